@@ -1,0 +1,45 @@
+package io.gyre.buffer;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gathers a known number of bytes into one {@link Bytes} as they arrive. Memory grows with what has arrived, never with
+ * what a peer merely announced. For one thread at a time.
+ */
+public final class BytesCollector {
+    private static final int GROWTH = 8;
+
+    private final int total;
+    private byte[] array = Bytes.EMPTY.array;
+    private int size;
+
+    /** Starts collecting {@code total} bytes. */
+    public BytesCollector(int total) {
+        if (total < 0) {
+            throw new IllegalArgumentException("total must not be negative, but is " + total);
+        }
+        this.total = total;
+    }
+
+    /** Consumes what is still missing, as far as {@code in} has it. Returns the whole value, or null if it needs more. */
+    public @Nullable Bytes collect(Buffer in) {
+        int count = Math.min(in.size(), total - size);
+        if (size + count > array.length) {
+            array = Arrays.copyOf(array, (int) Math.min(total, (long) GROWTH * (size + count)));
+        }
+        in.read(array, size, count);
+        size += count;
+        return size == total ? new Bytes(array, 0, total) : null;
+    }
+
+    /** How many bytes have been collected. */
+    public int size() {
+        return size;
+    }
+
+    /** How many bytes of memory they take. */
+    public int capacity() {
+        return array.length;
+    }
+}

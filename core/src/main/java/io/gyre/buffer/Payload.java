@@ -1,0 +1,7 @@
+package io.gyre.buffer;
+
+/** What the bottom of a pipeline can write. Writing a {@link Buffer} consumes its bytes; {@link Bytes} can be reused. */
+public sealed interface Payload permits Buffer, Bytes {
+    /** The number of bytes. */
+    int size();
+}

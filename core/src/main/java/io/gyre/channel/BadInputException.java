@@ -1,0 +1,44 @@
+package io.gyre.channel;
+
+import io.gyre.channel.CloseReason.Kind;
+import java.io.IOException;
+
+/**
+ * The peer broke the protocol. The handler sees it in {@code onError}, and then the channel closes with it as the reason.
+ * It is the peer's fault and not the program's, so it is logged only at debug level. Any thread may use it.
+ */
+public final class BadInputException extends IOException {
+    private final Kind kind;
+
+    /** Input that is not well formed. */
+    public BadInputException(String message) {
+        this(Kind.BAD_INPUT, message);
+    }
+
+    private BadInputException(Kind kind, String message) {
+        super(message);
+        this.kind = kind;
+    }
+
+    /** Input that is past a limit. The message should name the limit's setting. */
+    public static BadInputException tooLarge(String message) {
+        return new BadInputException(Kind.LIMIT_EXCEEDED, message);
+    }
+
+    /** Input that ends in the middle of a message. */
+    public static BadInputException truncated(String message) {
+        return new BadInputException(Kind.TRUNCATED, message);
+    }
+
+    /** A decoder threw something else. That may be a bug, so it is logged as one. */
+    static BadInputException decoderFailed(Exception cause) {
+        var failure = new BadInputException(Kind.ERROR, "a decoder threw " + cause);
+        failure.initCause(cause);
+        return failure;
+    }
+
+    /** The reason that the channel closes with. */
+    public CloseReason reason() {
+        return CloseReason.of(kind, getCause() == null ? this : getCause());
+    }
+}

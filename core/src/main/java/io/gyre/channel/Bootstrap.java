@@ -1,0 +1,35 @@
+package io.gyre.channel;
+
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Checks;
+import java.time.Duration;
+import java.util.Objects;
+
+/** Sets up clients. For one thread at a time, which may be any. */
+public final class Bootstrap extends Settings<Bootstrap> {
+    private final EventLoopGroup group;
+    private long connectTimeoutNanos = Duration.ofSeconds(10).toNanos();
+
+    /** Connections will run on the group's loops, each in turn. */
+    public Bootstrap(EventLoopGroup group) {
+        this.group = Objects.requireNonNull(group, "group");
+    }
+
+    /** How long a connect may take, from looking up the name to the handler's {@code onOpen}. By default 10 seconds. */
+    public Bootstrap connectTimeout(Duration timeout) {
+        connectTimeoutNanos = Checks.positiveNanos("connectTimeout", timeout);
+        return this;
+    }
+
+    /** Says how to build each connection's pipeline, and returns a client with the settings made so far. */
+    public <O> Client<O> pipeline(Initializer.Typed<O> initializer) {
+        Objects.requireNonNull(initializer, "initializer");
+        return new Client<>(
+                group::next, new Connector.Plan<>(initializer, socketOptions(false), limits(), connectTimeoutNanos));
+    }
+
+    @Override
+    Bootstrap self() {
+        return this;
+    }
+}

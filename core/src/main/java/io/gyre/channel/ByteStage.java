@@ -1,0 +1,158 @@
+package io.gyre.channel;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stage from bytes to bytes, such as compression or encryption. It stays in place when the channel is upgraded or
+ * admitted. What is written is gathered and encoded once a turn, so that small messages share the cost. Its methods run
+ * on the channel's loop.
+ */
+public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> {
+    private static final int BATCH_BYTES = 64 * 1024;
+
+    private final Buffer decoded = new Buffer();
+    private final Buffer written = new Buffer();
+    private @Nullable Buffer input;
+    private boolean broken;
+
+    /** How many bytes have been passed up, modulo 2^32. */
+    private int producedBytes;
+
+    /** Makes a stage. Any thread may call it. */
+    protected ByteStage() {}
+
+    /**
+     * Consumes bytes from the peer and appends what they stand for. It is called again for as long as it consumes or
+     * appends any, so it can keep each step small. If it throws, the channel closes.
+     */
+    protected abstract void decode(Buffer in, Buffer out) throws Exception;
+
+    /** Consumes written bytes and appends what to send. Any that it leaves are offered again at the next flush. */
+    protected abstract void encode(Buffer in, Buffer out) throws Exception;
+
+    /** The input has ended. By default, any bytes left in {@code in} are reported as truncation. */
+    protected void decodeLast(Buffer in) throws Exception {
+        if (!in.isEmpty()) {
+            throw BadInputException.truncated("the input ended with " + in.size() + " bytes that cannot be decoded");
+        }
+    }
+
+    @Override
+    public final void onRead(Channel<Payload> channel, Buffer in) throws Exception {
+        input = in;
+        try {
+            // What was decoded before a pause goes first, and may pause again.
+            next.onRead(this, decoded);
+            while (!link.inbound.halted && !broken && decodeSome(in) && !link.inbound.isOverLimit(decoded.size())) {
+                next.onRead(this, decoded);
+            }
+        } finally {
+            link.reactor.pool.tidy(decoded);
+        }
+        if (broken) {
+            in.clear();
+        }
+    }
+
+    @Override
+    public final void onEof(Channel<Payload> channel) throws Exception {
+        try {
+            if (!broken) {
+                decodeLast(input == null ? new Buffer() : input);
+            }
+        } catch (Throwable thrown) {
+            broken = true;
+            raiseFatal(thrown);
+        }
+        super.onEof(channel);
+    }
+
+    @Override
+    protected final void onWrite(Channel<Payload> channel, Payload message) throws Exception {
+        switch (message) {
+            case Buffer buffer -> written.write(buffer);
+            case Bytes bytes -> written.write(bytes);
+        }
+        onSunk();
+    }
+
+    @Override
+    protected final void onFlush(Channel<Payload> channel) throws Exception {
+        if (!written.isEmpty()) {
+            Buffer out = below.sink();
+            encode(written, out);
+            Layer.commit(below, out);
+        }
+        link.reactor.pool.tidy(written);
+        holdOutput(written.size());
+    }
+
+    @Override
+    final boolean isByteLayer() {
+        return true;
+    }
+
+    @Override
+    final Buffer sink() {
+        return written;
+    }
+
+    @Override
+    final void onSunk() throws Exception {
+        if (written.size() >= BATCH_BYTES) {
+            onFlush(below);
+        } else {
+            holdOutput(written.size());
+        }
+    }
+
+    @Override
+    final long unreadBytes() {
+        return decoded.size();
+    }
+
+    @Override
+    final boolean hasUndelivered() {
+        return !decoded.isEmpty() || super.hasUndelivered();
+    }
+
+    @Override
+    final void onAttach() {
+        link.reactor.pool.adopt(decoded);
+        link.reactor.pool.adopt(written);
+        link.reactor.pool.tidy(decoded);
+        link.reactor.pool.tidy(written);
+    }
+
+    @Override
+    final void onDetach() {
+        if (link.isClosed()) {
+            decoded.clear();
+            written.clear();
+        }
+        link.reactor.pool.disown(decoded);
+        link.reactor.pool.disown(written);
+    }
+
+    /** How many of the bytes passed up have been consumed, modulo 2^32. */
+    final int consumedBytes() {
+        return producedBytes - decoded.size();
+    }
+
+    private boolean decodeSome(Buffer in) {
+        int unread = in.size();
+        int before = decoded.size();
+        try {
+            decode(in, decoded);
+        } catch (Throwable thrown) {
+            broken = true;
+            raiseFatal(thrown);
+            return false;
+        }
+        producedBytes += decoded.size() - before;
+        return in.size() != unread || decoded.size() != before;
+    }
+}

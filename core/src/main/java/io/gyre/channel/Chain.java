@@ -1,0 +1,270 @@
+package io.gyre.channel;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.ChannelPipeline.Ready;
+import io.gyre.transport.Log;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection's live pipeline, and the bottom layer of it, which is the socket. It runs the callbacks and replaces the
+ * upper stages. All of it belongs to the connection's loop, except that {@link #upgrade} and {@link #admit} may be
+ * called from another thread while reading is paused.
+ */
+final class Chain extends Layer<Buffer, Payload> {
+    private static final ChannelHandler<Buffer, Payload> NOBODY = (_, _) -> {};
+
+    /** The topmost stage, whose {@code next} is the handler. Before the first install there is none. */
+    private Layer<?, ?> top = this;
+
+    /** The byte layer above which a chain was installed that has not had {@code onOpen}. */
+    private @Nullable Layer<Buffer, Payload> unopened;
+
+    private boolean inCallback;
+
+    /** A callback into the pipeline, given the lowest stage and the socket's channel. */
+    @FunctionalInterface
+    interface Callback {
+        void call(ChannelHandler<Buffer, Payload> first, Chain socket) throws Exception;
+    }
+
+    @FunctionalInterface
+    private interface Action {
+        void run() throws Exception;
+    }
+
+    Chain(Link link) {
+        this.link = link;
+        next = NOBODY;
+    }
+
+    @Override
+    void accept(Payload message) {
+        link.outbound.queue.add(message, link.reactor.pool);
+    }
+
+    @Override
+    boolean isByteLayer() {
+        return true;
+    }
+
+    @Override
+    Buffer sink() {
+        return link.outbound.queue.tail;
+    }
+
+    boolean isInCallback() {
+        return inCallback;
+    }
+
+    /** Runs a callback, and gives what it throws to {@code onError}. A new chain is opened before it hears anything. */
+    void fire(Callback callback) {
+        inCallback = true;
+        open();
+        try {
+            callback.call(next, this);
+        } catch (Throwable thrown) {
+            open();
+            raise(next, thrown);
+        }
+        open();
+        inCallback = false;
+    }
+
+    private void open() {
+        for (var base = unopened; base != null; base = unopened) {
+            unopened = null;
+            ChannelHandler<Buffer, Payload> first = base.next;
+            try {
+                first.onOpen(base);
+            } catch (Throwable thrown) {
+                raise(first, thrown);
+            }
+        }
+    }
+
+    private void raise(ChannelHandler<Buffer, Payload> first, Throwable thrown) {
+        if (first instanceof Stage<?, ?, ?, ?> stage) {
+            stage.raise(thrown);
+        } else {
+            link.fail(thrown);
+        }
+    }
+
+    /** Runs an initializer for the place above the topmost byte layer. The live pipeline does not change. */
+    <R extends Ready<?>> R build(ChannelPipeline.Converter<ChannelPipeline<Buffer, Payload>, R> initializer)
+            throws Exception {
+        Layer<Buffer, Payload> base = base();
+        R ready = initializer.convert(new ChannelPipeline<>(base));
+        for (Layer<?, ?> layer = ready.top; layer != base; layer = ((Stage<?, ?, ?, ?>) layer).below) {
+            if (!(layer instanceof Stage<?, ?, ?, ?> stage) || stage.retired || stage == top) {
+                throw new IllegalStateException("an initializer must return the pipeline that it was given");
+            }
+        }
+        return ready;
+    }
+
+    /** Makes a built chain the live one. Its {@code onOpen} comes with the next callback, or at the end of the turn. */
+    void install(Ready<?> ready) {
+        Layer<Buffer, Payload> base = base();
+        removeUpperStages();
+        top = ready.top;
+        for (Layer<?, ?> layer = top; layer != base && layer instanceof Stage<?, ?, ?, ?> s; layer = s.below) {
+            s.wire();
+            s.onAttach();
+        }
+        unopened = base;
+        link.inbound.repeatEof();
+        link.inbound.restart();
+    }
+
+    <O> Channel<O> upgrade(Layer<?, ?> caller, Initializer.Typed<O> initializer) {
+        checkReplaceable(caller);
+        Ready<O> ready;
+        try {
+            ready = build(initializer::initialize);
+        } catch (RuntimeException e) {
+            throw e;
+        } catch (Exception e) {
+            throw new CompletionException("the initializer failed", e);
+        }
+        retireThen(() -> install(ready));
+        return ready.top;
+    }
+
+    void admit(Layer<?, ?> caller) {
+        checkReplaceable(caller);
+        Admission admission = link.admission;
+        if (admission == null) {
+            throw new IllegalStateException(link + " is not being admitted; admit() is for ServerBootstrap.admission");
+        }
+        retireThen(admission::admit);
+    }
+
+    private void checkReplaceable(Layer<?, ?> caller) {
+        if (caller.retired) {
+            throw new IllegalStateException("this channel has been replaced; use the one that upgrade returned");
+        }
+        if (link.isLoop() && link.outbound.isWriting()) {
+            throw new IllegalStateException("a channel cannot be upgraded while a message is being encoded");
+        }
+        if (!(link.isLoop() && inCallback) && !caller.pausedInCallback) {
+            throw new IllegalStateException("messages past the current one may already be decoded; upgrade inside one"
+                    + " of the channel's callbacks, or call pauseReading() there first");
+        }
+    }
+
+    private void retireThen(Runnable replace) {
+        // Writes that are already in the outbox still go through, since they were made before.
+        for (Layer<?, ?> layer = top; !layer.isByteLayer(); layer = ((Stage<?, ?, ?, ?>) layer).below) {
+            layer.retired = true;
+        }
+        link.perform(replace);
+    }
+
+    /** Takes out all stages above the topmost byte layer, after they have written what they held. */
+    void removeUpperStages() {
+        if (top.isByteLayer()) {
+            return;
+        }
+        link.outbound.runHooks(Chain::flushStages);
+        Layer<Buffer, Payload> base = base();
+        List<Stage<?, ?, ?, ?>> removed = new ArrayList<>();
+        for (; !top.isByteLayer() && top instanceof Stage<?, ?, ?, ?> stage; top = stage.below) {
+            removed.add(stage);
+            stage.removed = true;
+            stage.retired = true;
+            stage.cancelAlarm();
+            stage.holdOutput(0);
+            link.inbound.pause(stage, false);
+            if (stage.hasUndelivered()) {
+                link.fail(Parking.decodedPastUpgrade(stage));
+            }
+            stage.onDetach();
+        }
+        link.inbound.pause(base, false);
+        base.next = NOBODY;
+        link.reactor.submit(() -> removed.forEach(stage -> tell("onRemove", stage::onRemove)));
+    }
+
+    @SuppressWarnings("unchecked") // that is what a byte layer is
+    Layer<Buffer, Payload> base() {
+        Layer<?, ?> layer = top;
+        while (!layer.isByteLayer()) {
+            layer = ((Stage<?, ?, ?, ?>) layer).below;
+        }
+        return (Layer<Buffer, Payload>) layer;
+    }
+
+    void flushStages() throws Exception {
+        for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
+            flush(stage, false);
+        }
+    }
+
+    void endStages() throws Exception {
+        for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
+            flush(stage, true);
+        }
+    }
+
+    private static <O> void flush(Stage<?, O, ?, ?> stage, boolean last) throws Exception {
+        stage.onFlush(stage.below);
+        if (last) {
+            stage.onOutputEnd(stage.below);
+        }
+    }
+
+    /** Delivers what was parked, the highest stage's first, since that was decoded first. */
+    void replayParked() {
+        for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
+            if (stage.parking != null) {
+                stage.parking.replay();
+            }
+        }
+    }
+
+    long unreadBytes() {
+        long bytes = 0;
+        for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
+            bytes += stage.unreadBytes();
+        }
+        return bytes;
+    }
+
+    /** The stages, from the socket up. */
+    List<Stage<?, ?, ?, ?>> stages() {
+        List<Stage<?, ?, ?, ?>> stages = new ArrayList<>(4);
+        for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
+            stages.add(stage);
+        }
+        return stages.reversed();
+    }
+
+    /** Tells every stage and then the handler, whatever the others throw. */
+    void closeAll(CloseReason reason) {
+        fire((_, _) -> {});
+        tellClosed(this, reason);
+        for (Stage<?, ?, ?, ?> stage : stages()) {
+            stage.cancelAlarm();
+            stage.parking = null;
+            stage.onDetach();
+            tellClosed(stage, reason);
+        }
+    }
+
+    private <O> void tellClosed(Layer<?, O> layer, CloseReason reason) {
+        tell("onClose", () -> layer.next.onClose(layer, reason));
+    }
+
+    private void tell(String callback, Action action) {
+        try {
+            action.run();
+        } catch (Throwable thrown) {
+            Log.warn(callback + " threw on " + link, thrown);
+        }
+    }
+}

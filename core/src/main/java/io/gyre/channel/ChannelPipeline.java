@@ -1,0 +1,63 @@
+package io.gyre.channel;
+
+import java.util.Objects;
+
+/**
+ * A pipeline under construction, whose top so far reads {@code I} and writes {@code O}. Stages are added from the socket
+ * upwards, and a handler ends it. Use it only inside the {@link Initializer} that was given it.
+ */
+public final class ChannelPipeline<I, O> {
+    private final Layer<I, O> top;
+
+    /** Turns one message into another. */
+    @FunctionalInterface
+    public interface Converter<F, T> {
+        /** Converts a message, on the channel's loop. */
+        T convert(F message) throws Exception;
+    }
+
+    /** A pipeline with a handler that writes {@code O}: what an initializer must return. */
+    public static final class Ready<O> {
+        final Stage<?, ?, ?, O> top;
+
+        private Ready(Stage<?, ?, ?, O> top) {
+            this.top = top;
+        }
+    }
+
+    ChannelPipeline(Layer<I, O> top) {
+        this.top = top;
+    }
+
+    /** The connection that this pipeline is for. */
+    public Connection connection() {
+        return top.link;
+    }
+
+    /**
+     * Adds a stage.
+     *
+     * @throws IllegalStateException if the stage is already in a pipeline
+     */
+    public <I2, O2> ChannelPipeline<I2, O2> add(Stage<I, O, I2, O2> stage) {
+        stage.placeOn(top);
+        return new ChannelPipeline<>(stage);
+    }
+
+    /** Adds a stage that converts each message that is read, and each that is written. */
+    public <I2, O2> ChannelPipeline<I2, O2> map(Converter<I, I2> decode, Converter<O2, O> encode) {
+        return add(new MapStage<>(decode, encode));
+    }
+
+    /** Ends the pipeline with a handler that runs on the loop. One handler may serve many connections. */
+    public Ready<O> handle(ChannelHandler<I, O> handler) {
+        if (Objects.requireNonNull(handler, "handler") instanceof Stage) {
+            throw new IllegalArgumentException("a Stage needs a handler above it; pass it to add, not to handle");
+        }
+        if (top instanceof Stage<?, ?, I, O> stage && !top.isByteLayer()) {
+            stage.next = handler;
+            return new Ready<>(stage);
+        }
+        return add(new RawStage<>()).handle(handler);
+    }
+}

@@ -1,0 +1,38 @@
+package io.gyre.channel;
+
+import io.gyre.loop.EventLoop;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+
+/** Makes connections whose channels write {@code O}. It is immutable, and any thread may call it any number of times. */
+public final class Client<O> {
+    private final Supplier<EventLoop> loops;
+    private final Connector.Plan<O> plan;
+
+    Client(Supplier<EventLoop> loops, Connector.Plan<O> plan) {
+        this.loops = loops;
+        this.plan = plan;
+    }
+
+    /** A client like this whose connections all run on the given loop, such as that of the channel they will serve. */
+    public Client<O> on(EventLoop loop) {
+        Objects.requireNonNull(loop, "loop");
+        return new Client<>(() -> loop, plan);
+    }
+
+    /** Connects to a name or a literal address. A name is looked up off the loop, and its addresses tried in turn. */
+    public CompletableFuture<Channel<O>> connect(String host, int port) {
+        return connect(InetSocketAddress.createUnresolved(host, port));
+    }
+
+    /**
+     * Connects. The future completes after the handler's {@code onOpen}. It fails with a
+     * {@link java.net.ConnectException} if the peer refuses, and with a {@link java.net.SocketTimeoutException} after
+     * {@code connectTimeout}. Cancelling it gives up the attempt.
+     */
+    public CompletableFuture<Channel<O>> connect(InetSocketAddress address) {
+        return new Connector<>(loops.get(), plan, address).start();
+    }
+}

@@ -1,0 +1,65 @@
+package io.gyre.channel;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why a connection ended. If several things happened, it is the first that was not orderly. An immutable value.
+ *
+ * @param kind what happened
+ * @param message the details, with the setting to change if a limit or deadline was passed
+ * @param cause the exception behind it, if there was one
+ * @param unsent whether some of what was written never reached the kernel
+ */
+public record CloseReason(
+        Kind kind, String message, @Nullable Throwable cause, boolean unsent) {
+    /** What ended a connection. */
+    public enum Kind {
+        /** This side closed it. */
+        CLOSED,
+        /** The peer sent EOF, and this side then closed it. */
+        PEER_CLOSED,
+        /** It was closed because its server or loop was shutting down. */
+        SHUTDOWN,
+        /** This side aborted it. */
+        ABORTED,
+        /** The peer reset it, or the network failed. */
+        CONNECTION_LOST,
+        /** The peer sent something that the protocol does not allow. */
+        BAD_INPUT,
+        /** The peer's EOF came in the middle of a message. */
+        TRUNCATED,
+        /** A limit on size or count was passed. */
+        LIMIT_EXCEEDED,
+        /** A deadline passed. */
+        TIMED_OUT,
+        /** An executor refused its work. */
+        REJECTED,
+        /** A handler, a stage or the loop threw an exception that nothing took. */
+        ERROR
+    }
+
+    /** A reason without a cause. */
+    public static CloseReason of(Kind kind, String message) {
+        return new CloseReason(kind, message, null, false);
+    }
+
+    /** A reason that an exception explains. */
+    public static CloseReason of(Kind kind, Throwable cause) {
+        boolean explained = kind != Kind.ERROR && cause.getMessage() != null;
+        return new CloseReason(kind, explained ? String.valueOf(cause.getMessage()) : cause.toString(), cause, false);
+    }
+
+    /** Whether it was closed by choice, and with everything sent. */
+    public boolean isOrderly() {
+        return !unsent && (kind == Kind.CLOSED || kind == Kind.PEER_CLOSED || kind == Kind.SHUTDOWN);
+    }
+
+    @Override
+    public String toString() {
+        return kind + ": " + message + (unsent ? " (some output was not sent)" : "");
+    }
+
+    CloseReason withUnsent() {
+        return new CloseReason(kind, message, cause, true);
+    }
+}

@@ -1,0 +1,171 @@
+package io.gyre.channel;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.BytesCollector;
+import io.gyre.buffer.Payload;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A stage that turns bytes into messages of type {@code I}, one at a time, and messages of type {@code O} into bytes.
+ * Its methods run on the channel's loop, and may be called only there.
+ */
+public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
+    private @Nullable Buffer input;
+    private @Nullable BytesCollector collector;
+    private @Nullable Bytes ending;
+    private boolean broken;
+
+    /** Makes a codec. Any thread may call it. */
+    protected Codec() {}
+
+    /**
+     * Consumes one message from the front of {@code in}, or returns null if more bytes are needed; what it leaves is
+     * there next time. {@code in} may be empty. The message must not refer to {@code in}.
+     *
+     * <p>After an exception nobody knows where the next message begins, so the channel closes. Throw
+     * {@link BadInputException} if that is the peer's fault.
+     */
+    protected abstract @Nullable I decode(Buffer in) throws Exception;
+
+    /**
+     * Appends one message to {@code out}, which may hold earlier ones: its size is the index of this message's first
+     * byte. If this throws, what it appended is dropped.
+     */
+    protected abstract void encode(O message, Buffer out) throws Exception;
+
+    /**
+     * The input has ended, and {@link #decode} has had all it can use. Returns a last message, or null. By default, any
+     * bytes left over are reported as a truncated message.
+     */
+    protected @Nullable I decodeLast(Buffer in) throws Exception {
+        long left = in.size() + (collector == null ? 0L : collector.size());
+        if (left > 0 || collector != null) {
+            throw BadInputException.truncated("the input ended inside a message, with " + left + " bytes of it unread");
+        }
+        return null;
+    }
+
+    /**
+     * For {@link #decode}: consumes the next {@code count} bytes. If {@code in} has fewer, it takes those and returns
+     * null; call it again with the same count. A large message is thus copied once, as it arrives.
+     */
+    protected final @Nullable Bytes collect(Buffer in, int count) {
+        if (collector == null) {
+            if (in.size() >= count) {
+                return in.readBytes(count);
+            }
+            collector = new BytesCollector(count);
+        }
+        Bytes whole = collector.collect(in);
+        if (whole != null) {
+            collector = null;
+        }
+        return whole;
+    }
+
+    /**
+     * For {@link #encode}, as its last write: ends the message with {@code body}. A large one is queued by reference,
+     * so that it takes memory once however many channels are sending it.
+     */
+    protected final void endWith(Bytes body, Buffer out) {
+        if (body.size() < OutputQueue.BY_REFERENCE_BYTES) {
+            out.write(body);
+        } else {
+            ending = body;
+        }
+    }
+
+    @Override
+    public final void onRead(Channel<Payload> channel, Buffer in) {
+        input = in;
+        Inbound inbound = link.inbound;
+        while (!inbound.halted && !broken) {
+            int before = in.size();
+            I message;
+            try {
+                message = decode(in);
+            } catch (Throwable thrown) {
+                breakDown(thrown);
+                break;
+            }
+            if (message != null) {
+                try {
+                    next.onRead(this, message);
+                } catch (Throwable thrown) {
+                    raise(thrown);
+                }
+            } else if (in.isEmpty() || in.size() == before) {
+                break;
+            }
+        }
+        if (broken) {
+            in.clear();
+        }
+    }
+
+    @Override
+    public final void onEof(Channel<Payload> channel) throws Exception {
+        I last = null;
+        try {
+            last = broken ? null : decodeLast(input == null ? new Buffer() : input);
+        } catch (Throwable thrown) {
+            breakDown(thrown);
+        }
+        try {
+            if (last != null) {
+                next().onRead(this, last);
+            }
+        } catch (Throwable thrown) {
+            raise(thrown);
+        }
+        super.onEof(channel);
+    }
+
+    @Override
+    protected final void onWrite(Channel<Payload> channel, O message) throws Exception {
+        Layer<Buffer, Payload> layer = below;
+        Buffer out = layer.sink();
+        Bytes body = encodeWhole(message, out);
+        Layer.commit(layer, out);
+        if (body != null) {
+            layer.accept(body);
+        }
+    }
+
+    /** Encodes a message or leaves {@code out} as it was, and returns what was given to {@link #endWith}. */
+    final @Nullable Bytes encodeWhole(O message, Buffer out) throws Exception {
+        int start = out.size();
+        try {
+            encode(message, out);
+        } catch (Throwable thrown) {
+            ending = null;
+            out.truncate(start);
+            throw thrown;
+        }
+        Bytes body = ending;
+        if (body != null) {
+            ending = null;
+        }
+        return body;
+    }
+
+    @Override
+    final long unreadBytes() {
+        return collector == null ? 0 : collector.capacity();
+    }
+
+    @Override
+    final void onDetach() {
+        if (removed && collector != null) {
+            link.fail(Parking.decodedPastUpgrade(this));
+        }
+        collector = null;
+    }
+
+    private void breakDown(Throwable thrown) {
+        broken = true;
+        collector = null;
+        raiseFatal(thrown);
+    }
+}

@@ -1,0 +1,223 @@
+package io.gyre.channel;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.gyre.channel.ChannelPipeline.Ready;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.loop.EventLoop;
+import io.gyre.loop.Timer;
+import io.gyre.reactor.GuardedFuture;
+import io.gyre.reactor.Reactor;
+import io.gyre.reactor.Resident;
+import io.gyre.transport.Dial;
+import io.gyre.transport.Socket;
+import io.gyre.transport.SocketOptions;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call of {@code connect}: it looks up the name, dials each address in turn, and waits for the pipeline to open.
+ * After {@link #start}, it belongs to its loop. Its future fails only when no socket is left open.
+ */
+final class Connector<O> extends Resident implements Dial.Events {
+    /** What the bootstrap said. */
+    record Plan<O>(Initializer.Typed<O> pipeline, SocketOptions options, Limits limits, long timeoutNanos) {}
+
+    private final EventLoop loop;
+    private final Reactor reactor;
+    private final Plan<O> plan;
+    private final InetSocketAddress target;
+    private final GuardedFuture<Channel<O>> result = new GuardedFuture<>();
+    private final ArrayDeque<InetSocketAddress> untried = new ArrayDeque<>();
+    private @Nullable Dial dial;
+    private @Nullable Link link;
+    private @Nullable Throwable givenUp;
+    private boolean resident;
+
+    Connector(EventLoop loop, Plan<O> plan, InetSocketAddress target) {
+        this.loop = loop;
+        reactor = loop.reactor();
+        this.plan = plan;
+        this.target = target;
+    }
+
+    CompletableFuture<Channel<O>> start() {
+        if (!reactor.submit(this::begin)) {
+            result.completeExceptionally(shutDown());
+        }
+        return result;
+    }
+
+    private void begin() {
+        if (reactor.isShuttingDown()) {
+            result.completeExceptionally(shutDown());
+            return;
+        }
+        reactor.enter(this);
+        resident = true;
+        Timer timer = loop.schedule(() -> giveUp(timedOut()), plan.timeoutNanos, NANOSECONDS);
+        result.whenComplete((_, failure) -> {
+            timer.cancel();
+            if (failure != null) {
+                reactor.submit(() -> giveUp(failure));
+            }
+        });
+        Addresses.resolve(target)
+                .whenComplete((addresses, failure) -> reactor.submit(() -> {
+                    if (failure != null) {
+                        giveUp(Addresses.cause(failure));
+                    } else if (givenUp == null) {
+                        untried.addAll(addresses);
+                        dialNext();
+                    }
+                }));
+    }
+
+    private void dialNext() {
+        try {
+            dial = reactor.transport.connect(untried.remove(), plan.options, this);
+        } catch (IOException e) {
+            onConnectFailed(e);
+        } catch (RuntimeException e) {
+            onConnectFailed(new IOException(e.toString(), e));
+        }
+    }
+
+    @Override
+    public void onConnectFailed(IOException cause) {
+        dial = null;
+        if (givenUp != null) {
+            fail(givenUp);
+        } else if (untried.isEmpty()) {
+            giveUp(cannotConnect(String.valueOf(cause.getMessage())).initCause(cause));
+        } else {
+            dialNext();
+        }
+    }
+
+    @Override
+    public void onConnected(Socket socket) {
+        dial = null;
+        if (givenUp != null) {
+            socket.reset();
+            fail(givenUp);
+            return;
+        }
+        var connected = new Link(socket, plan.limits, null, loop);
+        link = connected;
+        boolean started = connected.arrive(pipeline -> awaitOpen(plan.pipeline.initialize(pipeline)));
+        if (!started || !connected.isOpen()) {
+            connected.closed().thenAccept(this::onClosedUnopened);
+        }
+        leave();
+    }
+
+    private Ready<O> awaitOpen(Ready<O> ready) {
+        intercept(ready.top);
+        return ready;
+    }
+
+    /** Stands in for the handler until it is opened, which a stage's handshake can put off. */
+    private <I> void intercept(Stage<?, ?, I, O> top) {
+        ChannelHandler<I, O> handler = top.next;
+        top.next = new Relay<>() {
+            @Override
+            ChannelHandler<I, O> target() {
+                return handler;
+            }
+
+            @Override
+            public void onOpen(Channel<O> channel) {
+                top.next = handler;
+                try {
+                    handler.onOpen(channel);
+                } catch (Throwable thrown) {
+                    // The caller never gets this channel, so it must close whatever onError would say.
+                    top.link.fail(thrown);
+                    top.link.closed().thenAccept(Connector.this::onClosedUnopened);
+                    return;
+                }
+                if (givenUp != null) {
+                    result.completeExceptionally(givenUp);
+                }
+                result.complete(channel);
+            }
+
+            @Override
+            public void onClose(Channel<O> channel, CloseReason reason) throws Exception {
+                try {
+                    handler.onClose(channel, reason);
+                } finally {
+                    onClosedUnopened(reason);
+                }
+            }
+        };
+    }
+
+    private void onClosedUnopened(CloseReason reason) {
+        result.completeExceptionally(givenUp != null ? givenUp : new ChannelClosedException(reason));
+    }
+
+    private void giveUp(Throwable why) {
+        if (givenUp != null) {
+            return;
+        }
+        givenUp = why;
+        if (link != null) {
+            link.abort(CloseReason.of(why instanceof SocketTimeoutException ? Kind.TIMED_OUT : Kind.ABORTED, why));
+            link.closed().thenAccept(this::onClosedUnopened);
+        } else if (dial != null) {
+            dial.cancel();
+        } else {
+            fail(why);
+        }
+    }
+
+    private void fail(Throwable why) {
+        leave();
+        result.completeExceptionally(why);
+    }
+
+    private void leave() {
+        if (resident) {
+            resident = false;
+            reactor.leave(this);
+        }
+    }
+
+    @Override
+    protected void settle() {}
+
+    @Override
+    protected void drain() {
+        giveUp(shutDown());
+    }
+
+    @Override
+    protected void evict(@Nullable Throwable cause) {
+        giveUp(shutDown().initCause(cause));
+    }
+
+    private ConnectException shutDown() {
+        return cannotConnect(loop + " has shut down");
+    }
+
+    private ConnectException cannotConnect(String why) {
+        return new ConnectException("cannot connect to " + name() + ": " + why);
+    }
+
+    private SocketTimeoutException timedOut() {
+        return new SocketTimeoutException(
+                "cannot connect to " + name() + " within connectTimeout (" + Duration.ofNanos(plan.timeoutNanos) + ")");
+    }
+
+    private String name() {
+        return target.getHostString() + " port " + target.getPort();
+    }
+}

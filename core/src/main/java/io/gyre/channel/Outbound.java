@@ -1,0 +1,442 @@
+package io.gyre.channel;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.memory.Chunk;
+import io.gyre.transport.Stream;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection's writing half: it encodes messages into the queue, sends the queue, and says when there is room. It
+ * belongs to the loop, except for {@link #write} and {@link #isWritable}. Only {@link #announce} and {@link #finish}
+ * run callbacks or complete pending futures.
+ */
+final class Outbound {
+    /** A queue this long is sent without waiting for the end of the turn, while it is still in the CPU's cache. */
+    private static final int EAGER_BYTES = 512 * 1024;
+
+    private static final int FLUSH_BYTES_PER_TURN = 1024 * 1024;
+    private static final int MAX_REPLY_GUESS_BYTES = 64 * 1024;
+
+    private enum State {
+        OPEN,
+        /** Writes are refused, and the stages have yet to be told. */
+        ENDING,
+        /** The stages have had their say, and the rest is being sent. */
+        ENDED,
+        /** All has been sent, and then EOF. */
+        SHUT,
+        /** The connection was lost or aborted. */
+        DROPPED
+    }
+
+    /** What the kernel is doing with the front of the queue. */
+    private enum Flow {
+        READY,
+        SENDING,
+        BLOCKED
+    }
+
+    @FunctionalInterface
+    interface Hooks {
+        void run(Chain chain) throws Exception;
+    }
+
+    /** Carries an encoder's checked exception through the stages above it. */
+    private static final class EncoderFailed extends RuntimeException {
+        EncoderFailed(Exception cause) {
+            super(cause);
+        }
+    }
+
+    final OutputQueue queue = new OutputQueue();
+
+    /** When the kernel last took bytes, or began to refuse them. */
+    long activeAtNanos;
+
+    private final Link link;
+    private State state = State.OPEN;
+    private Flow flow = Flow.READY;
+    private @Nullable Receipts receipts;
+    private int heldBytes;
+    private int largestMessageBytes;
+    private int lastSendBytes;
+    private volatile boolean unwritable;
+    private boolean writing;
+
+    /** Whether the kernel has refused bytes since the queue was last empty. */
+    private boolean waiting;
+
+    private boolean lostMessages;
+
+    Outbound(Link link) {
+        this.link = link;
+    }
+
+    boolean isWriting() {
+        return writing;
+    }
+
+    boolean isWritable() {
+        return !unwritable && link.outbox.hasRoom();
+    }
+
+    boolean isWaiting() {
+        return waiting;
+    }
+
+    boolean isShut() {
+        return state == State.SHUT;
+    }
+
+    boolean hasUnsent() {
+        return lostMessages || queuedBytes() > 0;
+    }
+
+    long queuedBytes() {
+        return queue.size() + heldBytes;
+    }
+
+    int largestMessageBytes() {
+        return largestMessageBytes;
+    }
+
+    void hold(int moreBytes) {
+        heldBytes += moreBytes;
+    }
+
+    <O> boolean write(Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
+        Objects.requireNonNull(message, "message");
+        if (!link.isLoop()) {
+            return (!layer.retired && link.outbox.post(layer, message, receipt)) || refuse(layer, message, receipt);
+        }
+        if (writing) {
+            return writeFromStage(layer, message, receipt);
+        }
+        link.outbox.take();
+        return (state == State.OPEN && !layer.retired)
+                ? encode(layer, message, receipt)
+                : refuse(layer, message, receipt);
+    }
+
+    /** Writes a message for which another thread has already been told yes. */
+    <O> void writeAccepted(Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
+        if (state == State.OPEN && !(layer instanceof Stage<?, ?, ?, ?> stage && stage.removed)) {
+            encode(layer, message, receipt);
+        } else {
+            lostMessages = true;
+            failLater(receipt, new ChannelClosedException(whyRefused(layer)));
+        }
+    }
+
+    private <O> boolean encode(Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
+        long before = queuedBytes();
+        writing = true;
+        try {
+            layer.accept(message);
+        } catch (Throwable thrown) {
+            writing = false;
+            return encoderFailed(thrown, receipt, queuedBytes() != before);
+        }
+        writing = false;
+        link.settleLater();
+        if (receipt != null) {
+            expect(receipt);
+        }
+        long after = queuedBytes();
+        if (after > link.limits.attentionBytes() || waiting) {
+            onBacklog(after, after - before);
+        }
+        return true;
+    }
+
+    private <O> boolean writeFromStage(
+            Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
+        try {
+            layer.accept(message);
+        } catch (RuntimeException e) {
+            throw e;
+        } catch (Exception e) {
+            throw new EncoderFailed(e);
+        }
+        if (receipt != null) {
+            expect(receipt);
+        }
+        return true;
+    }
+
+    /** Later messages must not follow a gap that nobody knows of, or half a message, so those close the channel. */
+    private boolean encoderFailed(Throwable thrown, @Nullable CompletableFuture<@Nullable Void> receipt, boolean torn) {
+        Throwable cause = thrown instanceof EncoderFailed ? Objects.requireNonNull(thrown.getCause()) : thrown;
+        failLater(receipt, cause);
+        if (receipt == null || torn || cause instanceof Error) {
+            lostMessages = true;
+            link.failNow(cause);
+        }
+        link.settleLater();
+        return false;
+    }
+
+    private boolean refuse(Layer<?, ?> layer, Object message, @Nullable CompletableFuture<@Nullable Void> receipt) {
+        if (message instanceof Buffer buffer) {
+            buffer.clear();
+        }
+        if (receipt != null) {
+            receipt.completeExceptionally(new ChannelClosedException(whyRefused(layer)));
+        }
+        return false;
+    }
+
+    private CloseReason whyRefused(Layer<?, ?> layer) {
+        CloseReason reason = link.reason();
+        String what = layer.retired ? "the channel was replaced by an upgrade" : "the channel's output is closed";
+        return reason != null ? reason : CloseReason.of(Kind.CLOSED, what);
+    }
+
+    private void failLater(@Nullable CompletableFuture<@Nullable Void> receipt, Throwable cause) {
+        if (receipt != null) {
+            link.reactor.submit(() -> receipt.completeExceptionally(cause));
+        }
+    }
+
+    /** Has a future completed when all that has been written is with the kernel. */
+    void expect(CompletableFuture<@Nullable Void> receipt) {
+        if (link.isClosed()) {
+            link.reactor.submit(() -> settleAfterClose(receipt));
+            return;
+        }
+        if (receipts == null) {
+            receipts = new Receipts();
+        }
+        receipts.add(receipt);
+        placeReceipts();
+        link.settleLater();
+    }
+
+    /** For any thread, once the connection has closed. */
+    void settleAfterClose(CompletableFuture<@Nullable Void> receipt) {
+        link.closed().thenAccept(reason -> {
+            var _ = reason.unsent()
+                    ? receipt.completeExceptionally(new ChannelClosedException(reason))
+                    : receipt.complete(null);
+        });
+    }
+
+    private void placeReceipts() {
+        if (receipts != null && heldBytes == 0 && !lostMessages) {
+            receipts.place(queue.size());
+        }
+    }
+
+    private void onBacklog(long queuedBytes, long messageBytes) {
+        largestMessageBytes = Math.clamp(messageBytes, largestMessageBytes, Integer.MAX_VALUE);
+        if (queuedBytes > link.limits.highWaterBytes() || isHeldBack()) {
+            becomeUnwritable();
+            link.inbound.onOutputFull();
+        }
+        queue.sealIfLarge(link.reactor.pool);
+        if (queuedBytes > EAGER_BYTES) {
+            send();
+        }
+        long limit = link.limits.maxQueuedOutputBytes();
+        if (queuedBytes() - largestMessageBytes > limit) {
+            link.abort(CloseReason.of(
+                    Kind.LIMIT_EXCEEDED, queuedBytes() + " bytes wait to be sent; maxQueuedOutputBytes is " + limit));
+        } else if (waiting || queuedBytes() > EAGER_BYTES) {
+            link.recharge();
+        }
+    }
+
+    /** When memory is short, a channel with any backlog at all counts as full. */
+    private boolean isHeldBack() {
+        return waiting && link.reactor.budget.isNearLimit();
+    }
+
+    void becomeUnwritable() {
+        unwritable = true;
+        link.settleLater();
+    }
+
+    /** Input is about to be delivered. Its replies are likely as long as the last ones, so make room for them at once. */
+    void expectReplies() {
+        if (!waiting && queue.tail.isEmpty()) {
+            link.reactor.pool.reserve(queue.tail, Math.min(lastSendBytes, MAX_REPLY_GUESS_BYTES));
+        }
+    }
+
+    /** Takes no more messages. What was written is sent, and then EOF. */
+    void end() {
+        if (state == State.OPEN) {
+            state = State.ENDING;
+            link.outbox.refuseWrites();
+            link.settleLater();
+        }
+    }
+
+    /** Takes no more messages and sends nothing more. */
+    void drop() {
+        if (state != State.DROPPED) {
+            lostMessages |= queue.hasBacklog();
+            state = State.DROPPED;
+            waiting = false;
+            link.outbox.refuseWrites();
+            queue.dropBacklog(link.reactor.pool);
+            link.inbound.onOutputDrained();
+        }
+    }
+
+    /** Lets the stages write, as they would inside a message. */
+    void runHooks(Hooks hooks) {
+        if (state == State.SHUT || state == State.DROPPED) {
+            return;
+        }
+        writing = true;
+        try {
+            hooks.run(link.chain);
+            writing = false;
+        } catch (Throwable thrown) {
+            writing = false;
+            encoderFailed(thrown, null, true);
+            link.abort(CloseReason.of(Kind.ERROR, thrown));
+        }
+    }
+
+    /** At the end of a turn: sends what can be sent. {@code closing} is set if the socket is about to be closed anyway. */
+    void flush(boolean closing) {
+        if (state == State.ENDING) {
+            state = State.ENDED;
+            activeAtNanos = waiting ? activeAtNanos : link.reactor.now();
+            runHooks(Chain::endStages);
+        } else {
+            runHooks(Chain::flushStages);
+        }
+        placeReceipts();
+        send();
+        if (state == State.ENDED && queuedBytes() > 0) {
+            link.watchProgress();
+        } else if (state == State.ENDED) {
+            state = State.SHUT;
+            try {
+                if (!closing) {
+                    link.stream().shutdownOutput();
+                }
+            } catch (IOException e) {
+                link.lose(e);
+            }
+        }
+    }
+
+    private void send() {
+        int budget = FLUSH_BYTES_PER_TURN;
+        while (flow == Flow.READY && state != State.DROPPED && queue.size() > 0 && link.isAttached()) {
+            if (budget <= 0) {
+                link.settleLater();
+                return;
+            }
+            Chunk front = queue.front(link.reactor.pool);
+            lastSendBytes = front.size();
+            budget -= lastSendBytes;
+            flow = Flow.SENDING;
+            try {
+                int count = link.stream().send(front);
+                if (count != Stream.PENDING) {
+                    sent(count);
+                }
+            } catch (IOException e) {
+                link.lose(e);
+            }
+        }
+    }
+
+    /** The outcome of a send that was pending. */
+    void sentLater(int count) {
+        sent(count);
+        if (unwritable || receipts != null || state != State.OPEN || queue.size() > 0 || link.isCharged()) {
+            link.settleLater();
+        }
+    }
+
+    private void sent(int count) {
+        long now = link.reactor.now();
+        if (count > 0 || !waiting) {
+            activeAtNanos = now;
+        }
+        if (receipts != null) {
+            receipts.sent(count);
+        }
+        if (queue.sent(count, link.reactor.pool)) {
+            flow = Flow.READY;
+            if (queue.size() == 0) {
+                waiting = false;
+                largestMessageBytes = 0;
+            }
+            return;
+        }
+        flow = Flow.BLOCKED;
+        waiting = state != State.DROPPED;
+        if (waiting && link.isAttached() && !isStalled(now)) {
+            link.stream().awaitSendable();
+            link.watchProgress();
+            link.recharge();
+        }
+    }
+
+    /** The kernel has room, or may have: it reports room only when there is plenty, and a slow reader makes little. */
+    void retry() {
+        if (flow == Flow.BLOCKED) {
+            flow = Flow.READY;
+            link.settleLater();
+        }
+    }
+
+    /** Called now and then while output waits. Returns whether it still does. */
+    boolean checkProgress() {
+        if (queue.size() > 0 && state != State.DROPPED) {
+            retry();
+            return true;
+        }
+        return (state == State.ENDED || state == State.DROPPED) && !isStalled(link.reactor.now());
+    }
+
+    private boolean isStalled(long now) {
+        long timeoutNanos = link.limits.writeTimeoutNanos();
+        if (now - activeAtNanos < timeoutNanos) {
+            return false;
+        }
+        link.abort(CloseReason.of(
+                Kind.TIMED_OUT, "the peer took no bytes for writeTimeout (" + Duration.ofNanos(timeoutNanos) + ")"));
+        return true;
+    }
+
+    /** After a flush: completes receipts, and tells the handler if there is room again. */
+    void announce() {
+        if (receipts != null && !receipts.completeDue()) {
+            receipts = null;
+        }
+        if (unwritable && queuedBytes() <= link.limits.lowWaterBytes() && !isHeldBack()) {
+            unwritable = false;
+            link.inbound.onOutputDrained();
+            if (state == State.OPEN) {
+                link.chain.fire(ChannelHandler::onWritable);
+            }
+        }
+    }
+
+    void attach() {
+        link.reactor.pool.adopt(queue.tail);
+        activeAtNanos = link.reactor.now();
+        flow = Flow.READY;
+    }
+
+    void finish(CloseReason reason) {
+        Receipts pending = receipts;
+        receipts = null;
+        if (pending != null) {
+            pending.finish(reason);
+        }
+    }
+}

@@ -1,0 +1,190 @@
+package io.gyre.channel;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.CloseReason.Kind;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What other threads have asked of a connection: writes, still unencoded, and commands such as close.
+ *
+ * <p>Any thread pushes on a stack, with one compare-and-set; whoever finds it empty asks the loop to come. The loop
+ * takes the whole stack and reverses it, and does so before anything it does to the connection itself. Each entry
+ * carries the totals of those below it, so the counts need no atomic of their own.
+ */
+final class Outbox implements Runnable {
+    private static final int MIN_GUESS_BYTES = 64;
+    private static final Entry SEALED = new Command(() -> {});
+    private static final VarHandle TOP;
+
+    static {
+        try {
+            TOP = MethodHandles.lookup().findVarHandle(Outbox.class, "top", Entry.class);
+        } catch (ReflectiveOperationException e) {
+            throw new ExceptionInInitializerError(e);
+        }
+    }
+
+    private final Link link;
+
+    /** Not volatile for the loop's first look, which needs to see only the entries that happened before it. */
+    private @Nullable Entry top;
+
+    private volatile boolean refusesWrites;
+
+    /** What a message of unknown size is taken to weigh: the mean of the last batch. A stale value does no harm. */
+    private int guessBytes = 4096;
+
+    private abstract static class Entry {
+        @Nullable
+        Entry next;
+
+        int writes;
+        int bytes;
+
+        abstract void run();
+    }
+
+    private static final class Command extends Entry {
+        private final Runnable action;
+
+        Command(Runnable action) {
+            this.action = action;
+        }
+
+        @Override
+        void run() {
+            action.run();
+        }
+    }
+
+    private static final class Write<O> extends Entry {
+        private final Layer<?, O> layer;
+        private final O message;
+        private final @Nullable CompletableFuture<@Nullable Void> receipt;
+
+        Write(Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
+            this.layer = layer;
+            this.message = message;
+            this.receipt = receipt;
+        }
+
+        @Override
+        void run() {
+            layer.link.outbound.writeAccepted(layer, message, receipt);
+        }
+    }
+
+    Outbox(Link link) {
+        this.link = link;
+    }
+
+    void refuseWrites() {
+        refusesWrites = true;
+    }
+
+    /** Whether writes are taken, and those that wait are unlikely to fill the output. */
+    boolean hasRoom() {
+        var seen = (Entry) TOP.getVolatile(this);
+        return !refusesWrites && (seen == null || seen.bytes <= link.limits.highWaterBytes());
+    }
+
+    /** Returns false if the connection has closed, so that the action will never run. */
+    boolean post(Runnable action) {
+        return push(new Command(action), 0, 0);
+    }
+
+    @SuppressWarnings("unchecked") // a Buffer is replaced by a Buffer
+    <O> boolean post(Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
+        if (refusesWrites) {
+            return false;
+        }
+        int bytes = switch (message) {
+            case Payload payload -> Math.max(payload.size(), MIN_GUESS_BYTES);
+            case String text -> Math.max(text.length(), MIN_GUESS_BYTES);
+            default -> guessBytes;
+        };
+        O stable = message instanceof Buffer buffer ? (O) new Buffer().write(buffer) : message;
+        return push(new Write<>(layer, stable, receipt), 1, bytes);
+    }
+
+    private boolean push(Entry entry, int writes, int bytes) {
+        Entry seen;
+        do {
+            seen = (Entry) TOP.getVolatile(this);
+            if (seen == SEALED) {
+                return false;
+            }
+            entry.next = seen;
+            entry.writes = seen == null ? writes : seen.writes + writes;
+            entry.bytes = seen == null ? bytes : (int) Math.min((long) seen.bytes + bytes, Integer.MAX_VALUE);
+            if (writes > 0 && entry.writes > link.limits.maxPendingWrites()) {
+                link.close(CloseReason.of(
+                        Kind.LIMIT_EXCEEDED,
+                        "other threads write faster than the loop encodes; maxPendingWrites is "
+                                + link.limits.maxPendingWrites()));
+                return false;
+            }
+        } while (!TOP.compareAndSet(this, seen, entry));
+        if (seen == null) {
+            // If the loop has ended, it has closed the connection and so taken this entry.
+            link.loop().reactor().submit(this);
+        }
+        return true;
+    }
+
+    /** The loop's visit. If the connection has moved on, the loop that it goes to takes the entries when it arrives. */
+    @Override
+    public void run() {
+        if (link.isLoop()) {
+            take();
+        }
+    }
+
+    /** For the loop: carries out, in order, all that was posted before this call. */
+    void take() {
+        if (top != null && top != SEALED) {
+            carryOut((Entry) TOP.getAndSet(this, (Entry) null));
+        }
+    }
+
+    /** As {@link #take}, for a loop that the connection has just come to: a poster may have asked the loop it left. */
+    void takeOnArrival() {
+        VarHandle.fullFence();
+        take();
+    }
+
+    /** For the loop, when the connection has closed: carries out the last entries, and refuses all later ones. */
+    void seal() {
+        refusesWrites = true;
+        carryOut((Entry) TOP.getAndSet(this, SEALED));
+    }
+
+    private void carryOut(@Nullable Entry newest) {
+        if (newest == null) {
+            return;
+        }
+        if (newest.bytes > link.limits.highWaterBytes()) {
+            // Someone may have seen that there was no room, and now waits to hear that there is.
+            link.outbound.becomeUnwritable();
+        }
+        Entry oldest = null;
+        for (Entry entry = newest; entry != null; ) {
+            Entry older = entry.next;
+            entry.next = oldest;
+            oldest = entry;
+            entry = older;
+        }
+        long before = link.outbound.queuedBytes();
+        for (Entry entry = oldest; entry != null; entry = entry.next) {
+            entry.run();
+        }
+        long grown = link.outbound.queuedBytes() - before;
+        if (newest.writes > 0 && grown > 0) {
+            guessBytes = Math.clamp(grown / newest.writes, MIN_GUESS_BYTES, Integer.MAX_VALUE);
+        }
+    }
+}

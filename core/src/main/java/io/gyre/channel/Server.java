@@ -1,0 +1,246 @@
+package io.gyre.channel;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.loop.EventLoop;
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.loop.Timer;
+import io.gyre.reactor.Checks;
+import io.gyre.reactor.GuardedFuture;
+import io.gyre.reactor.LoopThread;
+import io.gyre.reactor.Resident;
+import io.gyre.transport.Log;
+import io.gyre.transport.Socket;
+import io.gyre.transport.SocketOptions;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A listening server and the connections that it has accepted. Every method may be called from any thread, except that
+ * {@link #close} waits and so throws on a loop's.
+ */
+public final class Server implements AutoCloseable {
+    /** What the bootstrap said. */
+    record Plan(
+            EventLoopGroup boss,
+            EventLoopGroup workers,
+            Initializer pipeline,
+            @Nullable Initializer admission,
+            long admissionTimeoutNanos,
+            Placement placement,
+            int maxConnections,
+            int backlog,
+            SocketOptions options,
+            Limits limits) {}
+
+    final Plan plan;
+    private final GuardedFuture<Server> bound = new GuardedFuture<>();
+    private final GuardedFuture<@Nullable Void> closed = new GuardedFuture<>();
+    private final List<Acceptor> acceptors = new CopyOnWriteArrayList<>();
+    private final AtomicInteger connections = new AtomicInteger();
+
+    /** The acceptors that have not left, and one more until all have been started. */
+    private final AtomicInteger listeners = new AtomicInteger(1);
+
+    private volatile InetSocketAddress address = new InetSocketAddress(0);
+    private volatile boolean stopping;
+
+    private Server(Plan plan) {
+        this.plan = plan;
+    }
+
+    /** The address that it listens on. */
+    public InetSocketAddress localAddress() {
+        return address;
+    }
+
+    /** The port that it listens on. */
+    public int port() {
+        return address.getPort();
+    }
+
+    /** How many connections are open, those being admitted included. */
+    public int connections() {
+        return connections.get();
+    }
+
+    /** Completes when the server has stopped listening and its last connection has closed. */
+    public CompletableFuture<@Nullable Void> closed() {
+        return closed.copy();
+    }
+
+    /**
+     * Shuts down gracefully, and leaves the loops running. It stops accepting, and every connection's handler gets
+     * {@code onDrain}, which by default closes it after what was written has been sent. Connections still open after
+     * {@code grace} are aborted.
+     *
+     * @return as {@link #closed}
+     */
+    public CompletableFuture<@Nullable Void> shutdown(Duration grace) {
+        long graceNanos = Checks.nanos("grace", grace);
+        stopping = true;
+        acceptors.forEach(Acceptor::updateSoon);
+        Stream.concat(plan.boss.loops().stream(), plan.workers.loops().stream())
+                .distinct()
+                .forEach(loop -> loop.reactor().submit(() -> {
+                    forEachLink(loop, Link::drain);
+                    Timer deadline =
+                            loop.schedule(() -> forEachLink(loop, link -> link.evict(null)), graceNanos, NANOSECONDS);
+                    closed.thenRun(deadline::cancel);
+                }));
+        return closed();
+    }
+
+    /** Shuts down with {@link EventLoopGroup#DEFAULT_GRACE}, and waits for that. */
+    @Override
+    public void close() {
+        LoopThread.refuseToWait("Server.close(), unlike shutdown(),");
+        shutdown(EventLoopGroup.DEFAULT_GRACE).join();
+    }
+
+    @Override
+    public String toString() {
+        return "the server on " + address;
+    }
+
+    static CompletableFuture<Server> start(Plan plan, CompletableFuture<List<InetSocketAddress>> addresses) {
+        Log.prepare();
+        var server = new Server(plan);
+        addresses.whenComplete((found, failure) -> {
+            if (failure != null) {
+                server.failToStart(Addresses.cause(failure));
+            } else {
+                server.listen(0, found, null);
+            }
+        });
+        return server.bound;
+    }
+
+    /** Starts the boss loops' acceptors, one after the other, from the given index. */
+    private void listen(int index, List<InetSocketAddress> candidates, Acceptor.@Nullable SharedSocket shared) {
+        List<EventLoop> loops = plan.boss.loops();
+        if (index == loops.size()) {
+            if (!bound.complete(this)) {
+                shutdown(Duration.ZERO);
+            }
+            onListenerLeft();
+            return;
+        }
+        EventLoop loop = loops.get(index);
+        Runnable step = () -> {
+            var socket = shared;
+            try {
+                socket = shared != null ? shared : Acceptor.bind(loop, plan, candidates);
+                address = socket.socket().localAddress();
+                acceptors.add(new Acceptor(this, loop, socket));
+            } catch (IOException | RuntimeException e) {
+                if (socket != null) {
+                    socket.release();
+                }
+                failToStart(e);
+                return;
+            }
+            listeners.incrementAndGet();
+            acceptors.getLast().update();
+            boolean passOn = !plan.options.reusePort() && index + 1 < loops.size();
+            listen(index + 1, List.of(address), passOn ? socket.retain() : null);
+        };
+        if (!loop.reactor().submit(step)) {
+            if (shared != null) {
+                shared.release();
+            }
+            failToStart(new IOException(loop + " has shut down"));
+        }
+    }
+
+    private void failToStart(Throwable cause) {
+        shutdown(Duration.ZERO).thenRun(() -> bound.completeExceptionally(cause));
+        onListenerLeft();
+    }
+
+    boolean isStopping() {
+        return stopping;
+    }
+
+    boolean isFull() {
+        return connections.get() >= plan.maxConnections;
+    }
+
+    Initializer pipeline() {
+        return plan.pipeline;
+    }
+
+    /** On a boss loop: serves a socket if there is room for one more connection, and returns whether there was. */
+    boolean serve(Socket socket, EventLoop boss) {
+        int max = plan.maxConnections;
+        if (connections.getAndUpdate(count -> count < max ? count + 1 : count) >= max) {
+            return false;
+        }
+        var link = new Link(socket, plan.limits, this, boss);
+        if (plan.admission != null) {
+            link.admission = new Admission(link, this, plan.admissionTimeoutNanos);
+            link.arrive(plan.admission);
+            return true;
+        }
+        EventLoop worker;
+        try {
+            worker = place(link);
+        } catch (Throwable thrown) {
+            Log.warn("The placement of " + link + " failed", thrown);
+            link.turnAway(CloseReason.of(Kind.ERROR, thrown));
+            return true;
+        }
+        link.sendTo(worker, () -> link.arrive(plan.pipeline));
+        return true;
+    }
+
+    EventLoop place(Link link) {
+        EventLoop worker = plan.placement.choose(plan.workers, link);
+        if (!plan.workers.loops().contains(worker)) {
+            throw new IllegalStateException("the placement chose " + worker + ", which is not one of the workers");
+        }
+        if (worker.reactor().isShuttingDown()) {
+            worker = plan.workers.next();
+            if (worker.reactor().isShuttingDown()) {
+                // Nobody is left to serve anything.
+                acceptors.forEach(Acceptor::stopSoon);
+            }
+        }
+        return worker;
+    }
+
+    void onConnectionClosed() {
+        if (connections.getAndDecrement() == plan.maxConnections) {
+            acceptors.forEach(Acceptor::updateSoon);
+        }
+        completeIfClosed();
+    }
+
+    void onListenerLeft() {
+        listeners.decrementAndGet();
+        completeIfClosed();
+    }
+
+    private void completeIfClosed() {
+        if (listeners.get() == 0 && connections.get() == 0) {
+            closed.complete(null);
+        }
+    }
+
+    private void forEachLink(EventLoop loop, Consumer<Link> action) {
+        for (Resident resident : loop.reactor().residents()) {
+            if (resident instanceof Link link && link.server == this) {
+                action.accept(link);
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+package io.gyre.channel;
+
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Checks;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Sets up and starts servers. For one thread at a time, which may be any. */
+public final class ServerBootstrap extends Settings<ServerBootstrap> {
+    private final EventLoopGroup boss;
+    private final EventLoopGroup workers;
+    private @Nullable Initializer pipeline;
+    private @Nullable Initializer admission;
+    private long admissionTimeoutNanos = Duration.ofSeconds(10).toNanos();
+    private Placement placement = Placement.roundRobin();
+    private int maxConnections = Integer.MAX_VALUE;
+    private int backlog = 4096;
+    private boolean reusePort;
+
+    /** Every loop of the group accepts connections and serves them. */
+    public ServerBootstrap(EventLoopGroup group) {
+        this(group, group);
+    }
+
+    /** The boss group's loops accept (and admit) connections, and the workers serve them. */
+    public ServerBootstrap(EventLoopGroup boss, EventLoopGroup workers) {
+        if (!workers.loops()
+                .getFirst()
+                .reactor()
+                .transport
+                .accepts(boss.loops().getFirst().reactor().transport)) {
+            throw new IllegalArgumentException("workers on " + workers.transport()
+                    + " cannot take sockets from a boss on " + boss.transport() + "; give both groups one transport");
+        }
+        this.boss = boss;
+        this.workers = workers;
+    }
+
+    /** How to build each connection's pipeline. Required. */
+    public ServerBootstrap pipeline(Initializer initializer) {
+        pipeline = Objects.requireNonNull(initializer, "initializer");
+        return this;
+    }
+
+    /**
+     * A pipeline that each connection must pass first, on the boss loop that accepted it. Its handler calls
+     * {@link Channel#admit} to hand the connection to a worker, or closes it. Unread input, unsent output, byte stages
+     * and attributes go along.
+     */
+    public ServerBootstrap admission(Initializer initializer) {
+        admission = Objects.requireNonNull(initializer, "initializer");
+        return this;
+    }
+
+    /** A connection is aborted if it has not been admitted this long after it was accepted. By default 10 seconds. */
+    public ServerBootstrap admissionTimeout(Duration timeout) {
+        admissionTimeoutNanos = Checks.positiveNanos("admissionTimeout", timeout);
+        return this;
+    }
+
+    /** How to choose each connection's worker. By default, each in turn. */
+    public ServerBootstrap placement(Placement placement) {
+        this.placement = Objects.requireNonNull(placement, "placement");
+        return this;
+    }
+
+    /** With this many connections open, further clients wait in the kernel's backlog. By default there is no limit. */
+    public ServerBootstrap maxConnections(int connections) {
+        maxConnections = Checks.positive("maxConnections", connections);
+        return this;
+    }
+
+    /** How many connections the kernel holds before they are accepted. By default 4096, or the system's maximum. */
+    public ServerBootstrap backlog(int connections) {
+        backlog = Checks.positive("backlog", connections);
+        return this;
+    }
+
+    /**
+     * {@code SO_REUSEPORT}: each boss loop gets a listening socket of its own, and other servers that set it may share
+     * the port. Binding fails on a system without it. It is off by default.
+     */
+    public ServerBootstrap reusePort(boolean on) {
+        reusePort = on;
+        return this;
+    }
+
+    /** Listens on a port of all interfaces, IPv4 and IPv6. Port 0 picks a free one. */
+    public CompletableFuture<Server> bind(int port) {
+        var everywhere = List.of(InetAddress.ofLiteral("::"), InetAddress.ofLiteral("0.0.0.0"));
+        return bind(Addresses.withPort(everywhere, port));
+    }
+
+    /** Listens on a port of one address, or of the first that a name has. */
+    public CompletableFuture<Server> bind(String host, int port) {
+        return bind(InetSocketAddress.createUnresolved(host, port));
+    }
+
+    /** Listens on an address. The future fails with a {@link java.net.BindException} if that is taken. */
+    public CompletableFuture<Server> bind(InetSocketAddress address) {
+        return bind(Addresses.resolve(address));
+    }
+
+    private CompletableFuture<Server> bind(CompletableFuture<List<InetSocketAddress>> addresses) {
+        if (pipeline == null) {
+            throw new IllegalStateException("call pipeline(...) before bind");
+        }
+        var plan = new Server.Plan(
+                boss,
+                workers,
+                pipeline,
+                admission,
+                admissionTimeoutNanos,
+                placement,
+                maxConnections,
+                backlog,
+                socketOptions(reusePort),
+                limits());
+        return Server.start(plan, addresses);
+    }
+
+    @Override
+    ServerBootstrap self() {
+        return this;
+    }
+}

@@ -1,0 +1,121 @@
+package io.gyre.channel;
+
+import io.gyre.reactor.Checks;
+import io.gyre.transport.SocketOptions;
+import java.time.Duration;
+
+/**
+ * The settings of a connection, which servers and clients have in common. A bootstrap is for one thread at a time, and
+ * changing it does not affect the servers and clients that it has already made.
+ *
+ * @param <B> the bootstrap, so that calls can be chained
+ */
+public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
+    private static final int MAX_ATTENTION_BYTES = 256 * 1024;
+
+    private boolean noDelay = true;
+    private boolean keepAlive;
+    private int sendBufferBytes;
+    private int receiveBufferBytes;
+    private int trafficClass;
+    private int lowWaterBytes = 32 * 1024;
+    private int highWaterBytes = 64 * 1024;
+    private long maxQueuedOutputBytes = 64L << 20;
+    private long maxUnreadInputBytes = 64L << 20;
+    private int maxPendingWrites = 1 << 20;
+    private long writeTimeoutNanos = Duration.ofSeconds(60).toNanos();
+    private long closeTimeoutNanos = Duration.ofSeconds(2).toNanos();
+
+    Settings() {}
+
+    abstract B self();
+
+    /** {@code TCP_NODELAY}. It is on by default: Gyre batches writes itself. */
+    public final B tcpNoDelay(boolean on) {
+        noDelay = on;
+        return self();
+    }
+
+    /** {@code SO_KEEPALIVE}. It is off by default. */
+    public final B keepAlive(boolean on) {
+        keepAlive = on;
+        return self();
+    }
+
+    /** {@code SO_SNDBUF}. By default the system sizes it. */
+    public final B sendBufferBytes(int bytes) {
+        sendBufferBytes = Checks.positive("sendBufferBytes", bytes);
+        return self();
+    }
+
+    /** {@code SO_RCVBUF}. By default the system sizes it. */
+    public final B receiveBufferBytes(int bytes) {
+        receiveBufferBytes = Checks.positive("receiveBufferBytes", bytes);
+        return self();
+    }
+
+    /** {@code IP_TOS} or {@code IPV6_TCLASS}, from 0 (the default) to 255. */
+    public final B trafficClass(int value) {
+        trafficClass = Checks.inRange("trafficClass", value, 0, 255);
+        return self();
+    }
+
+    /**
+     * A channel stops being writable when more than {@code highBytes} are queued, and is writable again at
+     * {@code lowBytes}. The defaults are 32 KiB and 64 KiB.
+     */
+    public final B waterMarks(int lowBytes, int highBytes) {
+        lowWaterBytes = Checks.inRange("lowBytes", lowBytes, 0, Checks.positive("highBytes", highBytes));
+        highWaterBytes = highBytes;
+        return self();
+    }
+
+    /** A channel is aborted if more than this waits to be sent, apart from its largest message. By default 64 MiB. */
+    public final B maxQueuedOutputBytes(long bytes) {
+        maxQueuedOutputBytes = Checks.atLeast("maxQueuedOutputBytes", bytes, 1);
+        return self();
+    }
+
+    /** A channel is closed if its pipeline leaves more than this unread. By default 64 MiB. */
+    public final B maxUnreadInputBytes(long bytes) {
+        maxUnreadInputBytes = Checks.atLeast("maxUnreadInputBytes", bytes, 1);
+        return self();
+    }
+
+    /** A channel is closed if more of other threads' writes than this wait for its loop. By default 1,048,576. */
+    public final B maxPendingWrites(int writes) {
+        maxPendingWrites = Checks.inRange("maxPendingWrites", writes, 1, Integer.MAX_VALUE - 1);
+        return self();
+    }
+
+    /** A channel is aborted if it has output and the peer takes none of it for this long. By default 60 seconds. */
+    public final B writeTimeout(Duration timeout) {
+        writeTimeoutNanos = Checks.positiveNanos("writeTimeout", timeout);
+        return self();
+    }
+
+    /**
+     * How long a close that has sent everything waits for the peer's EOF. Closing a socket while the peer still sends
+     * resets the connection, which can destroy what the peer has not yet read. By default 2 seconds.
+     */
+    public final B closeTimeout(Duration timeout) {
+        closeTimeoutNanos = Checks.nanos("closeTimeout", timeout);
+        return self();
+    }
+
+    final SocketOptions socketOptions(boolean reusePort) {
+        return new SocketOptions(noDelay, keepAlive, reusePort, sendBufferBytes, receiveBufferBytes, trafficClass);
+    }
+
+    final Limits limits() {
+        return new Limits(
+                lowWaterBytes,
+                highWaterBytes,
+                (int) Math.min(Math.min(highWaterBytes, MAX_ATTENTION_BYTES), maxQueuedOutputBytes),
+                maxQueuedOutputBytes,
+                maxUnreadInputBytes,
+                maxPendingWrites,
+                writeTimeoutNanos,
+                closeTimeoutNanos);
+    }
+}

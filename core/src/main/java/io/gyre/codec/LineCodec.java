@@ -1,0 +1,85 @@
+package io.gyre.codec;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.channel.BadInputException;
+import io.gyre.channel.Codec;
+import io.gyre.codec.Codecs.LineEnd;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Lines of text. */
+final class LineCodec extends Codec<String, String> {
+    private static final String PROBE = "\r\n";
+    private static final char REPLACEMENT = 0xfffd;
+
+    private final Charset charset;
+    private final LineEnd end;
+    private final int maxLineBytes;
+
+    /** How many bytes are known to hold no line feed, so that a line that trickles in is searched once. */
+    private int searched;
+
+    LineCodec(Charset charset, LineEnd end, int maxLineBytes) {
+        if (!charset.canEncode() || !Arrays.equals(PROBE.getBytes(charset), PROBE.getBytes(US_ASCII))) {
+            throw new IllegalArgumentException(charset + " does not write CR and LF as ASCII does");
+        }
+        this.charset = charset;
+        this.end = Objects.requireNonNull(end, "end");
+        this.maxLineBytes = maxLineBytes;
+    }
+
+    @Override
+    protected @Nullable String decode(Buffer in) throws BadInputException {
+        int size = (int) Math.min(in.size(), maxLineBytes + 2L);
+        int feed = in.indexOf((byte) '\n', searched, size);
+        int stop = feed < 0 ? size : feed;
+        int length = stop > 0 && in.getByte(stop - 1) == '\r' ? stop - 1 : stop;
+        if (length > maxLineBytes) {
+            throw BadInputException.tooLarge("a line is longer than maxLineBytes (" + maxLineBytes + ")");
+        }
+        if (feed < 0) {
+            searched = size;
+            return null;
+        }
+        searched = 0;
+        Bytes line = in.readBytes(length);
+        in.skip(feed + 1 - length);
+        return text(line);
+    }
+
+    private String text(Bytes line) throws BadInputException {
+        String text = line.text(charset);
+        if (text.indexOf(REPLACEMENT) >= 0) {
+            try {
+                var _ = charset.newDecoder().decode(line.asByteBuffer());
+            } catch (CharacterCodingException e) {
+                throw new BadInputException("a line is not valid " + charset);
+            }
+        }
+        return text;
+    }
+
+    @Override
+    protected void encode(String line, Buffer out) {
+        if (line.indexOf('\n') >= 0) {
+            throw new IllegalArgumentException(
+                    "a line cannot hold a line feed, but has one at index " + line.indexOf('\n'));
+        }
+        if (!charset.equals(UTF_8) && !charset.newEncoder().canEncode(line)) {
+            throw new IllegalArgumentException("a line has characters that " + charset + " lacks");
+        }
+        out.writeString(line, charset);
+        // A reader takes one CR before the LF as part of the line's end, so a CR that is the line's own needs another.
+        if (end == LineEnd.CRLF || line.endsWith("\r")) {
+            out.writeByte('\r');
+        }
+        out.writeByte('\n');
+    }
+}

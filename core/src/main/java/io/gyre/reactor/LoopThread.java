@@ -1,0 +1,18 @@
+package io.gyre.reactor;
+
+/** The thread of an event loop: a platform thread, since the kernel ties a ring to the thread that made it. */
+public final class LoopThread extends Thread {
+    /** Makes the thread without starting it. */
+    public LoopThread(String name, boolean daemon, Runnable body) {
+        super(null, body, name, 0, false);
+        setDaemon(daemon);
+    }
+
+    /** Throws if the caller is any loop's thread, where a wait would stall every channel and may never end. */
+    public static void refuseToWait(String what) {
+        if (Thread.currentThread() instanceof LoopThread thread) {
+            throw new IllegalStateException(what + " would block the event loop " + thread.getName()
+                    + "; use a callback such as thenAccept, or wait on another thread");
+        }
+    }
+}

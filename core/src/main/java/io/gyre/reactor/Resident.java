@@ -1,0 +1,26 @@
+package io.gyre.reactor;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something that holds a socket on a loop: a connection, a listener or an attempt to connect. A loop that shuts down
+ * waits for its residents to leave. The loop calls these methods on its thread, outside any callback of the user's.
+ */
+public abstract class Resident {
+    int index = -1;
+    boolean unsettled;
+
+    /** Whether it is waiting in its loop's list for {@link #settle}. */
+    protected final boolean isUnsettled() {
+        return unsettled;
+    }
+
+    /** Does the work that was put off until the end of the turn with {@link Reactor#settleLater}. */
+    protected abstract void settle();
+
+    /** The loop is shutting down: finish, and leave. */
+    protected abstract void drain();
+
+    /** The loop is out of time, or has failed with the given cause: detach from the transport now. */
+    protected abstract void evict(@Nullable Throwable cause);
+}

@@ -1,0 +1,40 @@
+package io.gyre.transport.nio;
+
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+
+/** A socket that is registered with a loop's selector. */
+abstract sealed class NioEndpoint permits NioDial, NioListener, NioStream {
+    final NioTransport transport;
+    final SelectableChannel channel;
+
+    /** Set on registration, and again when the selector is replaced. */
+    @SuppressWarnings("NullAway.Init")
+    SelectionKey key;
+
+    NioEndpoint(NioTransport transport, SelectableChannel channel) {
+        this.transport = transport;
+        this.channel = channel;
+    }
+
+    abstract void onReady(int operations);
+
+    /** The selector has let go of the socket. */
+    abstract void onLeft();
+
+    final boolean wants(int operation) {
+        return key.isValid() && (key.interestOps() & operation) != 0;
+    }
+
+    final void want(int operation, boolean on) {
+        if (key.isValid()) {
+            key.interestOps(on ? key.interestOps() | operation : key.interestOps() & ~operation);
+        }
+    }
+
+    public final boolean detach() {
+        key.cancel();
+        transport.leave(this);
+        return false;
+    }
+}

@@ -1,0 +1,78 @@
+package io.gyre.transport.nio;
+
+import static java.nio.channels.SelectionKey.OP_READ;
+import static java.nio.channels.SelectionKey.OP_WRITE;
+
+import io.gyre.memory.Chunk;
+import io.gyre.transport.Stream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+
+/** Moves one connection's bytes. */
+final class NioStream extends NioEndpoint implements Stream {
+    private final Events events;
+
+    NioStream(NioTransport transport, SocketChannel channel, Events events) {
+        super(transport, channel);
+        this.events = events;
+    }
+
+    @Override
+    public void receiving(boolean on) {
+        want(OP_READ, on);
+    }
+
+    @Override
+    public int send(Chunk chunk) throws IOException {
+        return socket().write(chunk.view());
+    }
+
+    @Override
+    public void awaitSendable() {
+        want(OP_WRITE, true);
+    }
+
+    @Override
+    public void shutdownOutput() throws IOException {
+        socket().shutdownOutput();
+    }
+
+    @Override
+    void onReady(int operations) {
+        if ((operations & OP_WRITE) != 0) {
+            want(OP_WRITE, false);
+            events.onSendable();
+        }
+        if ((operations & OP_READ) != 0 && wants(OP_READ)) {
+            receive();
+        }
+    }
+
+    @Override
+    void onLeft() {
+        events.onDetached();
+    }
+
+    private void receive() {
+        ByteBuffer memory = transport.receiveMemory.clear();
+        int count;
+        try {
+            count = socket().read(memory);
+        } catch (IOException e) {
+            receiving(false);
+            events.onReceiveFailed(e);
+            return;
+        }
+        if (count > 0) {
+            events.onReceived(memory, 0, count);
+        } else if (count < 0) {
+            receiving(false);
+            events.onEndOfInput();
+        }
+    }
+
+    private SocketChannel socket() {
+        return (SocketChannel) channel;
+    }
+}

@@ -1,0 +1,111 @@
+package io.gyre.transport.nio;
+
+import io.gyre.transport.Dial;
+import io.gyre.transport.Listener;
+import io.gyre.transport.Socket;
+import io.gyre.transport.SocketOptions;
+import io.gyre.transport.Stream;
+import io.gyre.transport.Transport;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
+import java.util.List;
+
+/** The transport over {@code java.nio}: readiness from a selector, and one read for each ready socket. */
+final class NioTransport implements Transport {
+    private static final int RECEIVE_BYTES = 512 * 1024;
+
+    private final GuardedSelector selector;
+    private final Arena arena = Arena.ofConfined();
+    final ByteBuffer receiveMemory = arena.allocate(RECEIVE_BYTES).asByteBuffer();
+
+    /** Endpoints with a cancelled key. The JDK keeps their descriptors open until the selector's next poll. */
+    private final ArrayDeque<NioEndpoint> leaving = new ArrayDeque<>();
+
+    NioTransport(GuardedSelector selector) {
+        this.selector = selector;
+    }
+
+    @Override
+    public void poll(long timeoutNanos) throws IOException {
+        selector.select(leaving.isEmpty() ? timeoutNanos : 0);
+    }
+
+    @Override
+    public boolean dispatch() {
+        int left = leaving.size();
+        List<SelectionKey> ready = selector.ready();
+        for (int i = 0; i < ready.size(); i++) {
+            SelectionKey key = ready.get(i);
+            if (key.isValid()) {
+                ((NioEndpoint) key.attachment()).onReady(key.readyOps());
+            }
+        }
+        for (int i = 0; i < left; i++) {
+            leaving.remove().onLeft();
+        }
+        return left > 0 || !ready.isEmpty();
+    }
+
+    @Override
+    public void wakeUp() {
+        selector.wakeUp();
+    }
+
+    @Override
+    public boolean accepts(Transport other) {
+        return other instanceof NioTransport;
+    }
+
+    @Override
+    public Socket bind(InetSocketAddress address, SocketOptions options, int backlog) throws IOException {
+        return NioSocket.bind(address, options, backlog);
+    }
+
+    @Override
+    public Listener listen(Socket socket, Listener.Events events) throws IOException {
+        return register(new NioListener(this, (NioSocket) socket, events), 0);
+    }
+
+    @Override
+    public Dial connect(InetSocketAddress address, SocketOptions options, Dial.Events events) throws IOException {
+        SocketChannel channel = SocketChannel.open();
+        try {
+            NioSocket.configure(channel, options);
+            boolean connected = channel.connect(address);
+            return register(
+                    new NioDial(this, channel, options, events),
+                    connected ? SelectionKey.OP_WRITE : SelectionKey.OP_CONNECT);
+        } catch (IOException | RuntimeException e) {
+            NioSocket.close(channel);
+            throw e;
+        }
+    }
+
+    @Override
+    public Stream attach(Socket socket, Stream.Events events) throws IOException {
+        return register(new NioStream(this, (SocketChannel) ((NioSocket) socket).channel(), events), 0);
+    }
+
+    @Override
+    public void close() {
+        selector.close();
+        while (!leaving.isEmpty()) {
+            leaving.remove().onLeft();
+        }
+        arena.close();
+    }
+
+    void leave(NioEndpoint endpoint) {
+        leaving.add(endpoint);
+    }
+
+    private <E extends NioEndpoint> E register(E endpoint, int interest) throws IOException {
+        selector.register(endpoint, interest);
+        return endpoint;
+    }
+}

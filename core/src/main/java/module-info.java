@@ -1,0 +1,20 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Gyre's buffers, event loops, channels, pipelines and codecs, with the NIO transport. */
+@NullMarked
+@SuppressWarnings("module") // the modules named below are built after this one
+module io.gyre.core {
+    requires transitive org.jspecify;
+    requires org.jctools.core.jdk11;
+
+    exports io.gyre.buffer;
+    exports io.gyre.channel;
+    exports io.gyre.codec;
+    exports io.gyre.loop;
+    exports io.gyre.memory to
+            io.gyre.linux;
+    exports io.gyre.transport to
+            io.gyre.linux;
+
+    uses io.gyre.transport.TransportProvider;
+}
