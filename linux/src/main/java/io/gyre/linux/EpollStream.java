@@ -1,0 +1,88 @@
+package io.gyre.linux;
+
+import io.gyre.memory.Chunk;
+import io.gyre.transport.Stream;
+import java.io.IOException;
+
+/** Moves one connection's bytes when epoll says that it is ready. */
+final class EpollStream implements Stream, Watch.Events {
+    private final EpollTransport transport;
+    private final int fd;
+    private final Stream.Events events;
+    private final Watch watch;
+    private int wanted;
+
+    EpollStream(EpollTransport transport, int fd, Stream.Events events) {
+        this.transport = transport;
+        this.fd = fd;
+        this.events = events;
+        watch = transport.watch(fd, this);
+    }
+
+    @Override
+    public void receiving(boolean on) {
+        want(Watch.IN, on);
+    }
+
+    @Override
+    public int send(Chunk chunk) throws IOException {
+        return transport.sockets.send(fd, chunk);
+    }
+
+    @Override
+    public void awaitSendable() {
+        want(Watch.OUT, true);
+    }
+
+    @Override
+    public void shutdownOutput() throws IOException {
+        transport.sockets.shutdownOutput(fd);
+    }
+
+    @Override
+    public boolean detach() {
+        wanted = 0;
+        return watch.detach();
+    }
+
+    @Override
+    public void onReady(int ready) {
+        int due = (ready & Watch.ERROR_OR_HANGUP) != 0 ? wanted : ready & wanted;
+        if ((due & Watch.OUT) != 0) {
+            want(Watch.OUT, false);
+            events.onSendable();
+        }
+        if ((due & wanted & Watch.IN) != 0) {
+            receive();
+        }
+    }
+
+    @Override
+    public void onWatchFailed(Errno cause) {
+        want(Watch.IN | Watch.OUT, false);
+        events.onReceiveFailed(cause);
+    }
+
+    @Override
+    public void onUnwatched() {
+        events.onDetached();
+    }
+
+    private void receive() {
+        long count = transport.kernel.call(Kernel.RECVFROM, fd, transport.receiveAddress, EpollTransport.RECEIVE_BYTES);
+        if (count > 0) {
+            events.onReceived(transport.receiveMemory, 0, (int) count);
+        } else if (count == 0) {
+            receiving(false);
+            events.onEndOfInput();
+        } else if (count != -Errno.EAGAIN && count != -Errno.EINTR) {
+            receiving(false);
+            events.onReceiveFailed(new Errno(count));
+        }
+    }
+
+    private void want(int event, boolean on) {
+        wanted = on ? wanted | event : wanted & ~event;
+        watch.want(wanted);
+    }
+}

@@ -1,0 +1,71 @@
+package io.gyre.linux;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.invoke.MethodHandle;
+import java.net.SocketException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A failed system call. It has no stack trace: peers cause these at will, and the trace would only show the loop. */
+final class Errno extends SocketException {
+    static final int EINTR = 4;
+    static final int EAGAIN = 11;
+    static final int ENOMEM = 12;
+    static final int EBUSY = 16;
+    static final int EINVAL = 22;
+    static final int ETIME = 62;
+    static final int EAFNOSUPPORT = 97;
+    static final int ECONNABORTED = 103;
+    static final int ENOBUFS = 105;
+    static final int EINPROGRESS = 115;
+    static final int ECANCELED = 125;
+
+    private static final Map<Integer, String> TEXTS = new ConcurrentHashMap<>();
+
+    /** Takes a call's result, which is the error's number negated. */
+    Errno(long result) {
+        super(text(result));
+    }
+
+    Errno(String call, long result) {
+        super(call + ": " + text(result));
+    }
+
+    /** Returns a call's result, or throws if it failed. */
+    static int check(String call, long result) throws Errno {
+        if (result < 0) {
+            throw new Errno(call, result);
+        }
+        return (int) result;
+    }
+
+    @Override
+    public synchronized Throwable fillInStackTrace() {
+        return this;
+    }
+
+    private static String text(long result) {
+        return TEXTS.computeIfAbsent((int) -result, Texts::lookUp);
+    }
+
+    /** Linked only when the first error occurs. */
+    @SuppressWarnings("restricted")
+    private static final class Texts {
+        private static final MethodHandle STRERROR = Linker.nativeLinker()
+                .downcallHandle(
+                        Linker.nativeLinker().defaultLookup().findOrThrow("strerror"),
+                        FunctionDescriptor.of(JAVA_LONG, JAVA_INT));
+
+        static String lookUp(int number) {
+            try {
+                return Memory.getString((long) STRERROR.invokeExact(number));
+            } catch (Throwable e) {
+                throw new LinkageError("strerror", e);
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+package io.gyre.linux;
+
+import io.gyre.transport.Dial;
+import io.gyre.transport.Listener;
+import io.gyre.transport.Socket;
+import io.gyre.transport.SocketOptions;
+import io.gyre.transport.Transport;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+
+/** What io_uring and epoll have in common: sockets, the wake-up descriptor, and freeing what they have opened. */
+abstract sealed class LinuxTransport implements Transport permits EpollTransport, UringTransport {
+    private static final long ONE =
+            Arena.global().allocateFrom(ValueLayout.JAVA_LONG, 1).address();
+
+    final Arena arena = Arena.ofConfined();
+    final Kernel kernel = new Kernel(arena);
+    final Sockets sockets = new Sockets(kernel);
+
+    /** Never read: each write is an edge, and the count cannot overflow in any process's life. */
+    final int wakeFd;
+
+    private final ArrayDeque<Runnable> cleanups = new ArrayDeque<>();
+    private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
+
+    /** If a subclass's constructor fails, it calls {@link #free}. */
+    LinuxTransport() throws IOException {
+        long fd = kernel.call(Kernel.EVENTFD2, 0, Kernel.NONBLOCK | Kernel.CLOEXEC, 0);
+        if (fd < 0) {
+            arena.close();
+        }
+        wakeFd = own(Errno.check("eventfd", fd));
+    }
+
+    abstract Watch watch(int fd, Watch.Events events);
+
+    @Override
+    public final void wakeUp() {
+        Kernel.UNCHECKED.call(Kernel.WRITE, wakeFd, ONE, Long.BYTES);
+    }
+
+    @Override
+    public final boolean accepts(Transport other) {
+        return other instanceof LinuxTransport;
+    }
+
+    @Override
+    public final Socket bind(InetSocketAddress address, SocketOptions options, int backlog) throws IOException {
+        return sockets.bind(address, options, backlog);
+    }
+
+    @Override
+    public Listener listen(Socket socket, Listener.Events events) {
+        return new ReadyListener(this, (LinuxSocket) socket, events);
+    }
+
+    @Override
+    public final Dial connect(InetSocketAddress address, SocketOptions options, Dial.Events events) throws IOException {
+        return new ReadyDial(this, sockets.connect(address, options), events);
+    }
+
+    /** Raises an event in the next dispatch, for a call that must not raise it itself. */
+    final void defer(Runnable event) {
+        deferred.add(event);
+    }
+
+    final boolean hasDeferred() {
+        return !deferred.isEmpty();
+    }
+
+    final boolean runDeferred() {
+        int count = deferred.size();
+        for (int i = 0; i < count; i++) {
+            deferred.remove().run();
+        }
+        return count > 0;
+    }
+
+    /** Has a descriptor closed with the transport. */
+    final int own(int fd) {
+        onFree(() -> kernel.close(fd));
+        return fd;
+    }
+
+    /** Maps memory until the transport is closed. */
+    final long map(long length, int fd, long offset) throws Errno {
+        long address = kernel.map(length, fd, offset);
+        onFree(() -> kernel.unmap(address, length));
+        return address;
+    }
+
+    final void onFree(Runnable cleanup) {
+        cleanups.push(cleanup);
+    }
+
+    final void free() {
+        cleanups.forEach(Runnable::run);
+        arena.close();
+    }
+}

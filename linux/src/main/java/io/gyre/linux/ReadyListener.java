@@ -1,0 +1,61 @@
+package io.gyre.linux;
+
+import io.gyre.transport.Listener;
+import java.io.IOException;
+
+/** Accepts connections when the listening socket is ready. */
+final class ReadyListener implements Listener, Watch.Events {
+    private static final int ACCEPTS_PER_TURN = 64;
+
+    private final Sockets sockets;
+    private final LinuxSocket socket;
+    private final boolean wildcard;
+    private final Listener.Events events;
+    private final Watch watch;
+    private boolean accepting;
+
+    ReadyListener(LinuxTransport transport, LinuxSocket socket, Listener.Events events) {
+        sockets = transport.sockets;
+        this.socket = socket;
+        wildcard = socket.localAddress().getAddress().isAnyLocalAddress();
+        this.events = events;
+        watch = transport.watch(socket.fd, this);
+    }
+
+    @Override
+    public void accepting(boolean on) {
+        accepting = on;
+        watch.want(on ? Watch.IN : 0);
+    }
+
+    @Override
+    public boolean detach() {
+        accepting = false;
+        return watch.detach();
+    }
+
+    @Override
+    public void onReady(int ready) {
+        try {
+            for (int i = 0; i < ACCEPTS_PER_TURN && accepting; i++) {
+                LinuxSocket accepted = sockets.accept(socket, wildcard);
+                if (accepted == null) {
+                    return;
+                }
+                events.onAccepted(accepted);
+            }
+        } catch (IOException e) {
+            events.onAcceptFailed(e);
+        }
+    }
+
+    @Override
+    public void onWatchFailed(Errno cause) {
+        events.onAcceptFailed(cause);
+    }
+
+    @Override
+    public void onUnwatched() {
+        events.onDetached();
+    }
+}

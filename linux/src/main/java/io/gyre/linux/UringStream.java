@@ -1,0 +1,163 @@
+package io.gyre.linux;
+
+import io.gyre.memory.Chunk;
+import io.gyre.transport.Stream;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves one connection's bytes. Its standing request is a multishot receive. Its brief one is a send that does not wait
+ * for room, and so ends inside the call that submits it: the kernel never holds on to a channel's memory.
+ */
+final class UringStream extends UringEndpoint implements Stream, Watch.Events {
+    private static final int SEND = 26;
+    private static final int RECEIVE_INTO_BUFFER = 27 | (32 << 8);
+    private static final int MULTISHOT = 2;
+    private static final int HAS_BUFFER = 1;
+    private static final int BUFFER_ID_SHIFT = 16;
+
+    /** A receive ends after this much and is armed again in the next turn, so one fast peer cannot take all buffers. */
+    private static final int RECEIVE_BUDGET_BYTES = 512 * 1024;
+
+    private final Stream.Events events;
+
+    /** Waits for room to send. Few connections ever need it. */
+    private @Nullable Watch room;
+
+    private boolean receiving;
+    private boolean starved;
+    private boolean budgeted;
+    private boolean stopped;
+
+    UringStream(UringTransport transport, int fd, Stream.Events events) {
+        super(transport, fd);
+        this.events = events;
+    }
+
+    @Override
+    public void receiving(boolean on) {
+        receiving = on;
+        reconcile();
+    }
+
+    @Override
+    public int send(Chunk chunk) throws IOException {
+        if (!transport.admitToBatch(chunk.size())) {
+            return transport.sockets.send(fd, chunk);
+        }
+        long entry = prepareBrief(SEND);
+        Memory.putLong(entry + Ring.ADDRESS, chunk.address());
+        Memory.putLong(entry + Ring.LENGTH, chunk.size() | ((long) Sockets.MSG_DONTWAIT_NOSIGNAL << 32));
+        return PENDING;
+    }
+
+    @Override
+    public void awaitSendable() {
+        if (room == null) {
+            room = transport.watch(fd, this);
+        }
+        room.want(Watch.OUT);
+    }
+
+    @Override
+    public void shutdownOutput() throws IOException {
+        transport.sockets.shutdownOutput(fd);
+    }
+
+    @Override
+    public boolean detach() {
+        if (room != null && room.detach()) {
+            room = null;
+        }
+        stopped = stop();
+        return stopped && room == null;
+    }
+
+    /** It is this stream's turn to try for a buffer again. */
+    void feed() {
+        starved = false;
+        reconcile();
+    }
+
+    @Override
+    boolean wantsStanding() {
+        return receiving && !starved;
+    }
+
+    @Override
+    void arm(long tag) {
+        long entry = transport.ring.prepare(RECEIVE_INTO_BUFFER, fd, tag);
+        Memory.putShort(entry + Ring.PRIORITY, MULTISHOT);
+        budgeted = transport.hasReceiveBudget;
+        if (budgeted) {
+            Memory.putInt(entry + Ring.OPTION_LENGTH, RECEIVE_BUDGET_BYTES);
+        }
+    }
+
+    @Override
+    void onStanding(int result, int flags) {
+        ReceiveBuffers buffers = transport.buffers;
+        int id = flags >>> BUFFER_ID_SHIFT;
+        if (result > 0) {
+            events.onReceived(buffers.memory, buffers.offset(id), result);
+        } else {
+            onNothingReceived(result);
+        }
+        if ((flags & HAS_BUFFER) != 0) {
+            buffers.giveBack(id);
+        }
+    }
+
+    private void onNothingReceived(int result) {
+        if (result == 0) {
+            receiving = false;
+            events.onEndOfInput();
+        } else if (result == -Errno.ENOBUFS) {
+            starved = true;
+            transport.starved.add(this);
+        } else if (result == -Errno.EINVAL && budgeted) {
+            transport.hasReceiveBudget = false;
+        } else if (result != -Errno.ECANCELED && result != -Errno.EINTR && result != -Errno.EAGAIN) {
+            receiving = false;
+            events.onReceiveFailed(new Errno(result));
+        }
+    }
+
+    @Override
+    void onBrief(int result) {
+        if (result >= 0 || result == -Errno.EAGAIN) {
+            events.onSent(Math.max(result, 0));
+        } else {
+            events.onSendFailed(new Errno(result));
+        }
+    }
+
+    @Override
+    public void onReady(int ready) {
+        if (room != null) {
+            room.want(0);
+        }
+        events.onSendable();
+    }
+
+    @Override
+    public void onWatchFailed(Errno cause) {
+        events.onSendFailed(cause);
+    }
+
+    @Override
+    public void onUnwatched() {
+        room = null;
+        if (stopped) {
+            events.onDetached();
+        }
+    }
+
+    @Override
+    void onDetached() {
+        stopped = true;
+        if (room == null) {
+            events.onDetached();
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package io.gyre.linux;
+
+import io.gyre.transport.Socket;
+import io.gyre.transport.Stream;
+import java.io.IOException;
+import java.util.ArrayDeque;
+
+/** The transport over io_uring, with one system call in a turn for all its small sends and all its receives. */
+final class UringTransport extends LinuxTransport implements Ring.Completions {
+    static final int POLL_ADD = 6;
+    static final int MORE = 2;
+
+    private static final int POLL_MULTISHOT = 1;
+    private static final long WAKE_TAG = -1;
+    private static final int MAX_BATCHED_SEND_BYTES = 8 * 1024;
+    private static final int MAX_BATCH_BYTES = 1024 * 1024;
+    private static final int CLOSE_ATTEMPTS = 1000;
+    private static final long CLOSE_POLL_NANOS = 5_000_000;
+
+    final Ring ring;
+    final ReceiveBuffers buffers;
+    final Slots<UringEndpoint> endpoints = new Slots<>();
+
+    /** Streams whose receive found no buffer. Arming them all at once would only have most of them fail again. */
+    final ArrayDeque<UringStream> starved = new ArrayDeque<>();
+
+    /** Whether a multishot receive can be given a total, as it can from Linux 6.17. Cleared by the first refusal. */
+    boolean hasReceiveBudget;
+
+    private final int maxBatchedSends;
+    private int batchedSends;
+    private int batchedBytes;
+
+    UringTransport(UringProvider sizes) throws IOException {
+        try {
+            ring = new Ring(this, sizes.entries(), sizes.newFeatures());
+            buffers = new ReceiveBuffers(this, ring, sizes.buffers(), sizes.bufferBytes());
+            armWakeUp();
+            // A seccomp profile may allow setting a ring up and still refuse to enter it.
+            ring.enter(0);
+        } catch (IOException e) {
+            free();
+            throw e;
+        }
+        hasReceiveBudget = sizes.newFeatures();
+        maxBatchedSends = 4 * sizes.entries();
+    }
+
+    @Override
+    public void poll(long timeoutNanos) throws IOException {
+        endpoints.recycle();
+        for (int i = 0; i < buffers.count && !starved.isEmpty(); i++) {
+            starved.remove().feed();
+        }
+        batchedSends = 0;
+        batchedBytes = 0;
+        ring.enter(hasDeferred() || !starved.isEmpty() ? 0 : timeoutNanos);
+    }
+
+    @Override
+    public boolean dispatch() {
+        int count = ring.reap(this);
+        buffers.publish();
+        return runDeferred() || count > 0;
+    }
+
+    @Override
+    public void onCompletion(long tag, int result, int flags) {
+        if (tag != WAKE_TAG) {
+            UringEndpoint.complete(endpoints, tag, result, flags);
+        } else if ((flags & MORE) == 0) {
+            armWakeUp();
+        }
+    }
+
+    @Override
+    public Stream attach(Socket socket, Stream.Events events) {
+        return new UringStream(this, ((LinuxSocket) socket).fd, events);
+    }
+
+    @Override
+    Watch watch(int fd, Watch.Events events) {
+        return new UringWatch(this, fd, events);
+    }
+
+    /**
+     * Whether a send should go with the next enter. A large one gains nothing by that, and made at once it finds its
+     * bytes in the CPU's cache and frees them sooner. The batch is limited so that its memory and completions are.
+     */
+    boolean admitToBatch(int bytes) {
+        if (bytes > MAX_BATCHED_SEND_BYTES || batchedBytes > MAX_BATCH_BYTES || batchedSends == maxBatchedSends) {
+            return false;
+        }
+        batchedSends++;
+        batchedBytes += bytes;
+        return true;
+    }
+
+    @Override
+    public void close() {
+        try {
+            // Cancelled requests end promptly, so only a broken ring uses up the idle attempts.
+            for (int idle = 0; idle < CLOSE_ATTEMPTS && (!endpoints.isEmpty() || hasDeferred()); ) {
+                poll(CLOSE_POLL_NANOS);
+                idle += dispatch() ? 0 : 1;
+            }
+        } catch (IOException broken) {
+            // The loop has reported this already. Nothing more will be submitted, so the sockets can go.
+        } finally {
+            endpoints.all().forEach(UringEndpoint::abandon);
+            runDeferred();
+            free();
+        }
+    }
+
+    private void armWakeUp() {
+        long entry = ring.prepare(POLL_ADD, wakeFd, WAKE_TAG);
+        Memory.putInt(entry + Ring.LENGTH, POLL_MULTISHOT);
+        Memory.putInt(entry + Ring.OPERATION_FLAGS, Watch.IN);
+    }
+}
