@@ -1,0 +1,12 @@
+package io.gyre.examples;
+
+import io.gyre.channel.ServerBootstrap;
+import picocli.CommandLine.Command;
+
+@Command(name = "echo", description = "Sends back the bytes that it receives.")
+final class Echo extends ServerExample {
+    @Override
+    void configure(ServerBootstrap bootstrap) {
+        bootstrap.pipeline(p -> p.handle((channel, bytes) -> channel.write(bytes)));
+    }
+}

@@ -1,0 +1,51 @@
+package io.gyre.examples;
+
+import io.gyre.channel.Server;
+import io.gyre.channel.ServerBootstrap;
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.loop.TransportKind;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Option;
+
+/** What every example server does: it reads the common options, listens, and drains when it is told to stop. */
+abstract class ServerExample implements Callable<Integer> {
+    @Option(names = "--port", required = true, description = "The port to listen on; 0 picks a free one.")
+    int port;
+
+    @Option(names = "--host", description = "The address to listen on.")
+    String host = "127.0.0.1";
+
+    @Option(names = "--loops", description = "How many loops serve connections.")
+    int loops = Runtime.getRuntime().availableProcessors();
+
+    @Option(names = "--boss", description = "How many loops only accept; with 0, the workers do.")
+    int bosses;
+
+    @Option(names = "--transport", description = "One of ${COMPLETION-CANDIDATES}.")
+    TransportKind transport = TransportKind.AUTO;
+
+    /** Gives the server its pipeline. */
+    abstract void configure(ServerBootstrap bootstrap);
+
+    @Override
+    public final Integer call() {
+        try (var workers = group("worker", loops);
+                var boss = bosses == 0 ? workers : group("boss", bosses)) {
+            var bootstrap = new ServerBootstrap(boss, workers);
+            configure(bootstrap);
+            Server server = bootstrap.bind(host, port).join();
+            Runtime.getRuntime().addShutdownHook(new Thread(server::close));
+            System.out.println("Listening on " + host + " port " + server.port() + ", with " + workers.transport());
+            server.closed().join();
+        }
+        return 0;
+    }
+
+    private EventLoopGroup group(String name, int size) {
+        return EventLoopGroup.builder()
+                .name(name)
+                .loops(size)
+                .transport(transport)
+                .build();
+    }
+}
