@@ -38,6 +38,7 @@ public final class Reactor {
     private final ArrayList<Resident> residents = new ArrayList<>();
     private final ArrayDeque<Resident> unsettled = new ArrayDeque<>();
     private long now;
+    private long turns;
     private volatile boolean shuttingDown;
 
     /** Makes the calling thread a loop's. */
@@ -57,6 +58,11 @@ public final class Reactor {
     /** The time of the last {@link #tick}: free to read, but it may be a phase of a turn behind. */
     public long now() {
         return now;
+    }
+
+    /** How many turns the loop has begun. */
+    public long turns() {
+        return turns;
     }
 
     /** Reads the clock. */
@@ -90,6 +96,7 @@ public final class Reactor {
     public boolean poll(long timeoutNanos) throws IOException {
         // A handler may have interrupted its own thread, and a selector does not wait on an interrupted one.
         Thread.interrupted();
+        turns++;
         if (timeoutNanos == 0) {
             transport.poll(0);
             return false;

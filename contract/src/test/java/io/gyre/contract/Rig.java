@@ -1,0 +1,197 @@
+package io.gyre.contract;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gyre.channel.Bootstrap;
+import io.gyre.channel.Initializer;
+import io.gyre.channel.Server;
+import io.gyre.channel.ServerBootstrap;
+import io.gyre.channel.Settings;
+import io.gyre.loop.EventLoop;
+import io.gyre.loop.EventLoopGroup;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.UnaryOperator;
+import java.util.logging.Handler;
+import java.util.logging.Level;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+import java.util.stream.Stream;
+
+/** One test's groups, servers and client sockets on one {@link Setup}. Closing it ends them and checks for leaks. */
+final class Rig implements AutoCloseable {
+    static final int PATIENCE_SECONDS = 20;
+    static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
+
+    private static final Set<Setup> AVAILABLE = Setup.available();
+    private static final Logger LOGGER = Logger.getLogger("io.gyre");
+
+    final Setup setup;
+
+    /** What Gyre has logged at warning level or above since the first group started. */
+    final List<LogRecord> warnings = new CopyOnWriteArrayList<>();
+
+    private final List<EventLoopGroup> groups = new CopyOnWriteArrayList<>();
+    private final List<AutoCloseable> resources = new CopyOnWriteArrayList<>();
+    private EventLoopGroup shared;
+    private final Handler logHandler = new Handler() {
+        @Override
+        public void publish(LogRecord record) {
+            if (record.getLevel().intValue() >= Level.WARNING.intValue()) {
+                warnings.add(record);
+            }
+        }
+
+        @Override
+        public void flush() {}
+
+        @Override
+        public void close() {}
+    };
+
+    Rig(Setup setup) {
+        this.setup = setup;
+    }
+
+    static Stream<Rig> all() {
+        return AVAILABLE.stream().map(Rig::new);
+    }
+
+    /** A new group, of one loop unless the settings say otherwise. */
+    EventLoopGroup group(UnaryOperator<EventLoopGroup.Builder> settings) {
+        if (groups.isEmpty()) {
+            LOGGER.setUseParentHandlers(false);
+            LOGGER.addHandler(logHandler);
+        }
+        EventLoopGroup group = settings.apply(setup.builder().loops(1)).build();
+        groups.add(group);
+        return group;
+    }
+
+    /** The one-loop group that the methods without a group use. */
+    EventLoopGroup group() {
+        if (shared == null) {
+            shared = group(builder -> builder);
+        }
+        return shared;
+    }
+
+    EventLoop loop() {
+        return group().next();
+    }
+
+    ServerBootstrap server() {
+        return server(group(), group());
+    }
+
+    ServerBootstrap server(EventLoopGroup boss, EventLoopGroup workers) {
+        return cramp(new ServerBootstrap(boss, workers));
+    }
+
+    Bootstrap client() {
+        return client(group());
+    }
+
+    Bootstrap client(EventLoopGroup group) {
+        return cramp(new Bootstrap(group));
+    }
+
+    Server serve(Initializer initializer) throws Exception {
+        return bind(server().pipeline(initializer));
+    }
+
+    static Server bind(ServerBootstrap bootstrap) throws Exception {
+        return await(bootstrap.bind(new InetSocketAddress(LOOPBACK, 0)));
+    }
+
+    /** A plain blocking client, whose reads give up after a while. */
+    Socket connect(Server server) throws IOException {
+        Socket socket = closeLater(new Socket(LOOPBACK, server.port()));
+        socket.setSoTimeout(PATIENCE_SECONDS * 1000);
+        socket.setTcpNoDelay(true);
+        return socket;
+    }
+
+    <T extends AutoCloseable> T closeLater(T resource) {
+        resources.add(resource);
+        return resource;
+    }
+
+    static <T> T await(CompletableFuture<T> future) throws Exception {
+        return future.get(PATIENCE_SECONDS, SECONDS);
+    }
+
+    static void await(String what, BooleanSupplier condition) {
+        long deadline = System.nanoTime() + SECONDS.toNanos(PATIENCE_SECONDS);
+        while (!condition.getAsBoolean()) {
+            assertThat(deadline - System.nanoTime())
+                    .as("time left to wait until " + what)
+                    .isPositive();
+            LockSupport.parkNanos(200_000);
+        }
+    }
+
+    static <T> T callOn(EventLoop loop, Callable<T> action) throws Exception {
+        var task = new FutureTask<>(action);
+        loop.execute(task);
+        return task.get(PATIENCE_SECONDS, SECONDS);
+    }
+
+    /** Asserts that a loop makes only a few turns in a tenth of a second. */
+    static void assertSleeps(EventLoop loop) throws Exception {
+        long before = callOn(loop, loop.reactor()::turns);
+        Thread.sleep(100);
+        assertThat(callOn(loop, loop.reactor()::turns) - before)
+                .as("turns while idle")
+                .isLessThan(30);
+    }
+
+    @Override
+    public void close() throws Exception {
+        try {
+            for (AutoCloseable resource : resources) {
+                resource.close();
+            }
+            groups.forEach(group -> group.shutdown(Duration.ZERO));
+            for (EventLoopGroup group : groups) {
+                await(group.terminated().exceptionally(_ -> null));
+                group.close();
+                for (EventLoop loop : group.loops()) {
+                    assertThat(loop.reactor().pool.bytesAllocated())
+                            .as("pooled bytes left")
+                            .isZero();
+                    assertThat(loop.connections()).as("connections left").isZero();
+                }
+            }
+            for (EventLoopGroup group : groups) {
+                assertThat(group.next().reactor().budget.totalBytes())
+                        .as("bytes left in the budget")
+                        .isZero();
+            }
+        } finally {
+            LOGGER.removeHandler(logHandler);
+            LOGGER.setUseParentHandlers(true);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return setup.toString();
+    }
+
+    private <B extends Settings<B>> B cramp(B bootstrap) {
+        return setup.cramped ? bootstrap.sendBufferBytes(4096) : bootstrap;
+    }
+}

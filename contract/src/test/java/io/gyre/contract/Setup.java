@@ -1,0 +1,48 @@
+package io.gyre.contract;
+
+import io.gyre.linux.UringProvider;
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.loop.TransportKind;
+import java.io.UncheckedIOException;
+import java.util.EnumSet;
+import java.util.Set;
+
+/** The ways the suite runs. A cramped one forces short sends, and on io_uring also a tiny ring without new features. */
+enum Setup {
+    NIO(TransportKind.NIO, false),
+    NIO_CRAMPED(TransportKind.NIO, true),
+    EPOLL(TransportKind.EPOLL, false),
+    EPOLL_CRAMPED(TransportKind.EPOLL, true),
+    IO_URING(TransportKind.IO_URING, false),
+    IO_URING_CRAMPED(TransportKind.IO_URING, true);
+
+    final TransportKind kind;
+    final boolean cramped;
+
+    Setup(TransportKind kind, boolean cramped) {
+        this.kind = kind;
+        this.cramped = cramped;
+    }
+
+    /** Those that work on this machine. CI must have them all. */
+    static Set<Setup> available() {
+        Set<Setup> available = EnumSet.noneOf(Setup.class);
+        for (Setup setup : values()) {
+            try (var _ = setup.builder().loops(1).build()) {
+                available.add(setup);
+            } catch (UncheckedIOException e) {
+                if (System.getenv("CI") != null) {
+                    throw e;
+                }
+                System.err.println("Skipping the tests on " + setup + ": " + e.getMessage());
+            }
+        }
+        return available;
+    }
+
+    EventLoopGroup.Builder builder() {
+        return this == IO_URING_CRAMPED
+                ? EventLoopGroup.builder().transport(new UringProvider(8, 4, 4096, false))
+                : EventLoopGroup.builder().transport(kind);
+    }
+}
