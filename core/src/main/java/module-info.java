@@ -11,6 +11,7 @@ module io.gyre.core {
     exports io.gyre.channel;
     exports io.gyre.codec;
     exports io.gyre.loop;
+    exports io.gyre.stage;
     exports io.gyre.memory to
             io.gyre.linux;
     exports io.gyre.transport to

@@ -20,6 +20,7 @@ final class Admission {
     private final Timer deadline;
     private final IdentityHashMap<Stage<?, ?, ?, ?>, Duration> alarms = new IdentityHashMap<>(2);
     private boolean granted;
+    private boolean cleared;
     private @Nullable EventLoop worker;
 
     Admission(Link link, Server server, long timeoutNanos) {
@@ -51,7 +52,7 @@ final class Admission {
 
     /** Called at the end of each turn from then on, until the connection has left or is staying. */
     void begin() {
-        if (worker != null) {
+        if (cleared) {
             for (Stage<?, ?, ?, ?> stage : link.chain.stages()) {
                 if (stage.alarm != null && stage.alarm.isPending()) {
                     alarms.put(stage, stage.alarm.remaining());
@@ -59,8 +60,12 @@ final class Admission {
                 stage.cancelAlarm();
             }
             link.leave();
-            return;
+        } else if (worker == null) {
+            chooseWorker();
         }
+    }
+
+    private void chooseWorker() {
         try {
             worker = server.place(link);
         } catch (Throwable thrown) {
@@ -71,9 +76,14 @@ final class Admission {
             link.admission = null;
             link.start(server.pipeline());
         } else {
-            // One more turn sends what the departing stages write, and tells them that they are gone.
             link.chain.removeUpperStages();
-            link.settleLater();
+            // The departing stages hear that they are gone in a task, which must run before the connection leaves.
+            link.reactor.submit(() -> {
+                if (link.isLoop()) {
+                    cleared = true;
+                    link.settleLater();
+                }
+            });
         }
     }
 

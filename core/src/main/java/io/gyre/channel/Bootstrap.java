@@ -1,5 +1,7 @@
 package io.gyre.channel;
 
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.reactor.Checks;
 import java.time.Duration;
@@ -26,6 +28,14 @@ public final class Bootstrap extends Settings<Bootstrap> {
         Objects.requireNonNull(initializer, "initializer");
         return new Client<>(
                 group::next, new Connector.Plan<>(initializer, socketOptions(false), limits(), connectTimeoutNanos));
+    }
+
+    /** As {@link #pipeline}, for blocking code: {@code stages} adds the stages, and there is no handler. */
+    public <I, O> BlockingClient<I, O> blocking(
+            ChannelPipeline.Converter<ChannelPipeline<Buffer, Payload>, ChannelPipeline<I, O>> stages) {
+        Objects.requireNonNull(stages, "stages");
+        return new BlockingClient<>(
+                pipeline(p -> stages.convert(p).end(new BlockingStage<>(Offload.virtualThreads(), null))));
     }
 
     @Override

@@ -45,9 +45,9 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         input = in;
         try {
             // What was decoded before a pause goes first, and may pause again.
-            next.onRead(this, decoded);
+            passUp();
             while (!link.inbound.halted && !broken && decodeSome(in) && !link.inbound.isOverLimit(decoded.size())) {
-                next.onRead(this, decoded);
+                passUp();
             }
         } finally {
             link.reactor.pool.tidy(decoded);
@@ -110,6 +110,13 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     }
 
     @Override
+    final void onResume() throws Exception {
+        if (input != null && input.isEmpty()) {
+            onRead(below, input);
+        }
+    }
+
+    @Override
     final long unreadBytes() {
         return decoded.size();
     }
@@ -137,9 +144,15 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         link.reactor.pool.disown(written);
     }
 
-    /** How many of the bytes passed up have been consumed, modulo 2^32. */
+    @Override
     final int consumedBytes() {
         return producedBytes - decoded.size();
+    }
+
+    private void passUp() throws Exception {
+        if (!decoded.isEmpty() && !link.inbound.halted) {
+            next.onRead(this, decoded);
+        }
     }
 
     private boolean decodeSome(Buffer in) {

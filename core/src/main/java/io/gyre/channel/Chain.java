@@ -56,6 +56,11 @@ final class Chain extends Layer<Buffer, Payload> {
         return link.outbound.queue.tail;
     }
 
+    @Override
+    int consumedBytes() {
+        return link.inbound.consumedBytes();
+    }
+
     boolean isInCallback() {
         return inCallback;
     }
@@ -63,6 +68,7 @@ final class Chain extends Layer<Buffer, Payload> {
     /** Runs a callback, and gives what it throws to {@code onError}. A new chain is opened before it hears anything. */
     void fire(Callback callback) {
         inCallback = true;
+        link.reactor.running = link;
         open();
         try {
             callback.call(next, this);
@@ -71,6 +77,7 @@ final class Chain extends Layer<Buffer, Payload> {
             raise(next, thrown);
         }
         open();
+        link.reactor.running = null;
         inCallback = false;
     }
 
@@ -151,9 +158,10 @@ final class Chain extends Layer<Buffer, Payload> {
         if (link.isLoop() && link.outbound.isWriting()) {
             throw new IllegalStateException("a channel cannot be upgraded while a message is being encoded");
         }
-        if (!(link.isLoop() && inCallback) && !caller.pausedInCallback) {
+        if (!caller.isBetweenMessages()) {
             throw new IllegalStateException("messages past the current one may already be decoded; upgrade inside one"
-                    + " of the channel's callbacks, or call pauseReading() there first");
+                    + " of the channel's callbacks, or call pauseReading() there first; offloaded or blocking code"
+                    + " needs Offload.oneAtATime()");
         }
     }
 
@@ -170,6 +178,7 @@ final class Chain extends Layer<Buffer, Payload> {
         if (top.isByteLayer()) {
             return;
         }
+        link.outbox.unsubscribeAll();
         link.outbound.runHooks(Chain::flushStages);
         Layer<Buffer, Payload> base = base();
         List<Stage<?, ?, ?, ?>> removed = new ArrayList<>();
@@ -181,7 +190,7 @@ final class Chain extends Layer<Buffer, Payload> {
             stage.holdOutput(0);
             link.inbound.pause(stage, false);
             if (stage.hasUndelivered()) {
-                link.fail(Parking.decodedPastUpgrade(stage));
+                link.failNow(Parking.decodedPastUpgrade(stage));
             }
             stage.onDetach();
         }
@@ -197,6 +206,16 @@ final class Chain extends Layer<Buffer, Payload> {
             layer = ((Stage<?, ?, ?, ?>) layer).below;
         }
         return (Layer<Buffer, Payload>) layer;
+    }
+
+    /** Whether a stage above the topmost byte layer holds output back. */
+    boolean holdsMessages() {
+        for (Layer<?, ?> layer = top; !layer.isByteLayer() && layer instanceof Stage<?, ?, ?, ?> s; layer = s.below) {
+            if (s.heldBytes > 0) {
+                return true;
+            }
+        }
+        return false;
     }
 
     void flushStages() throws Exception {
@@ -218,12 +237,22 @@ final class Chain extends Layer<Buffer, Payload> {
         }
     }
 
-    /** Delivers what was parked, the highest stage's first, since that was decoded first. */
-    void replayParked() {
+    /** Delivers what the stages held while reading was halted, the highest one's first, since that came first. */
+    void resumeStages() throws Exception {
         for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
             if (stage.parking != null) {
                 stage.parking.replay();
             }
+            if (link.inbound.halted) {
+                return;
+            }
+            stage.onResume();
+        }
+    }
+
+    void endTurn() {
+        if (top instanceof Stage<?, ?, ?, ?> stage) {
+            stage.onTurnEnd();
         }
     }
 

@@ -60,4 +60,41 @@ public final class ChannelPipeline<I, O> {
         }
         return add(new RawStage<>()).handle(handler);
     }
+
+    /** As {@link #offload(Offload, ChannelHandler)}, on virtual threads. */
+    public Ready<O> offload(ChannelHandler<I, O> handler) {
+        return offload(Offload.virtualThreads(), handler);
+    }
+
+    /**
+     * Ends the pipeline with a handler that runs off the loop, and so may block. One channel's callbacks still run one
+     * at a time and in order; different channels run in parallel. The stages stay on the loop.
+     *
+     * @throws IllegalStateException if the pipeline's top reads a raw {@code Buffer}
+     */
+    public Ready<O> offload(Offload offload, ChannelHandler<I, O> handler) {
+        return end(new OffloadStage<>(offload, Objects.requireNonNull(handler, "handler")));
+    }
+
+    /** As {@link #blocking(Offload, BlockingChannel.Session)}, on a virtual thread. */
+    public Ready<O> blocking(BlockingChannel.Session<I, O> session) {
+        return blocking(Offload.virtualThreads(), session);
+    }
+
+    /**
+     * Ends the pipeline with blocking code, which gets a thread for as long as it runs. When it returns or throws, the
+     * channel closes.
+     *
+     * @throws IllegalStateException if the pipeline's top reads a raw {@code Buffer}
+     */
+    public Ready<O> blocking(Offload offload, BlockingChannel.Session<I, O> session) {
+        return end(new BlockingStage<>(offload, Objects.requireNonNull(session, "session")));
+    }
+
+    Ready<O> end(Mailbox<I, O> mailbox) {
+        if (top.isByteLayer()) {
+            throw Mailbox.rawBuffer();
+        }
+        return add(mailbox).handle((_, _) -> {});
+    }
 }

@@ -151,6 +151,13 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     }
 
     @Override
+    final void onResume() {
+        if (input != null && input.isEmpty()) {
+            onRead(below, input);
+        }
+    }
+
+    @Override
     final long unreadBytes() {
         return collector == null ? 0 : collector.capacity();
     }
@@ -158,7 +165,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     @Override
     final void onDetach() {
         if (removed && collector != null) {
-            link.fail(Parking.decodedPastUpgrade(this));
+            link.failNow(Parking.decodedPastUpgrade(this));
         }
         collector = null;
     }

@@ -3,6 +3,7 @@ package io.gyre.channel;
 import io.gyre.buffer.Buffer;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.memory.ChunkPool;
+import io.gyre.transport.Stream;
 import java.nio.ByteBuffer;
 
 /**
@@ -14,6 +15,8 @@ import java.nio.ByteBuffer;
 final class Inbound {
     /** How much to read while halted. A short pause then costs no system call, and a reset is noticed. */
     private static final int READ_AHEAD_BYTES = 16 * 1024;
+
+    private static final int MIN_WINDOW_BYTES = 2048;
 
     private enum State {
         OPEN,
@@ -27,16 +30,25 @@ final class Inbound {
     final Buffer input = new Buffer();
     boolean halted = true;
 
-    /** When bytes last arrived, or reading last resumed. */
-    long activeAtNanos;
-
     private final Link link;
+
+    /** When the peer was last heard of; or, while that clock is stopped by a pause, for how long it had not been. */
+    private long heardNanos;
+
+    private boolean clockStopped;
+
+    /**
+     * How much one turn may read. It doubles while the pipeline keeps up and halves when it does not, so that little is
+     * read ahead of a slow handler: the rest stays with the kernel, which holds the peer back.
+     */
+    private int windowBytes = MIN_WINDOW_BYTES;
+
+    private int orderedBytes;
     private State state = State.OPEN;
     private int receivedBytes;
     private short pausedLayers;
     private boolean backpressured;
     private boolean discarding;
-    private boolean receiving;
     private boolean reading;
 
     Inbound(Link link) {
@@ -77,13 +89,16 @@ final class Inbound {
         if (discarding) {
             return;
         }
-        activeAtNanos = link.reactor.now();
+        hear();
         receivedBytes += length;
         ChunkPool pool = link.reactor.pool;
         try {
             pool.lend(input, memory, offset, length);
             link.outbound.expectReplies();
             deliver();
+            windowBytes = (halted && !input.isEmpty())
+                    ? Math.max(windowBytes / 2, MIN_WINDOW_BYTES)
+                    : Math.min(windowBytes + length, Stream.MAX_WINDOW_BYTES);
         } finally {
             tidy();
         }
@@ -91,7 +106,7 @@ final class Inbound {
 
     void ended(boolean failed) {
         state = failed ? State.FAILED : State.EOF_WAITING;
-        receiving = false;
+        orderedBytes = 0;
         if (!failed) {
             halted = true;
         }
@@ -150,9 +165,6 @@ final class Inbound {
     /** At the end of a turn: delivers what a resume, an upgrade or the peer's EOF has made deliverable. */
     void catchUp() {
         if (halted) {
-            if (!isPaused()) {
-                activeAtNanos = link.reactor.now();
-            }
             deliver();
             tidy();
         }
@@ -161,13 +173,14 @@ final class Inbound {
     private void deliver() {
         if (halted) {
             link.chain.fire((_, _) -> {});
-            if (isPaused()) {
+            stopClock(isPaused());
+            if (clockStopped) {
                 return;
             }
             halted = false;
-            read((_, socket) -> socket.replayParked());
+            read((_, socket) -> socket.resumeStages());
         }
-        if (!halted) {
+        if (!halted && !input.isEmpty()) {
             read((first, socket) -> first.onRead(socket, socket.link.inbound.input));
         }
         if (!halted && state == State.EOF_WAITING) {
@@ -209,16 +222,38 @@ final class Inbound {
         if (unread > 0 || link.isCharged()) {
             link.recharge();
         }
-        boolean wanted = state == State.OPEN && (!halted || discarding || input.size() < READ_AHEAD_BYTES);
-        if (wanted != receiving && link.isAttached()) {
-            receiving = wanted;
-            link.stream().receiving(wanted);
+        int wanted =
+                state != State.OPEN ? 0 : discarding ? Stream.MAX_WINDOW_BYTES : halted ? readAhead() : windowBytes;
+        if (wanted != orderedBytes && link.isAttached()) {
+            orderedBytes = wanted;
+            link.stream().receive(wanted);
+        }
+    }
+
+    private int readAhead() {
+        boolean enough = link.reactor.budget.isNearLimit() ? !input.isEmpty() : input.size() >= READ_AHEAD_BYTES;
+        return enough ? 0 : link.reactor.budget.isNearLimit() ? MIN_WINDOW_BYTES : windowBytes;
+    }
+
+    /** The peer has shown a sign of life. */
+    void hear() {
+        heardNanos = clockStopped ? 0 : link.reactor.now();
+    }
+
+    long silentNanos(long now) {
+        return clockStopped ? heardNanos : now - heardNanos;
+    }
+
+    private void stopClock(boolean stop) {
+        if (stop != clockStopped) {
+            clockStopped = stop;
+            heardNanos = link.reactor.now() - heardNanos;
         }
     }
 
     void attach() {
         link.reactor.pool.adopt(input);
-        activeAtNanos = link.reactor.now();
+        hear();
         restart();
     }
 
@@ -227,6 +262,6 @@ final class Inbound {
             input.clear();
         }
         link.reactor.pool.disown(input);
-        receiving = false;
+        orderedBytes = 0;
     }
 }

@@ -35,6 +35,23 @@ abstract sealed class Layer<I, O> implements Channel<O> permits Chain, Stage {
         return false;
     }
 
+    /** How many of the bytes that a byte layer passed up have been consumed, modulo 2^32. */
+    int consumedBytes() {
+        return 0;
+    }
+
+    /** Whether nothing past the current message has been decoded, and will not be until the caller says so. */
+    boolean isBetweenMessages() {
+        return (link.isLoop() && link.chain.isInCallback()) || pausedInCallback;
+    }
+
+    void pause(boolean on) {
+        link.perform(() -> link.inbound.pause(this, on));
+    }
+
+    /** Another thread than the loop's is about to write. */
+    void beforePost(O message) {}
+
     /** Where to encode bytes for this layer: a byte layer's own output, to save a copy. {@link #commit} follows. */
     Buffer sink() {
         return new Buffer();
@@ -84,12 +101,12 @@ abstract sealed class Layer<I, O> implements Channel<O> permits Chain, Stage {
 
     @Override
     public final void pauseReading() {
-        link.perform(() -> link.inbound.pause(this, true));
+        pause(true);
     }
 
     @Override
     public final void resumeReading() {
-        link.perform(() -> link.inbound.pause(this, false));
+        pause(false);
     }
 
     @Override

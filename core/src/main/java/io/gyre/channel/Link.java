@@ -102,7 +102,12 @@ final class Link extends Identity implements Stream.Events {
     }
 
     boolean isOpen() {
-        return !closing;
+        return !closing && !outbox.isSealed();
+    }
+
+    /** Whether this side has chosen to close, so that input which has not been delivered never will be. */
+    boolean isClosing() {
+        return closing;
     }
 
     boolean isClosed() {
@@ -260,7 +265,6 @@ final class Link extends Identity implements Stream.Events {
 
     private void finish() {
         phase = Phase.CLOSED;
-        closing = true;
         outbound.drop();
         inbound.discard();
         outbox.seal();
@@ -393,6 +397,7 @@ final class Link extends Identity implements Stream.Events {
                 inbound.catchUp();
                 outbound.flush(phase == Phase.FLUSHING && inbound.hasEnded());
                 outbound.announce();
+                chain.endTurn();
                 if (account != null) {
                     recharge();
                 }
@@ -410,8 +415,9 @@ final class Link extends Identity implements Stream.Events {
     }
 
     private void advance() {
-        if (phase == Phase.OPEN && outbound.isShut() && inbound.hasDeliveredEof()) {
-            closeNow(null);
+        if (phase == Phase.OPEN && outbound.isShut() && inbound.hasDeliveredEof() && !inbound.halted) {
+            note(PEER_CLOSED);
+            phase = Phase.DONE;
         }
         if (phase == Phase.DONE) {
             return;
@@ -469,12 +475,10 @@ final class Link extends Identity implements Stream.Events {
                     "it had the largest backlog when all channels together passed maxBufferedBytes ("
                             + budget.limitBytes() + ")")));
         }
-        boolean byOutput = outbound.isWaiting() || outbound.activeAtNanos - inbound.activeAtNanos > 0;
-        account.update(
-                bytes - outbound.queue.share(account),
-                outbound.largestMessageBytes(),
-                byOutput ? outbound.activeAtNanos : inbound.activeAtNanos,
-                reactor.now());
+        long now = reactor.now();
+        long stillNanos = now - outbound.activeAtNanos;
+        stillNanos = outbound.isWaiting() ? stillNanos : Math.min(stillNanos, inbound.silentNanos(now));
+        account.update(bytes - outbound.queue.share(account), outbound.largestMessageBytes(), now - stillNanos, now);
     }
 
     // The transport's events

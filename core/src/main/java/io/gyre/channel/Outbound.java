@@ -1,6 +1,7 @@
 package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.memory.Chunk;
 import io.gyre.transport.Stream;
@@ -85,6 +86,11 @@ final class Outbound {
         return !unwritable && link.outbox.hasRoom();
     }
 
+    /** Whether output is backed up, as opposed to closed. Any thread may ask. */
+    boolean isFull() {
+        return !isWritable() && !link.outbox.refusesWrites();
+    }
+
     boolean isWaiting() {
         return waiting;
     }
@@ -112,6 +118,7 @@ final class Outbound {
     <O> boolean write(Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
         Objects.requireNonNull(message, "message");
         if (!link.isLoop()) {
+            layer.beforePost(message);
             return (!layer.retired && link.outbox.post(layer, message, receipt)) || refuse(layer, message, receipt);
         }
         if (writing) {
@@ -130,6 +137,16 @@ final class Outbound {
         } else {
             lostMessages = true;
             failLater(receipt, new ChannelClosedException(whyRefused(layer)));
+        }
+    }
+
+    /** Writes bytes that were encoded elsewhere for the topmost byte layer, behind what the stages have been given. */
+    void writeEncoded(Bytes bytes) {
+        if (heldBytes > 0 && link.chain.holdsMessages()) {
+            runHooks(Chain::flushStages);
+        }
+        if (state == State.OPEN) {
+            encode(link.chain.base(), bytes, null);
         }
     }
 
@@ -330,7 +347,8 @@ final class Outbound {
         }
     }
 
-    private void send() {
+    /** Sends what the kernel will take, without running any callback. */
+    void send() {
         int budget = FLUSH_BYTES_PER_TURN;
         while (flow == Flow.READY && state != State.DROPPED && queue.size() > 0 && link.isAttached()) {
             if (budget <= 0) {
@@ -364,6 +382,9 @@ final class Outbound {
         long now = link.reactor.now();
         if (count > 0 || !waiting) {
             activeAtNanos = now;
+        }
+        if (count > 0 && waiting) {
+            link.inbound.hear();
         }
         if (receipts != null) {
             receipts.sent(count);

@@ -5,6 +5,8 @@ import io.gyre.buffer.Payload;
 import io.gyre.channel.CloseReason.Kind;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Any thread pushes on a stack, with one compare-and-set; whoever finds it empty asks the loop to come. The loop
  * takes the whole stack and reverses it, and does so before anything it does to the connection itself. Each entry
  * carries the totals of those below it, so the counts need no atomic of their own.
+ *
+ * <p>Broadcasts wait in their group, once for all members, and are merged in here by their epochs.
  */
 final class Outbox implements Runnable {
     private static final int MIN_GUESS_BYTES = 64;
@@ -35,6 +39,9 @@ final class Outbox implements Runnable {
 
     private volatile boolean refusesWrites;
 
+    /** The groups that the connection is in, or null if there are none. Only the loop touches it. */
+    private @Nullable List<Subscription> subscriptions;
+
     /** What a message of unknown size is taken to weigh: the mean of the last batch. A stale value does no harm. */
     private int guessBytes = 4096;
 
@@ -44,6 +51,9 @@ final class Outbox implements Runnable {
 
         int writes;
         int bytes;
+
+        /** The broadcasts up to this one were made before it. */
+        final int epoch = Broadcast.epoch();
 
         abstract void run();
     }
@@ -86,6 +96,23 @@ final class Outbox implements Runnable {
         refusesWrites = true;
     }
 
+    boolean refusesWrites() {
+        return refusesWrites;
+    }
+
+    boolean isSealed() {
+        return TOP.getVolatile(this) == SEALED;
+    }
+
+    /** About how many bytes a message will take. */
+    int weigh(Object message) {
+        return switch (message) {
+            case Payload payload -> Math.max(payload.size(), MIN_GUESS_BYTES);
+            case String text -> Math.max(text.length(), MIN_GUESS_BYTES);
+            default -> guessBytes;
+        };
+    }
+
     /** Whether writes are taken, and those that wait are unlikely to fill the output. */
     boolean hasRoom() {
         var seen = (Entry) TOP.getVolatile(this);
@@ -102,11 +129,7 @@ final class Outbox implements Runnable {
         if (refusesWrites) {
             return false;
         }
-        int bytes = switch (message) {
-            case Payload payload -> Math.max(payload.size(), MIN_GUESS_BYTES);
-            case String text -> Math.max(text.length(), MIN_GUESS_BYTES);
-            default -> guessBytes;
-        };
+        int bytes = weigh(message);
         O stable = message instanceof Buffer buffer ? (O) new Buffer().write(buffer) : message;
         return push(new Write<>(layer, stable, receipt), 1, bytes);
     }
@@ -146,9 +169,45 @@ final class Outbox implements Runnable {
 
     /** For the loop: carries out, in order, all that was posted before this call. */
     void take() {
-        if (top != null && top != SEALED) {
+        if ((top != null && top != SEALED) || subscriptions != null) {
+            takeAll();
+        }
+    }
+
+    private void takeAll() {
+        // Read first: whatever was posted before these broadcasts is then on the stack that is taken.
+        int epoch = Broadcast.epoch();
+        var seen = (Entry) TOP.getVolatile(this);
+        if (seen != null && seen != SEALED) {
             carryOut((Entry) TOP.getAndSet(this, (Entry) null));
         }
+        deliverBroadcasts(epoch);
+    }
+
+    void subscribe(Subscription subscription) {
+        if (subscriptions == null) {
+            subscriptions = new ArrayList<>(2);
+        }
+        subscriptions.add(subscription);
+        link.settleLater();
+    }
+
+    void unsubscribe(Subscription subscription) {
+        if (subscriptions != null && subscriptions.remove(subscription) && subscriptions.isEmpty()) {
+            subscriptions = null;
+        }
+    }
+
+    void unsubscribeAll() {
+        List<Subscription> ended = subscriptions;
+        subscriptions = null;
+        if (ended != null) {
+            ended.forEach(Subscription::end);
+        }
+    }
+
+    private void deliverBroadcasts(int epoch) {
+        while (subscriptions != null && Subscription.deliverOldest(subscriptions, epoch)) {}
     }
 
     /** As {@link #take}, for a loop that the connection has just come to: a poster may have asked the loop it left. */
@@ -161,6 +220,7 @@ final class Outbox implements Runnable {
     void seal() {
         refusesWrites = true;
         carryOut((Entry) TOP.getAndSet(this, SEALED));
+        unsubscribeAll();
     }
 
     private void carryOut(@Nullable Entry newest) {
@@ -180,6 +240,7 @@ final class Outbox implements Runnable {
         }
         long before = link.outbound.queuedBytes();
         for (Entry entry = oldest; entry != null; entry = entry.next) {
+            deliverBroadcasts(entry.epoch);
             entry.run();
         }
         long grown = link.outbound.queuedBytes() - before;

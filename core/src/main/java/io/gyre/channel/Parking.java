@@ -1,6 +1,5 @@
 package io.gyre.channel;
 
-import io.gyre.buffer.Buffer;
 import java.util.ArrayDeque;
 
 /**
@@ -23,9 +22,6 @@ final class Parking<I, O> extends Relay<I, O> {
 
     @Override
     public void onRead(Channel<O> channel, I message) {
-        if (message instanceof Buffer buffer && buffer.isEmpty()) {
-            return;
-        }
         if (stage.retired) {
             stage.link.fail(decodedPastUpgrade(stage));
         } else if (!stage.link.inbound.isDiscarding()) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Pass a message up with {@code next().onRead(this, message)}, and down with {@code channel.write(message)}. By
  * default every other event is passed up. All callbacks run on the channel's loop, and the protected methods may be
- * called only there. A stage that reads a {@code Buffer} is also called when reading resumes, even if that is empty.
+ * called only there.
  */
 @SuppressWarnings("exports") // the superclass is the part that a stage shares with the socket
 public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> implements ChannelHandler<I, O> {
@@ -26,7 +26,7 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     @Nullable
     Timer alarm;
 
-    private int heldBytes;
+    int heldBytes;
 
     /** Makes a stage. Any thread may call it. */
     protected Stage() {}
@@ -81,6 +81,23 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
         link.checkLoop();
         link.outbound.hold(bytes - heldBytes);
         heldBytes = bytes;
+    }
+
+    /**
+     * For how long the peer has shown no sign of life: sent no bytes, and taken none of a backlog. Time in which this
+     * side had paused reading does not count.
+     */
+    protected final Duration peerSilence() {
+        link.checkLoop();
+        link.outbound.retry();
+        return Duration.ofNanos(link.inbound.silentNanos(link.reactor.tick()));
+    }
+
+    /** For how long the kernel has taken no output. */
+    protected final Duration ownSilence() {
+        link.checkLoop();
+        link.outbound.retry();
+        return Duration.ofNanos(link.reactor.tick() - link.outbound.activeAtNanos);
     }
 
     @Override
@@ -160,6 +177,12 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
             raise(thrown);
         }
     }
+
+    /** Reading has resumed, and what was parked has been delivered: pass up whatever else needs no new input. */
+    void onResume() throws Exception {}
+
+    /** For the topmost stage: the connection has been settled. Unlike {@link #onFlush}, it comes whatever the state. */
+    void onTurnEnd() {}
 
     /** The memory that input takes while it waits in this stage. */
     long unreadBytes() {

@@ -59,6 +59,11 @@ public final class Codecs {
         return new DelimiterCodec(delimiter, Checks.positive("maxFrameBytes", maxFrameBytes));
     }
 
+    /** No framing: whatever has arrived is a message. It turns raw input into values that may leave the loop. */
+    public static Codec<Bytes, Bytes> bytes() {
+        return new UnframedCodec();
+    }
+
     /** Frames that all have one size. */
     public static Codec<Bytes, Bytes> fixedLength(int frameBytes) {
         return new FixedLengthCodec(Checks.positive("frameBytes", frameBytes));

@@ -4,6 +4,7 @@ import io.gyre.reactor.Checks;
 import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.LoopThread;
 import io.gyre.reactor.MemoryBudget;
+import io.gyre.reactor.Watchdog;
 import io.gyre.transport.TransportProvider;
 import io.gyre.transport.nio.NioProvider;
 import java.io.UncheckedIOException;
@@ -27,6 +28,7 @@ public final class EventLoopGroup implements AutoCloseable {
 
     private final List<EventLoop> loops;
     private final String transport;
+    private final Watchdog watchdog;
     private final AtomicInteger turn = new AtomicInteger();
     private final GuardedFuture<@Nullable Void> terminated = new GuardedFuture<>();
 
@@ -50,8 +52,11 @@ public final class EventLoopGroup implements AutoCloseable {
         var started = builder.provider != null ? starter.start(builder.provider) : starter.start(builder.transport);
         loops = started.loops();
         transport = started.transport();
+        watchdog = new Watchdog(
+                starter.name(), loops.stream().map(EventLoop::reactor).toList(), builder.blockedNanos);
         CompletableFuture.allOf(loops.stream().map(EventLoop::terminated).toArray(CompletableFuture<?>[]::new))
                 .whenComplete((_, failure) -> {
+                    watchdog.stop();
                     var _ = failure == null ? terminated.complete(null) : terminated.completeExceptionally(failure);
                 });
     }
@@ -113,6 +118,7 @@ public final class EventLoopGroup implements AutoCloseable {
             for (EventLoop loop : loops) {
                 loop.reactor().thread.join();
             }
+            watchdog.join();
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -128,6 +134,7 @@ public final class EventLoopGroup implements AutoCloseable {
         private int ioRatio = 50;
         private long spinNanos;
         private int maxPendingTasks;
+        private long blockedNanos = Duration.ofSeconds(1).toNanos();
         private int selectorRebuildThreshold = 512;
         private MemoryBudget budget = MemoryBudget.SHARED;
 
@@ -204,6 +211,15 @@ public final class EventLoopGroup implements AutoCloseable {
          */
         public Builder maxBufferedBytes(long bytes) {
             budget = new MemoryBudget(Checks.atLeast("maxBufferedBytes", bytes, 1));
+            return this;
+        }
+
+        /**
+         * When one turn of a loop takes this long, a warning is logged with the loop, the channel and the stack; at most
+         * one in ten seconds for each loop. The default is 1 second, and zero turns it off.
+         */
+        public Builder blockedLoopWarning(Duration after) {
+            blockedNanos = Checks.nanos("blockedLoopWarning", after);
             return this;
         }
 

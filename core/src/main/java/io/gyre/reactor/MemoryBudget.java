@@ -50,9 +50,9 @@ public final class MemoryBudget {
         return totalBytes.get();
     }
 
-    /** Whether channels with a backlog should hold back new work. */
+    /** Whether channels with a backlog should hold back new work. What they are then due to read can double it. */
     public boolean isNearLimit() {
-        return totalBytes.get() > limitBytes - limitBytes / 4;
+        return totalBytes.get() > limitBytes / 2;
     }
 
     /** Opens an account. {@code evict} may be run once, by any loop's thread. */

@@ -8,6 +8,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +34,19 @@ public final class Reactor {
     /** The connections that are on this loop or on their way to it. Any thread may use it. */
     public final AtomicInteger connections = new AtomicInteger();
 
+    /** The connection whose callback is running, if any. The watchdog reads it, and can bear a stale value. */
+    public @Nullable Object running;
+
     private final TaskQueue tasks = new TaskQueue();
     private final Waker waker;
     private final ArrayList<Resident> residents = new ArrayList<>();
     private final ArrayDeque<Resident> unsettled = new ArrayDeque<>();
+    private final ArrayDeque<Runnable> nextTurn = new ArrayDeque<>();
     private long now;
-    private long turns;
+
+    /** Goes up before and after each poll, so it is odd inside one. The watchdog reads it. */
+    private final AtomicLong pulse = new AtomicLong();
+
     private volatile boolean shuttingDown;
 
     /** Makes the calling thread a loop's. */
@@ -60,9 +68,13 @@ public final class Reactor {
         return now;
     }
 
-    /** How many turns the loop has begun. */
+    /** How many turns the loop has begun. Any thread may ask. */
     public long turns() {
-        return turns;
+        return (pulse.get() + 1) / 2;
+    }
+
+    long pulse() {
+        return pulse.get();
     }
 
     /** Reads the clock. */
@@ -82,9 +94,14 @@ public final class Reactor {
         return accepted;
     }
 
+    /** Queues a task for the next turn, so that this one's output is sent and I/O is polled before it runs. */
+    public void submitAfterTurn(Runnable task) {
+        nextTurn.add(task);
+    }
+
     /** Whether tasks or residents wait for their turn. */
     public boolean hasWork() {
-        return !unsettled.isEmpty() || !tasks.isEmpty();
+        return !unsettled.isEmpty() || !tasks.isEmpty() || !nextTurn.isEmpty();
     }
 
     /** Whether tasks wait. */
@@ -96,15 +113,17 @@ public final class Reactor {
     public boolean poll(long timeoutNanos) throws IOException {
         // A handler may have interrupted its own thread, and a selector does not wait on an interrupted one.
         Thread.interrupted();
-        turns++;
+        pulse.setOpaque(pulse.getPlain() + 1);
+        boolean waits = false;
         if (timeoutNanos == 0) {
             transport.poll(0);
-            return false;
+        } else {
+            waker.announceSleep();
+            waits = tasks.isEmpty();
+            transport.poll(waits ? timeoutNanos : 0);
+            waker.announceAwake();
         }
-        waker.announceSleep();
-        boolean waits = tasks.isEmpty();
-        transport.poll(waits ? timeoutNanos : 0);
-        waker.announceAwake();
+        pulse.setOpaque(pulse.getPlain() + 1);
         return waits;
     }
 
@@ -155,6 +174,9 @@ public final class Reactor {
             Resident resident = unsettled.remove();
             resident.unsettled = false;
             resident.settle();
+        }
+        while (!nextTurn.isEmpty()) {
+            tasks.addLocal(nextTurn.remove());
         }
     }
 

@@ -9,8 +9,14 @@ public interface Stream {
     /** What {@link #send} returns when the outcome will come as an event. */
     int PENDING = -1;
 
-    /** Turns the standing order to receive on or off. A bounded amount may still arrive after it is turned off. */
-    void receiving(boolean on);
+    /** The largest window for {@link #receive}. */
+    int MAX_WINDOW_BYTES = 512 * 1024;
+
+    /**
+     * Sets the standing order to receive: about how many bytes one turn may bring, or 0 for none. A bounded amount may
+     * still arrive after it is lowered.
+     */
+    void receive(int windowBytes);
 
     /**
      * Offers bytes to the kernel without waiting for room. Returns how many it took, perhaps none, or {@link #PENDING}:

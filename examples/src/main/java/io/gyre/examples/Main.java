@@ -3,6 +3,7 @@ package io.gyre.examples;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ScopeType;
@@ -14,7 +15,7 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         showDefaultValues = true,
         scope = ScopeType.INHERIT,
-        subcommands = {Demo.class, Echo.class, Frames.class})
+        subcommands = {Demo.class, Echo.class, Frames.class, Offloaded.class, Chat.class, Rpc.class, RpcClient.class})
 public final class Main {
     private Main() {}
 
@@ -27,6 +28,7 @@ public final class Main {
                     Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
                     if (!(cause instanceof IOException
                             || cause instanceof UncheckedIOException
+                            || cause instanceof TimeoutException
                             || cause instanceof IllegalArgumentException)) {
                         throw failure;
                     }

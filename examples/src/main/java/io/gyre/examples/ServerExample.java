@@ -34,7 +34,10 @@ abstract class ServerExample implements Callable<Integer> {
             var bootstrap = new ServerBootstrap(boss, workers);
             configure(bootstrap);
             Server server = bootstrap.bind(host, port).join();
-            Runtime.getRuntime().addShutdownHook(new Thread(server::close));
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                server.close();
+                workers.close();
+            }));
             System.out.println("Listening on " + host + " port " + server.port() + ", with " + workers.transport());
             server.closed().join();
         }

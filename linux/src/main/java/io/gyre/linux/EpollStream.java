@@ -11,6 +11,7 @@ final class EpollStream implements Stream, Watch.Events {
     private final Stream.Events events;
     private final Watch watch;
     private int wanted;
+    private int window;
 
     EpollStream(EpollTransport transport, int fd, Stream.Events events) {
         this.transport = transport;
@@ -20,8 +21,9 @@ final class EpollStream implements Stream, Watch.Events {
     }
 
     @Override
-    public void receiving(boolean on) {
-        want(Watch.IN, on);
+    public void receive(int windowBytes) {
+        window = Math.min(windowBytes, MAX_WINDOW_BYTES);
+        want(Watch.IN, windowBytes > 0);
     }
 
     @Override
@@ -53,7 +55,7 @@ final class EpollStream implements Stream, Watch.Events {
             events.onSendable();
         }
         if ((due & wanted & Watch.IN) != 0) {
-            receive();
+            read();
         }
     }
 
@@ -68,15 +70,15 @@ final class EpollStream implements Stream, Watch.Events {
         events.onDetached();
     }
 
-    private void receive() {
-        long count = transport.kernel.call(Kernel.RECVFROM, fd, transport.receiveAddress, EpollTransport.RECEIVE_BYTES);
+    private void read() {
+        long count = transport.kernel.call(Kernel.RECVFROM, fd, transport.receiveAddress, window);
         if (count > 0) {
             events.onReceived(transport.receiveMemory, 0, (int) count);
         } else if (count == 0) {
-            receiving(false);
+            receive(0);
             events.onEndOfInput();
         } else if (count != -Errno.EAGAIN && count != -Errno.EINTR) {
-            receiving(false);
+            receive(0);
             events.onReceiveFailed(new Errno(count));
         }
     }

@@ -7,8 +7,6 @@ import java.nio.ByteBuffer;
 
 /** The transport over level-triggered epoll, with one read for each ready socket in a turn. */
 final class EpollTransport extends LinuxTransport {
-    static final int RECEIVE_BYTES = 512 * 1024;
-
     private static final int MAX_EVENTS = 512;
     private static final int EVENT_BYTES = Platform.X86_64 ? 12 : 16;
     private static final int DATA_OFFSET = EVENT_BYTES - Long.BYTES;
@@ -35,12 +33,12 @@ final class EpollTransport extends LinuxTransport {
         try {
             epollFd = own(Errno.check("epoll_create1", kernel.call(Kernel.EPOLL_CREATE1, Kernel.CLOEXEC, 0, 0)));
             Errno.check("epoll_ctl", control(ADD, wakeFd, Watch.IN | EDGE_TRIGGERED, WAKE_SLOT));
-            receiveAddress = map(RECEIVE_BYTES, -1, 0);
+            receiveAddress = map(Stream.MAX_WINDOW_BYTES, -1, 0);
         } catch (IOException e) {
             free();
             throw e;
         }
-        receiveMemory = Memory.view(receiveAddress, RECEIVE_BYTES, arena);
+        receiveMemory = Memory.view(receiveAddress, Stream.MAX_WINDOW_BYTES, arena);
         precise = waitPrecisely(0) >= 0;
     }
 

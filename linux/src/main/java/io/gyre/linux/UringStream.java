@@ -16,15 +16,12 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     private static final int HAS_BUFFER = 1;
     private static final int BUFFER_ID_SHIFT = 16;
 
-    /** A receive ends after this much and is armed again in the next turn, so one fast peer cannot take all buffers. */
-    private static final int RECEIVE_BUDGET_BYTES = 512 * 1024;
-
     private final Stream.Events events;
 
     /** Waits for room to send. Few connections ever need it. */
     private @Nullable Watch room;
 
-    private boolean receiving;
+    private int window;
     private boolean starved;
     private boolean budgeted;
     private boolean stopped;
@@ -35,8 +32,8 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     }
 
     @Override
-    public void receiving(boolean on) {
-        receiving = on;
+    public void receive(int windowBytes) {
+        window = windowBytes;
         reconcile();
     }
 
@@ -81,7 +78,7 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
 
     @Override
     boolean wantsStanding() {
-        return receiving && !starved;
+        return window > 0 && !starved;
     }
 
     @Override
@@ -90,7 +87,10 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
         Memory.putShort(entry + Ring.PRIORITY, MULTISHOT);
         budgeted = transport.hasReceiveBudget;
         if (budgeted) {
-            Memory.putInt(entry + Ring.OPTION_LENGTH, RECEIVE_BUDGET_BYTES);
+            // The receive ends after a window's worth, and is armed again for the next turn. Older kernels go on until
+            // it is cancelled, which bounds a turn only by the loop's buffers.
+            Memory.putInt(entry + Ring.LENGTH, window);
+            Memory.putInt(entry + Ring.OPTION_LENGTH, window);
         }
     }
 
@@ -110,7 +110,7 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
 
     private void onNothingReceived(int result) {
         if (result == 0) {
-            receiving = false;
+            window = 0;
             events.onEndOfInput();
         } else if (result == -Errno.ENOBUFS) {
             starved = true;
@@ -118,7 +118,7 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
         } else if (result == -Errno.EINVAL && budgeted) {
             transport.hasReceiveBudget = false;
         } else if (result != -Errno.ECANCELED && result != -Errno.EINTR && result != -Errno.EAGAIN) {
-            receiving = false;
+            window = 0;
             events.onReceiveFailed(new Errno(result));
         }
     }

@@ -12,6 +12,7 @@ import java.nio.channels.SocketChannel;
 /** Moves one connection's bytes. */
 final class NioStream extends NioEndpoint implements Stream {
     private final Events events;
+    private int window;
 
     NioStream(NioTransport transport, SocketChannel channel, Events events) {
         super(transport, channel);
@@ -19,8 +20,9 @@ final class NioStream extends NioEndpoint implements Stream {
     }
 
     @Override
-    public void receiving(boolean on) {
-        want(OP_READ, on);
+    public void receive(int windowBytes) {
+        window = windowBytes;
+        want(OP_READ, windowBytes > 0);
     }
 
     @Override
@@ -45,7 +47,7 @@ final class NioStream extends NioEndpoint implements Stream {
             events.onSendable();
         }
         if ((operations & OP_READ) != 0 && wants(OP_READ)) {
-            receive();
+            read();
         }
     }
 
@@ -54,20 +56,20 @@ final class NioStream extends NioEndpoint implements Stream {
         events.onDetached();
     }
 
-    private void receive() {
-        ByteBuffer memory = transport.receiveMemory.clear();
+    private void read() {
+        ByteBuffer memory = transport.receiveMemory.clear().limit(window);
         int count;
         try {
             count = socket().read(memory);
         } catch (IOException e) {
-            receiving(false);
+            receive(0);
             events.onReceiveFailed(e);
             return;
         }
         if (count > 0) {
             events.onReceived(memory, 0, count);
         } else if (count < 0) {
-            receiving(false);
+            receive(0);
             events.onEndOfInput();
         }
     }

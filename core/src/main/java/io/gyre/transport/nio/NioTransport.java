@@ -17,11 +17,9 @@ import java.util.List;
 
 /** The transport over {@code java.nio}: readiness from a selector, and one read for each ready socket. */
 final class NioTransport implements Transport {
-    private static final int RECEIVE_BYTES = 512 * 1024;
-
     private final GuardedSelector selector;
     private final Arena arena = Arena.ofConfined();
-    final ByteBuffer receiveMemory = arena.allocate(RECEIVE_BYTES).asByteBuffer();
+    final ByteBuffer receiveMemory = arena.allocate(Stream.MAX_WINDOW_BYTES).asByteBuffer();
 
     /** Endpoints with a cancelled key. The JDK keeps their descriptors open until the selector's next poll. */
     private final ArrayDeque<NioEndpoint> leaving = new ArrayDeque<>();

@@ -1,0 +1,185 @@
+package io.gyre.channel;
+
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.reactor.Checks;
+import io.gyre.reactor.LoopThread;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** A mailbox that threads wait on. An item counts as handled when the next one is asked for. */
+final class BlockingStage<I, O> extends Mailbox<I, O> {
+    final BlockingChannel<I, O> view = new View();
+    private final BlockingChannel.@Nullable Session<I, O> session;
+
+    // Guarded by the lock.
+    private @Nullable Item<I> lastSignal;
+    private boolean ended;
+    private int waiters;
+
+    /** A client's has no session, since the caller of connect is that. */
+    BlockingStage(Offload offload, BlockingChannel.@Nullable Session<I, O> session) {
+        super(offload);
+        this.session = session;
+    }
+
+    @Override
+    public void onOpen(Channel<O> channel) throws Exception {
+        // One at a time, this keeps the first message undecoded until it is asked for.
+        signal(Type.OPEN, null);
+        if (session != null) {
+            start(session);
+        }
+        next.onOpen(this);
+    }
+
+    @Override
+    void wakeConsumer() {
+        synchronized (lock) {
+            if (waiters > 0) {
+                lock.notifyAll();
+            }
+        }
+    }
+
+    private void start(BlockingChannel.Session<I, O> code) {
+        Runnable release = holdShutdown();
+        try {
+            offload.executor().execute(() -> {
+                try {
+                    code.run(view);
+                    if (!retired) {
+                        close();
+                    }
+                } catch (Throwable thrown) {
+                    if (link.isOpen() || !(thrown instanceof ChannelClosedException)) {
+                        link.fail(thrown);
+                    }
+                }
+                release.run();
+            });
+        } catch (Throwable refusal) {
+            release.run();
+            rejected(refusal);
+        }
+    }
+
+    private @Nullable I receive(long timeoutNanos) throws IOException, InterruptedException {
+        LoopThread.refuseToWait("receive");
+        long began = System.nanoTime();
+        synchronized (lock) {
+            while (true) {
+                if (lastSignal != null) {
+                    finished(lastSignal);
+                    lastSignal = null;
+                }
+                if (retired) {
+                    throw cannot("the channel was replaced by an upgrade");
+                }
+                switch (queue.peek()) {
+                    case Batch<I> batch
+                    when !batch.isSpent() && !link.isClosing() && !ended -> {
+                        return batch.take();
+                    }
+                    case Batch<I> _ when !ended -> finished(queue.remove());
+                    case Signal<I> signal when !ended -> hear(signal);
+                    case null, default -> {
+                        CloseReason reason = link.isClosing() ? link.reason() : null;
+                        if (ended || (reason != null && reason.isOrderly())) {
+                            return null;
+                        }
+                        if (reason != null) {
+                            throw new ChannelClosedException(reason);
+                        }
+                        await(timeoutNanos - (System.nanoTime() - began), timeoutNanos);
+                    }
+                }
+            }
+        }
+    }
+
+    /** A signal that ends the input stays unfinished, so that nothing more is read. */
+    private void hear(Signal<I> signal) throws IOException {
+        if (signal.detail() instanceof CloseReason reason && !reason.isOrderly()) {
+            throw new ChannelClosedException(reason);
+        }
+        queue.remove();
+        switch (signal.type()) {
+            case EOF, DRAIN, CLOSE -> ended = true;
+            case ERROR -> {
+                lastSignal = signal;
+                throw failure((Exception) Objects.requireNonNull(signal.detail()));
+            }
+            default -> lastSignal = signal;
+        }
+    }
+
+    /** The caller has been told, so unlike a handler's untaken exception it is not logged. */
+    private IOException failure(Exception cause) {
+        CloseReason reason = cause instanceof BadInputException bad ? bad.reason() : CloseReason.of(Kind.ERROR, cause);
+        link.close(reason);
+        return cause instanceof BadInputException bad ? bad : new ChannelClosedException(reason);
+    }
+
+    @SuppressWarnings("WaitNotInLoop") // the callers loop
+    private void await(long leftNanos, long timeoutNanos) throws InterruptedException, SocketTimeoutException {
+        if (leftNanos <= 0) {
+            throw new SocketTimeoutException("nothing came within " + Duration.ofNanos(timeoutNanos) + " on " + link);
+        }
+        waiters++;
+        try {
+            if (timeoutNanos == Long.MAX_VALUE) {
+                lock.wait();
+            } else {
+                TimeUnit.NANOSECONDS.timedWait(lock, leftNanos);
+            }
+        } finally {
+            waiters--;
+        }
+    }
+
+    private ChannelClosedException cannot(String why) {
+        CloseReason reason = link.reason();
+        return new ChannelClosedException(reason != null ? reason : CloseReason.of(Kind.CLOSED, why));
+    }
+
+    private final class View implements BlockingChannel<I, O> {
+        @Override
+        public @Nullable I receive() throws IOException, InterruptedException {
+            return BlockingStage.this.receive(Long.MAX_VALUE);
+        }
+
+        @Override
+        public @Nullable I receive(Duration timeout) throws IOException, InterruptedException {
+            return BlockingStage.this.receive(Checks.nanos("timeout", timeout));
+        }
+
+        @Override
+        public void send(O message) throws IOException, InterruptedException {
+            LoopThread.refuseToWait("send");
+            if (link.outbound.isFull()) {
+                synchronized (lock) {
+                    while (link.outbound.isFull() && !retired) {
+                        await(Long.MAX_VALUE, Long.MAX_VALUE);
+                    }
+                }
+            }
+            if (!write(message)) {
+                throw cannot("the channel's output is closed");
+            }
+        }
+
+        @Override
+        public Channel<O> channel() {
+            return BlockingStage.this;
+        }
+
+        @Override
+        public void close() {
+            BlockingStage.this.close();
+        }
+    }
+}

@@ -1,0 +1,265 @@
+package io.gyre.channel;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.reactor.Resident;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The top of a pipeline whose messages are consumed on another thread, and that consumer's channel. It queues messages
+ * and signals in order, and pauses reading while it is full.
+ *
+ * <p>The loop fills a batch without any lock, and hands it over at the end of the turn. The queue, and the count of what
+ * the consumer has finished with, are guarded by {@code lock}.
+ */
+abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingStage, OffloadStage {
+    private static final int MAX_BATCH_MESSAGES = 64;
+
+    /** What a decoded message is taken to need on the heap, beyond its bytes. */
+    private static final int MESSAGE_OVERHEAD_BYTES = 64;
+
+    /** Something in the queue. */
+    sealed interface Item<I> {}
+
+    /** Messages, of which the consumer has taken those before {@code next}. */
+    static final class Batch<I> implements Item<I> {
+        final ArrayList<I> messages = new ArrayList<>(1);
+        int next;
+        private long bytes;
+
+        boolean isSpent() {
+            return next == messages.size();
+        }
+
+        /** Lets go of the message, so that a slow consumer does not keep those that it has handled. */
+        @SuppressWarnings("NullAway")
+        I take() {
+            return messages.set(next++, null);
+        }
+    }
+
+    /** Anything but a message. */
+    record Signal<I>(Type type, @Nullable Object detail) implements Item<I> {}
+
+    enum Type {
+        OPEN,
+        WRITABLE,
+        EVENT,
+        EOF,
+        DRAIN,
+        ERROR,
+        CLOSE
+    }
+
+    final Offload offload;
+    final Object lock = new Object();
+    final ArrayDeque<Item<I>> queue = new ArrayDeque<>(2);
+
+    // Only the loop touches these.
+    private @Nullable Batch<I> filling;
+    private int lastConsumed;
+    private int items;
+    private long bytes;
+    private boolean awaitsDrain;
+
+    // Guarded by the lock: what the consumer has finished with since the loop last looked.
+    private int finishedItems;
+    private long finishedBytes;
+    private boolean loopWantsNotice;
+    private boolean drainFinished;
+
+    Mailbox(Offload offload) {
+        this.offload = offload;
+    }
+
+    /** The queue has grown, or the channel's state has changed. Called on the loop, without the lock. */
+    abstract void wakeConsumer();
+
+    static IllegalStateException rawBuffer() {
+        return new IllegalStateException("a Buffer belongs to its loop and cannot be handled on another thread; add a"
+                + " codec first, or Codecs.bytes() if there is no framing");
+    }
+
+    @Override
+    public final void onRead(Channel<O> channel, I message) {
+        if (message instanceof Buffer) {
+            link.failNow(rawBuffer());
+            return;
+        }
+        if (filling == null) {
+            filling = new Batch<>();
+            link.settleLater();
+        }
+        int consumed = link.chain.base().consumedBytes();
+        int size = consumed - lastConsumed;
+        lastConsumed = consumed;
+        filling.messages.add(message);
+        filling.bytes += size;
+        bytes += size;
+        items++;
+        if (filling.messages.size() == MAX_BATCH_MESSAGES) {
+            publish(null);
+        }
+        pauseIfFull();
+    }
+
+    @Override
+    protected final void onWrite(Channel<O> channel, O message) throws Exception {
+        below.accept(message);
+    }
+
+    @Override
+    public final void onEof(Channel<O> channel) {
+        signal(Type.EOF, null);
+    }
+
+    /** Reading stops until the consumer has got this far, so that no work is taken on that would go unanswered. */
+    @Override
+    public final void onDrain(Channel<O> channel) {
+        awaitsDrain = true;
+        signal(Type.DRAIN, null);
+    }
+
+    @Override
+    public final void onError(Channel<O> channel, Exception cause) {
+        signal(Type.ERROR, cause);
+    }
+
+    @Override
+    public void onClose(Channel<O> channel, CloseReason reason) {
+        signal(Type.CLOSE, reason);
+        wakeConsumer();
+    }
+
+    @Override
+    protected final void onRemove() {
+        wakeConsumer();
+    }
+
+    @Override
+    final void onAttach() {
+        lastConsumed = link.chain.base().consumedBytes();
+    }
+
+    @Override
+    final void onTurnEnd() {
+        if (filling != null) {
+            publish(null);
+        }
+        synchronized (lock) {
+            collectFinished();
+            loopWantsNotice = below.paused || link.isCharged();
+        }
+        boolean roomy = link.reactor.budget.isNearLimit()
+                ? items == 0
+                : items <= offload.maxMessages() / 2 && bytes <= offload.maxBytes() / 2;
+        if (below.paused && roomy && !awaitsDrain) {
+            link.inbound.pause(below, false);
+        }
+        wakeConsumer();
+    }
+
+    @Override
+    final long unreadBytes() {
+        return link.isClosed() ? 0 : bytes + (long) items * MESSAGE_OVERHEAD_BYTES;
+    }
+
+    @Override
+    final boolean isBetweenMessages() {
+        return offload.maxMessages() == 1 && below.pausedInCallback;
+    }
+
+    final void signal(Type type, @Nullable Object detail) {
+        items++;
+        publish(new Signal<>(type, detail));
+        link.settleLater();
+        pauseIfFull();
+    }
+
+    /** For the consumer, with the lock: it is done with an item that it has removed from the queue. */
+    final void finished(Item<I> item) {
+        switch (item) {
+            case Batch<I> batch -> {
+                finishedItems += batch.messages.size();
+                finishedBytes += batch.bytes;
+            }
+            case Signal<I> signal -> {
+                finishedItems++;
+                drainFinished |= signal.type == Type.DRAIN;
+            }
+        }
+        if (loopWantsNotice) {
+            loopWantsNotice = false;
+            link.outbox.post(link::settleLater);
+        }
+    }
+
+    /** Closes the channel because the executor would not take its work. Any thread may call it. */
+    final void rejected(Throwable cause) {
+        link.close(new CloseReason(Kind.REJECTED, "the offload executor refused its work: " + cause, cause, false));
+    }
+
+    /** For the loop: keeps a shutdown waiting for the consumer's last work, until the returned action is run. */
+    final Runnable holdShutdown() {
+        var reactor = link.reactor;
+        var hold = new Resident() {
+            boolean held = true;
+
+            @Override
+            protected void settle() {}
+
+            @Override
+            protected void drain() {}
+
+            @Override
+            protected void evict(@Nullable Throwable cause) {
+                if (held) {
+                    held = false;
+                    reactor.leave(this);
+                }
+            }
+        };
+        reactor.enter(hold);
+        return () -> reactor.submit(() -> hold.evict(null));
+    }
+
+    private void publish(@Nullable Signal<I> signal) {
+        synchronized (lock) {
+            if (filling != null) {
+                queue.add(filling);
+                filling = null;
+            }
+            if (signal != null) {
+                queue.add(signal);
+            }
+        }
+    }
+
+    private void pauseIfFull() {
+        if (isFull()) {
+            synchronized (lock) {
+                collectFinished();
+            }
+            if (isFull()) {
+                link.inbound.pause(below, true);
+            }
+        }
+    }
+
+    private boolean isFull() {
+        return items >= offload.maxMessages()
+                || bytes >= offload.maxBytes()
+                || awaitsDrain
+                || (items > 0 && link.reactor.budget.isNearLimit());
+    }
+
+    private void collectFinished() {
+        items -= finishedItems;
+        bytes -= finishedBytes;
+        finishedItems = 0;
+        finishedBytes = 0;
+        awaitsDrain &= !drainFinished;
+    }
+}

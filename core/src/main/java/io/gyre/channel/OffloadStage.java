@@ -1,0 +1,262 @@
+package io.gyre.channel;
+
+import io.gyre.transport.Log;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs a handler on an executor. At most one task runs for a channel at a time, and only while there is something that
+ * it may deliver, so a channel that has to wait holds no thread.
+ */
+final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
+    private final ChannelHandler<I, O> handler;
+    private volatile boolean pausedByHandler;
+
+    // Guarded by the lock.
+    private boolean scheduled;
+    private boolean writerWaits;
+
+    private volatile boolean rejected;
+    private volatile Runnable afterClose = () -> {};
+
+    // Only the running task writes these. Another thread can never find itself in the first.
+    private @Nullable Thread runner;
+    private long writtenInCallback;
+
+    OffloadStage(Offload offload, ChannelHandler<I, O> handler) {
+        super(offload);
+        this.handler = handler;
+    }
+
+    @Override
+    public void onOpen(Channel<O> channel) {
+        signal(Type.OPEN, null);
+    }
+
+    @Override
+    public void onWritable(Channel<O> channel) {
+        synchronized (lock) {
+            if (queue.peekLast() instanceof Signal<I> last && last.type() == Type.WRITABLE) {
+                return;
+            }
+        }
+        signal(Type.WRITABLE, null);
+    }
+
+    @Override
+    public void onEvent(Channel<O> channel, Event event) {
+        signal(Type.EVENT, event);
+    }
+
+    @Override
+    public void onClose(Channel<O> channel, CloseReason reason) {
+        afterClose = holdShutdown();
+        super.onClose(channel, reason);
+    }
+
+    /** The mailbox then fills, which pauses reading. */
+    @Override
+    void pause(boolean on) {
+        pausedByHandler = on;
+        if (!on) {
+            link.perform(link::settleLater);
+        }
+    }
+
+    /**
+     * Holds back a virtual thread that streams to its own channel. Replies never wait: a client that stopped reading
+     * to send one could deadlock with its server.
+     */
+    @Override
+    void beforePost(O message) {
+        Thread thread = Thread.currentThread();
+        if (thread != runner || !thread.isVirtual()) {
+            return;
+        }
+        if (writtenInCallback > link.limits.highWaterBytes() && link.outbound.isFull()) {
+            synchronized (lock) {
+                try {
+                    while (link.outbound.isFull() && !retired) {
+                        writerWaits = true;
+                        lock.wait();
+                    }
+                } catch (InterruptedException e) {
+                    thread.interrupt();
+                }
+            }
+        }
+        writtenInCallback += link.outbox.weigh(message);
+    }
+
+    @Override
+    void wakeConsumer() {
+        synchronized (lock) {
+            if (writerWaits) {
+                writerWaits = false;
+                lock.notifyAll();
+            }
+            if (scheduled || nextItem() == null) {
+                return;
+            }
+            scheduled = true;
+        }
+        if (!rejected) {
+            try {
+                offload.executor().execute(this);
+                return;
+            } catch (Throwable refusal) {
+                rejected = true;
+                rejected(refusal);
+            }
+        }
+        // Only onClose is still due, and it must not run on the loop.
+        Offload.virtualThreads().executor().execute(this);
+    }
+
+    @Override
+    public void run() {
+        Item<I> item = advance(null);
+        while (item != null) {
+            runner = Thread.currentThread();
+            switch (item) {
+                case Batch<I> batch -> deliver(batch);
+                case Signal<I> signal -> deliver(signal);
+            }
+            runner = null;
+            boolean wasBatch = item instanceof Batch;
+            item = advance(item);
+            if (item instanceof Batch && wasBatch && giveWay()) {
+                return;
+            }
+        }
+    }
+
+    /** Goes to the back of the executor's line, so that a busy channel cannot keep a thread from the others. */
+    private boolean giveWay() {
+        try {
+            offload.executor().execute(this);
+            return true;
+        } catch (RuntimeException full) {
+            return false;
+        }
+    }
+
+    /** Ends the item that was delivered, if it is used up, and returns the next; or null, and then the task ends. */
+    private @Nullable Item<I> advance(@Nullable Item<I> delivered) {
+        synchronized (lock) {
+            // Through a pause, a batch stays counted. One at a time, nothing more is then decoded until the resume.
+            if (delivered instanceof Batch<I> batch && batch.isSpent() && (!pausedByHandler || !link.isOpen())) {
+                finished(queue.remove());
+            } else if (delivered instanceof Signal<I>) {
+                finished(delivered);
+            }
+            Item<I> item = nextItem();
+            if (item instanceof Signal<I>) {
+                // It leaves the queue before its callback, so that the same news can be queued again meanwhile.
+                queue.remove(item);
+            }
+            scheduled = item != null;
+            return item;
+        }
+    }
+
+    /** With the lock: what may be delivered now. News that could end a wait passes the messages that are waiting. */
+    private @Nullable Item<I> nextItem() {
+        if (retired) {
+            // The connection can close before its new handler is in place, and then this one is still the one to tell.
+            return queue.peekLast() instanceof Signal<I> last && last.type() == Type.CLOSE ? last : null;
+        }
+        Item<I> first = queue.peek();
+        boolean waits = switch (first) {
+            case null -> false;
+            case Batch<I> _ -> mustWait();
+            case Signal<I> signal -> signal.type() == Type.EOF && pausedByHandler && link.isOpen();
+        };
+        if (!waits) {
+            return first;
+        }
+        for (Item<I> item : queue) {
+            if (item instanceof Signal<I> signal && (signal.type() == Type.WRITABLE || signal.type() == Type.EVENT)) {
+                return item;
+            }
+        }
+        return null;
+    }
+
+    /** Like a handler on the loop, a client's goes on when its output is full, or it could deadlock with its server. */
+    private boolean mustWait() {
+        return (pausedByHandler || (link.isAccepted() && link.outbound.isFull())) && link.isOpen();
+    }
+
+    private void deliver(Batch<I> batch) {
+        while (!batch.isSpent() && !retired) {
+            if (link.isClosing() || (pausedByHandler && !link.isOpen())) {
+                batch.next = batch.messages.size();
+            } else if (mustWait()) {
+                return;
+            } else {
+                writtenInCallback = 0;
+                try {
+                    handler.onRead(this, batch.take());
+                } catch (Throwable thrown) {
+                    report(thrown);
+                }
+            }
+        }
+    }
+
+    private void deliver(Signal<I> signal) {
+        writtenInCallback = 0;
+        if (signal.type() == Type.CLOSE) {
+            try {
+                handler.onClose(this, (CloseReason) Objects.requireNonNull(signal.detail()));
+            } catch (Throwable thrown) {
+                Log.warn("onClose threw on " + link, thrown);
+            }
+            afterClose.run();
+        } else if (signal.type() == Type.ERROR) {
+            report((Exception) Objects.requireNonNull(signal.detail()));
+        } else if (!rejected && (signal.type() == Type.OPEN || !link.isClosing())) {
+            try {
+                call(signal);
+            } catch (Throwable thrown) {
+                report(thrown);
+            }
+            if (signal.type() == Type.OPEN && !link.isAccepted()) {
+                // That completes the future of connect.
+                link.outbox.post(() -> link.reactor.submit(this::announceOpen));
+            }
+        }
+    }
+
+    private void announceOpen() {
+        if (link.isLoop() && link.isOpen()) {
+            link.chain.fire((_, _) -> next.onOpen(this));
+        }
+    }
+
+    private void call(Signal<I> signal) throws Exception {
+        switch (signal.type()) {
+            case OPEN -> handler.onOpen(this);
+            case WRITABLE -> handler.onWritable(this);
+            case EVENT -> handler.onEvent(this, (Event) Objects.requireNonNull(signal.detail()));
+            case EOF -> handler.onEof(this);
+            case DRAIN -> handler.onDrain(this);
+            case ERROR, CLOSE -> throw new IllegalArgumentException(signal.type() + " is not an ordinary callback");
+        }
+    }
+
+    private void report(Throwable thrown) {
+        try {
+            if (thrown instanceof Exception cause && !rejected && !retired) {
+                handler.onError(this, cause);
+                if (!(cause instanceof BadInputException)) {
+                    return;
+                }
+            }
+            link.fail(thrown);
+        } catch (Throwable untaken) {
+            link.fail(untaken);
+        }
+    }
+}

@@ -1,0 +1,173 @@
+package io.gyre.stage;
+
+import io.gyre.channel.Channel;
+import io.gyre.channel.ChannelClosedException;
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Stage;
+import io.gyre.reactor.Checks;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.SequencedMap;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Pairs requests of type {@code Q} with replies of type {@code R}, for drivers and RPC clients; a {@link Caller} makes the
+ * calls. A message that answers no call goes on to the handler. When the channel ends, all calls in flight fail; a
+ * graceful shutdown waits for them. Set it up inside the initializer, before it is added.
+ */
+public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
+    /** Null if replies come in order; then each call is its own key. */
+    private final @Nullable Function<? super Q, ?> requestId;
+
+    private final Function<? super R, ? extends @Nullable Object> replyId;
+    private final SequencedMap<Object, Call<Q, R>> inFlight = new LinkedHashMap<>();
+    private Duration timeout = Duration.ofSeconds(30);
+    private int maxInFlight = 16_384;
+
+    /** In order, the calls that have timed out but keep their place. */
+    private int abandoned;
+
+    private @Nullable CloseReason ended;
+    private boolean draining;
+
+    private Calls(@Nullable Function<? super Q, ?> requestId, Function<? super R, ? extends @Nullable Object> replyId) {
+        this.requestId = requestId;
+        this.replyId = replyId;
+    }
+
+    /**
+     * For a peer that answers every request, in order. A call that times out keeps its place, so that its late reply is
+     * dropped and not given to the next call.
+     */
+    public static <Q, R> Calls<Q, R> inOrder() {
+        return inOrder(_ -> true);
+    }
+
+    /** As {@link #inOrder()}, for a peer that also sends messages that are not replies. */
+    public static <Q, R> Calls<Q, R> inOrder(Predicate<? super R> isReply) {
+        Objects.requireNonNull(isReply, "isReply");
+        return new Calls<>(null, message -> isReply.test(message) ? message : null);
+    }
+
+    /**
+     * For a peer that answers in any order, with the request's id; ids are compared with {@code equals}. A message with a
+     * null or unknown id, such as a reply that comes after its timeout, goes to the handler.
+     */
+    public static <Q, R> Calls<Q, R> byId(
+            Function<? super Q, ?> requestId, Function<? super R, ? extends @Nullable Object> replyId) {
+        return new Calls<>(Objects.requireNonNull(requestId, "requestId"), Objects.requireNonNull(replyId, "replyId"));
+    }
+
+    /** How long a call waits for its reply, unless it says otherwise. By default 30 seconds. */
+    public Calls<Q, R> timeout(Duration timeout) {
+        Checks.positiveNanos("timeout", timeout);
+        this.timeout = timeout;
+        return this;
+    }
+
+    /** A call beyond this many unanswered ones fails at once, without being sent. By default 16,384. */
+    public Calls<Q, R> maxInFlight(int calls) {
+        maxInFlight = Checks.positive("maxInFlight", calls);
+        return this;
+    }
+
+    @Override
+    protected void onWrite(Channel<Q> channel, Call<Q, R> call) throws ChannelClosedException {
+        if (ended != null) {
+            throw new ChannelClosedException(ended);
+        }
+        if (inFlight.size() >= maxInFlight) {
+            throw new RejectedExecutionException("maxInFlight (" + maxInFlight + ") calls are waiting for replies");
+        }
+        Object key = requestId == null ? call : Objects.requireNonNull(requestId.apply(call.request), "a request's id");
+        if (inFlight.containsKey(key)) {
+            throw new IllegalArgumentException("a call with the id " + key + " is already in flight");
+        }
+        channel.write(call.request);
+        inFlight.put(key, call);
+        Duration allowed = call.timeout != null ? call.timeout : timeout;
+        call.timer = connection().loop().schedule(() -> expire(key, call, allowed), allowed);
+    }
+
+    @Override
+    public void onRead(Channel<Q> channel, R message) throws Exception {
+        Object id = replyId.apply(message);
+        if (id != null && requestId == null) {
+            id = inFlight.isEmpty() ? null : inFlight.firstEntry().getKey();
+        }
+        Call<Q, R> call = id == null ? null : inFlight.remove(id);
+        if (call == null) {
+            next().onRead(this, message);
+            return;
+        }
+        if (call.timer == null || !call.timer.cancel()) {
+            abandoned--;
+        }
+        call.reply.complete(message);
+        finishDrainIfDone();
+    }
+
+    @Override
+    public void onEof(Channel<Q> channel) throws Exception {
+        failAll(CloseReason.of(Kind.PEER_CLOSED, "the peer closed the connection before it replied"));
+        super.onEof(channel);
+    }
+
+    @Override
+    public void onDrain(Channel<Q> channel) {
+        draining = true;
+        finishDrainIfDone();
+    }
+
+    @Override
+    protected void onAlarm(Channel<Q> channel) throws Exception {
+        super.onDrain(channel);
+    }
+
+    @Override
+    public void onClose(Channel<Q> channel, CloseReason reason) {
+        failAll(reason);
+    }
+
+    @Override
+    protected void onRemove() {
+        failAll(CloseReason.of(Kind.CLOSED, "the channel was replaced by an upgrade"));
+    }
+
+    private void expire(Object key, Call<Q, R> call, Duration allowed) {
+        if (requestId == null) {
+            abandoned++;
+        } else {
+            inFlight.remove(key);
+        }
+        call.reply.completeExceptionally(new TimeoutException("no reply within the call's timeout (" + allowed + ")"));
+        finishDrainIfDone();
+    }
+
+    private void finishDrainIfDone() {
+        if (draining && ended == null && inFlight.size() == abandoned) {
+            draining = false;
+            setAlarm(Duration.ZERO);
+        }
+    }
+
+    private void failAll(CloseReason reason) {
+        ended = reason;
+        var failure = new ChannelClosedException(reason);
+        List<Call<Q, R>> calls = List.copyOf(inFlight.values());
+        inFlight.clear();
+        for (Call<Q, R> call : calls) {
+            if (call.timer != null) {
+                call.timer.cancel();
+            }
+            call.reply.completeExceptionally(failure);
+        }
+    }
+}
