@@ -1,0 +1,71 @@
+package io.gyre.contract;
+
+import static io.gyre.contract.Bulk.MIB;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.Channel;
+import io.gyre.channel.ServerBootstrap;
+import io.gyre.codec.Codecs;
+import io.gyre.loop.EventLoop;
+import java.net.Socket;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+
+/** An accepted channel, its handler, and the plain socket at its other end. */
+record Accepted<I, O>(Channel<O> channel, Probe<I, O> handler, Socket peer) {
+    static Accepted<Buffer, Payload> raw(Rig rig, ServerBootstrap bootstrap) throws Exception {
+        return raw(rig, bootstrap, new Probe<>((_, in) -> in.clear()));
+    }
+
+    static Accepted<Buffer, Payload> raw(Rig rig, ServerBootstrap bootstrap, Probe<Buffer, Payload> handler)
+            throws Exception {
+        return open(rig, bootstrap.pipeline(p -> p.handle(handler)), handler);
+    }
+
+    static Accepted<String, String> lines(Rig rig) throws Exception {
+        return lines(rig, new Probe<>());
+    }
+
+    static Accepted<String, String> lines(Rig rig, Probe<String, String> handler) throws Exception {
+        return lines(rig, rig.server(), handler);
+    }
+
+    static Accepted<String, String> lines(Rig rig, ServerBootstrap bootstrap, Probe<String, String> handler)
+            throws Exception {
+        return open(rig, bootstrap.pipeline(p -> p.add(Codecs.lines(16 * MIB)).handle(handler)), handler);
+    }
+
+    static <I, O> Accepted<I, O> open(Rig rig, ServerBootstrap bootstrap, Probe<I, O> handler) throws Exception {
+        Socket peer = rig.connect(Rig.bind(bootstrap));
+        return new Accepted<>(handler.channel(), handler, peer);
+    }
+
+    EventLoop loop() {
+        return channel.connection().loop();
+    }
+
+    /** Runs an action as one task of the channel's loop, and waits for it. */
+    void onLoop(Runnable action) throws Exception {
+        Rig.callOn(loop(), () -> {
+            action.run();
+            return null;
+        });
+    }
+
+    /** Runs an action on this thread while the channel's loop is stuck in a task. */
+    void whileLoopIsBusy(Runnable action) throws Exception {
+        var entered = new CompletableFuture<Void>();
+        var gate = new Semaphore(0);
+        loop().execute(() -> {
+            entered.complete(null);
+            gate.acquireUninterruptibly();
+        });
+        try {
+            Rig.await(entered);
+            action.run();
+        } finally {
+            gate.release();
+        }
+    }
+}
