@@ -1,0 +1,108 @@
+package io.gyre.contract;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gyre.loop.EventLoop;
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.loop.SelectStrategy;
+import io.gyre.transport.nio.NioProvider;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.Selector;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class EventLoopGroupTest {
+    @AutoClose
+    private final Rig rig = new Rig(Setup.NIO);
+
+    @Test
+    void threadsAreNamedAfterTheGroupAndEndWithIt() throws Exception {
+        var group = rig.group(builder -> builder.loops(2).name("edge").daemon(true));
+        List<Thread> threads = new ArrayList<>();
+        for (EventLoop loop : group.loops()) {
+            threads.add(Rig.callOn(loop, Thread::currentThread));
+            assertThat(Rig.callOn(group.loops().getFirst(), loop::inEventLoop)).isEqualTo(threads.size() == 1);
+        }
+        assertThat(threads)
+                .allMatch(Thread::isDaemon)
+                .extracting(Thread::getName)
+                .containsExactly("edge-0", "edge-1");
+        group.close();
+        assertThat(threads).noneMatch(Thread::isAlive);
+    }
+
+    @Test
+    void byDefaultEachCoreGetsALoopThatKeepsTheJvmAlive() throws Exception {
+        try (var group = new EventLoopGroup();
+                var other = new EventLoopGroup(1)) {
+            assertThat(group.loops()).hasSize(Runtime.getRuntime().availableProcessors());
+            Thread thread = Rig.callOn(group.next(), Thread::currentThread);
+            assertThat(thread.isDaemon()).isFalse();
+            assertThat(thread.getName())
+                    .matches("gyre-\\d+-0")
+                    .isNotEqualTo(other.next().toString());
+        }
+    }
+
+    @Test
+    void nextGivesTheLoopsInTurn() {
+        var group = rig.group(builder -> builder.loops(3));
+        for (int round = 0; round < 3; round++) {
+            assertThat(Stream.generate(group::next).limit(3)).containsExactlyElementsOf(group.loops());
+        }
+    }
+
+    @Test
+    void completingTheTerminationFutureMisleadsNobodyElse() {
+        rig.group().terminated().complete(null);
+        assertThat(rig.group().terminated()).isNotDone();
+    }
+
+    @Test
+    void aBadSettingIsRefusedWithItsNameAndValue() {
+        var builder = EventLoopGroup.builder();
+        assertRefused("loops", "0", () -> new EventLoopGroup(0));
+        assertRefused("ioRatio", "0", () -> builder.ioRatio(0));
+        assertRefused("ioRatio", "101", () -> builder.ioRatio(101));
+        assertRefused("maxPendingTasks", "0", () -> builder.maxPendingTasks(0));
+        assertRefused("selectorRebuildThreshold", "-1", () -> builder.selectorRebuildThreshold(-1));
+        assertRefused("maxBufferedBytes", "0", () -> builder.maxBufferedBytes(0));
+        assertRefused("spin", "PT-1S", () -> SelectStrategy.spinThenBlock(Duration.ofSeconds(-1)));
+        assertRefused("grace", "PT-1S", () -> rig.group().shutdown(Duration.ofSeconds(-1)));
+        assertRefused("period", "0", () -> rig.loop().scheduleAtFixedRate(() -> {}, 0, 0, SECONDS));
+        assertRefused("delay", "PT0S", () -> rig.loop().scheduleWithFixedDelay(() -> {}, Duration.ZERO, Duration.ZERO));
+    }
+
+    @Test
+    void whenOneLoopCannotStartTheBuildFailsAndTheOthersEnd() {
+        List<Thread> threads = new CopyOnWriteArrayList<>();
+        var provider = new NioProvider(0, () -> {
+            threads.add(Thread.currentThread());
+            if (Thread.currentThread().getName().endsWith("-1")) {
+                throw new IOException("no more selectors");
+            }
+            return Selector.open();
+        });
+        assertThatThrownBy(() -> rig.group(builder -> builder.loops(3).transport(provider)))
+                .isInstanceOf(UncheckedIOException.class)
+                .hasMessageContaining("no more selectors");
+        assertThat(threads).hasSize(3);
+        Rig.await("the threads have ended", () -> threads.stream().noneMatch(Thread::isAlive));
+    }
+
+    private static void assertRefused(String setting, String value, Callable<?> call) {
+        assertThatThrownBy(call::call)
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageStartingWith(setting)
+                .hasMessageEndingWith(value);
+    }
+}

@@ -1,0 +1,116 @@
+package io.gyre.contract;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gyre.channel.Initializer;
+import io.gyre.channel.Server;
+import io.gyre.codec.Codecs;
+import io.gyre.linux.EpollProvider;
+import io.gyre.linux.UringProvider;
+import io.gyre.loop.EventLoop;
+import io.gyre.transport.Transport;
+import io.gyre.transport.TransportProvider;
+import io.gyre.transport.nio.NioProvider;
+import java.io.IOException;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.nio.channels.Selector;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
+
+/** What the tests of the event loop share. */
+final class Loops {
+    static final Initializer ECHO = p -> p.add(Codecs.lines()).handle((channel, line) -> channel.write(line));
+
+    /** Is told of each call to a transport, by the method's name, before the call is made. */
+    interface Spy {
+        void before(String method) throws Exception;
+    }
+
+    private Loops() {}
+
+    static void assertEchoes(Socket client) throws IOException {
+        Wire.write(client, "ping\n");
+        assertThat(Wire.readLine(client)).isEqualTo("ping");
+    }
+
+    static InetSocketAddress address(Server server) {
+        return new InetSocketAddress(Rig.LOOPBACK, server.port());
+    }
+
+    /** Cuts a long count short on the cramped setups, which differ from the others only in their I/O. */
+    static int rounds(Rig rig, int count) {
+        return rig.setup.cramped ? count / 100 : count;
+    }
+
+    /** Keeps a loop inside one task while the action runs. */
+    static <T> T whileHeld(EventLoop loop, Callable<T> action) throws Exception {
+        var held = new CompletableFuture<Void>();
+        var release = new CompletableFuture<Void>();
+        loop.execute(() -> {
+            held.complete(null);
+            release.join();
+        });
+        try {
+            Rig.await(held);
+            return action.call();
+        } finally {
+            release.complete(null);
+        }
+    }
+
+    /** Waits for a timer of the given delay, and so for all that were due before it. */
+    static void awaitTimer(EventLoop loop, long millis) throws Exception {
+        var fired = new CompletableFuture<Void>();
+        loop.schedule(() -> fired.complete(null), millis, MILLISECONDS);
+        Rig.await(fired);
+    }
+
+    /** Runs a task again and again, each time by the given means, until that is rejected. */
+    static void forEver(Consumer<Runnable> submit, Runnable task) {
+        submit.accept(() -> {
+            task.run();
+            try {
+                forEver(submit, task);
+            } catch (RejectedExecutionException ended) {
+                // That is how it stops.
+            }
+        });
+    }
+
+    /** The rig's real transport, with a spy in front. */
+    static TransportProvider spiedOn(Rig rig, Spy spy) {
+        TransportProvider real = switch (rig.setup) {
+            case NIO, NIO_CRAMPED -> new NioProvider(512, Selector::open);
+            case EPOLL, EPOLL_CRAMPED -> new EpollProvider();
+            case IO_URING -> new UringProvider();
+            case IO_URING_CRAMPED -> new UringProvider(8, 4, 4096, false);
+        };
+        return new TransportProvider() {
+            @Override
+            public String name() {
+                return real.name();
+            }
+
+            @Override
+            public Transport open() throws IOException {
+                Transport transport = real.open();
+                return (Transport) Proxy.newProxyInstance(
+                        Transport.class.getClassLoader(), new Class<?>[] {Transport.class}, (_, method, arguments) -> {
+                            spy.before(method.getName());
+                            try {
+                                // The real transport would not recognise a sibling behind its spy.
+                                return method.getName().equals("accepts") ? true : method.invoke(transport, arguments);
+                            } catch (InvocationTargetException e) {
+                                throw e.getCause();
+                            }
+                        });
+            }
+        };
+    }
+}
