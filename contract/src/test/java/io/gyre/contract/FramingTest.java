@@ -1,0 +1,97 @@
+package io.gyre.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gyre.buffer.Bytes;
+import io.gyre.channel.Channel;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Initializer;
+import io.gyre.codec.Codecs;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** The stock codecs over real sockets. */
+class FramingTest {
+    @OnEveryTransport
+    void aLinePastTheLimitClosesThatChannelAloneAfterEarlierAnswers(Rig rig) throws Exception {
+        var handlers = new ArrayDeque<>(List.of(new Echoer<String>(), new Echoer<String>()));
+        var offender = handlers.getLast();
+        var server = rig.serve(p -> p.add(Codecs.lines(8)).handle(handlers.remove()));
+        var bystander = rig.connect(server);
+        Wire.write(bystander, "hello\nhalf");
+        assertThat(Wire.readLine(bystander)).isEqualTo("hello");
+
+        try (var client = rig.connect(server)) {
+            Wire.write(client, "12345678\n123456789\nlater\n");
+            assertThat(Wire.readToEof(client)).isEqualTo("12345678\n");
+        }
+        assertThat(offender.reason().kind()).isEqualTo(Kind.LIMIT_EXCEEDED);
+        assertThat(offender.reason().message()).contains("maxLineBytes", "8");
+        assertThat(offender.reason().unsent()).isFalse();
+        Wire.write(bystander, "way\n");
+        assertThat(Wire.readLine(bystander)).isEqualTo("halfway");
+        assertThat(rig.warnings).isEmpty();
+    }
+
+    @OnEveryTransport
+    void anOversizedFrameDoesNotCostTheLargeAnswerBeforeIt(Rig rig) throws Exception {
+        var handler = new Echoer<Bytes>();
+        byte[] good = Packets.frame(Wire.random(200_000, 1));
+        byte[] request = Packets.join(good, Packets.frame(new byte[Codecs.MAX_FRAME_BYTES + 1]));
+        assertThat(Packets.exchange(rig, p -> p.add(Codecs.lengthPrefixed()).handle(handler), request))
+                .isEqualTo(good);
+        assertThat(handler.reason().kind()).isEqualTo(Kind.LIMIT_EXCEEDED);
+        assertThat(handler.reason().message()).contains("maxFrameBytes", "1048577");
+    }
+
+    @OnEveryTransport
+    void eofInsideAFrameIsTruncationAndBetweenFramesIsNot(Rig rig) throws Exception {
+        byte[] good = Packets.frames("whole");
+        for (byte[] rest : new byte[][] {{}, {0, 0}, {0, 0, 0, 2}, {0, 0, 0, 2, 'x'}}) {
+            var handler = new Echoer<Bytes>();
+            Initializer server = p -> p.add(Codecs.lengthPrefixed()).handle(handler);
+            assertThat(Packets.exchange(rig, server, Packets.join(good, rest))).isEqualTo(good);
+            assertThat(handler.reason().kind()).isEqualTo(rest.length == 0 ? Kind.PEER_CLOSED : Kind.TRUNCATED);
+        }
+    }
+
+    @OnEveryTransport
+    void aHandlerCanAnswerBadInputButNotKeepTheChannelOpen(Rig rig) throws Exception {
+        var handler = new Echoer<String>() {
+            @Override
+            public void onError(Channel<String> channel, Exception cause) {
+                channel.write("too long");
+            }
+        };
+        assertThat(Packets.exchange(rig, p -> p.add(Codecs.lines(3)).handle(handler), "a\nbbbb\nc\n"))
+                .isEqualTo("a\ntoo long\n");
+        assertThat(handler.reason().kind()).isEqualTo(Kind.LIMIT_EXCEEDED);
+    }
+
+    @OnEveryTransport
+    void aStageThatTakesTheErrorCannotHideThatTheCodecHasGivenUp(Rig rig) throws Exception {
+        var handler = new Echoer<String>();
+        var forgiving = new PassingStage<String, String>() {
+            @Override
+            public void onError(Channel<String> channel, Exception cause) {
+                channel.write("too long");
+            }
+        };
+        assertThat(Packets.exchange(
+                        rig, p -> p.add(Codecs.lines(3)).add(forgiving).handle(handler), "a\nbbbb\nc\n"))
+                .isEqualTo("a\ntoo long\n");
+        assertThat(handler.reason().kind()).isEqualTo(Kind.LIMIT_EXCEEDED);
+    }
+
+    @OnEveryTransport
+    void largeFramesMixedWithSmallOnesComeBackIntact(Rig rig) throws Exception {
+        byte[] request = Packets.join(IntStream.of(1, 1 << 20, 0, 16_383, 16_384, 3, 65_536, 262_145, 7, 20_000, 0)
+                .mapToObj(size -> Packets.frame(Wire.random(size, size)))
+                .toArray(byte[][]::new));
+        var handler = new Echoer<Bytes>();
+        assertThat(Packets.exchange(rig, p -> p.add(Codecs.lengthPrefixed()).handle(handler), request))
+                .isEqualTo(request);
+        assertThat(handler.messages).hasSize(11);
+    }
+}

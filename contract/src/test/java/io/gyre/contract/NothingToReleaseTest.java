@@ -1,0 +1,137 @@
+package io.gyre.contract;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.Channel;
+import io.gyre.channel.Codec;
+import io.gyre.codec.Codecs;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** Keeping or misusing a buffer gives a clear exception or a harmless result, and never someone else's bytes. */
+class NothingToReleaseTest {
+    /** Keeps the buffer that it is given, and leaves its last two bytes unread. */
+    private static final class Keeper extends Recorder<Buffer, Payload> {
+        @Override
+        public void onRead(Channel<Payload> channel, Buffer in) throws Exception {
+            super.onRead(channel, in.skip(Math.max(0, in.size() - 2)));
+        }
+    }
+
+    @OnEveryTransport
+    void messagesStayTheSameAfterMoreTrafficAndTheClose(Rig rig) throws Exception {
+        var handler = new Recorder<Bytes, Bytes>();
+        byte[] large = Wire.random(100_000, 1);
+        Packets.exchange(
+                rig,
+                p -> p.add(Codecs.lengthPrefixed()).handle(handler),
+                Packets.join(Packets.frames("small"), Packets.frame(large)));
+        handler.reason();
+        runOtherTraffic(rig);
+        assertThat(handler.messages).containsExactly(Bytes.of("small"), Bytes.copyOf(large));
+    }
+
+    @OnEveryTransport
+    void aKeptBufferShowsOnlyItsOwnUnreadBytes(Rig rig) throws Exception {
+        var keeper = new Keeper();
+        Wire.write(rig.connect(rig.serve(p -> p.handle(keeper))), "mine");
+        Buffer kept = keeper.next();
+        runOtherTraffic(rig);
+        assertThatThrownBy(() -> Rig.callOn(rig.loop(), () -> kept.getByte(2)))
+                .hasCauseInstanceOf(IndexOutOfBoundsException.class);
+        assertThat(Rig.callOn(rig.loop(), () -> kept.readString(kept.size(), UTF_8)))
+                .isEqualTo("ne");
+    }
+
+    @OnEveryTransport
+    void anotherThreadIsToldToCopy(Rig rig) throws Exception {
+        var keeper = new Keeper();
+        var client = rig.connect(rig.serve(p -> p.handle(keeper)));
+        Wire.write(client, "mine");
+        Buffer kept = keeper.next();
+        var channel = keeper.channel();
+        List<Consumer<Buffer>> uses = List.of(
+                Buffer::size,
+                Buffer::readByte,
+                Buffer::clear,
+                buffer -> buffer.writeByte(0),
+                buffer -> buffer.setByte(0, 0),
+                buffer -> buffer.read(ByteBuffer.allocate(2)),
+                buffer -> buffer.inputStream(1),
+                new Buffer()::write,
+                channel::write);
+        for (var use : uses) {
+            assertThatThrownBy(() -> use.accept(kept))
+                    .isInstanceOf(WrongThreadException.class)
+                    .hasMessageContaining("readBytes");
+        }
+        Rig.callOn(rig.loop(), () -> channel.write(kept));
+        assertThat(client.getInputStream().readNBytes(2)).asString(UTF_8).isEqualTo("ne");
+    }
+
+    @OnEveryTransport
+    void afterTheCloseAKeptBufferIsEmptyAndItsOwn(Rig rig) throws Exception {
+        for (boolean byteStage : List.of(false, true)) {
+            var keeper = new Keeper();
+            Packets.exchange(rig, p -> (byteStage ? p.add(new XorStage()) : p).handle(keeper), "mine");
+            keeper.reason();
+            Buffer kept = keeper.next();
+            assertThat(kept.size()).isZero();
+            kept.writeString("scribble", UTF_8);
+            runOtherTraffic(rig);
+            assertThat(kept.readString(kept.size(), UTF_8)).isEqualTo("scribble");
+        }
+    }
+
+    @OnEveryTransport
+    void aKeptOutputBufferReachesNoOtherConnection(Rig rig) throws Exception {
+        var outputs = new CompletableFuture<Buffer>();
+        var keeping = new Codec<Bytes, Bytes>() {
+            @Override
+            protected Bytes decode(Buffer in) {
+                return in.isEmpty() ? null : in.readBytes(in.size());
+            }
+
+            @Override
+            protected void encode(Bytes message, Buffer out) {
+                outputs.complete(out.write(message));
+            }
+        };
+        var client = rig.connect(rig.serve(p -> p.add(keeping).handle(new Echoer<>())));
+        Wire.write(client, "mine\n");
+        assertThat(Wire.readLine(client)).isEqualTo("mine");
+        Buffer kept = Rig.await(outputs);
+        assertThat(Rig.callOn(
+                        rig.loop(), () -> kept.writeString("scribble", UTF_8).size()))
+                .isEqualTo(8);
+        runOtherTraffic(rig);
+        assertThat(Rig.callOn(rig.loop(), () -> kept.readString(kept.size(), UTF_8)))
+                .isEqualTo("scribble");
+    }
+
+    @OnEveryTransport
+    void aBufferWrittenToAChannelOnAnotherLoopIsConsumedAtOnce(Rig rig) throws Exception {
+        var far = new Recorder<Buffer, Payload>();
+        var group = rig.group(builder -> builder);
+        var reader = rig.connect(Rig.bind(rig.server(group, group).pipeline(p -> p.handle(far))));
+        var target = far.channel();
+        byte[] bytes = Wire.random(30_000, 2);
+        Packets.exchange(rig, p -> p.handle((_, in) -> target.write(in)), bytes);
+        target.close();
+        assertThat(reader.getInputStream().readAllBytes()).isEqualTo(bytes);
+    }
+
+    /** Has another connection use the loop's receive memory and pooled storage. */
+    private static void runOtherTraffic(Rig rig) throws Exception {
+        String lines = "theirs\n".repeat(3000);
+        assertThat(Packets.exchange(rig, p -> p.add(Codecs.lines()).handle(new Echoer<>()), lines))
+                .isEqualTo(lines);
+    }
+}

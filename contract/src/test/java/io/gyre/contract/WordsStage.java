@@ -1,0 +1,13 @@
+package io.gyre.contract;
+
+import io.gyre.channel.Channel;
+
+/** Makes several messages from one, and knows nothing of pauses. */
+final class WordsStage extends PassingStage<String, String> {
+    @Override
+    public void onRead(Channel<String> channel, String line) throws Exception {
+        for (String word : line.split(" ", -1)) {
+            next().onRead(this, word);
+        }
+    }
+}
