@@ -1,0 +1,144 @@
+package io.gyre.contract;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import io.gyre.loop.TransportKind;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.spi.ToolProvider;
+import java.util.stream.Stream;
+
+/** A {@link ChildServer} in a JVM of its own, with Gyre in jars as users have it. */
+final class ChildJvm implements AutoCloseable {
+    static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
+
+    private static final String LIBRARIES = String.join(
+            File.pathSeparator,
+            jarOf("io.gyre.loop.EventLoop"),
+            jarOf("io.gyre.linux.UringProvider"),
+            jarOf("org.jctools.queues.MessagePassingQueue"),
+            jarOf("org.jctools.queues.varhandle.MpscUnboundedVarHandleArrayQueue"),
+            jarOf("org.jspecify.annotations.Nullable"));
+    private static final String MAIN = jarOf(ChildServer.class.getName());
+
+    private final Path errors = Files.createTempFile("gyre-child", ".log");
+    private final Process process;
+    private final List<Socket> clients = new ArrayList<>();
+    private String[] greeting;
+
+    /** @param launcher the command that Java's own is appended to, if any */
+    ChildJvm(List<String> launcher, boolean modulePath, TransportKind kind, String... options) throws IOException {
+        List<String> command = new ArrayList<>(launcher);
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of(
+                "-Xmx128m",
+                "-XX:TieredStopAtLevel=1",
+                "-Djava.util.logging.SimpleFormatter.format=%4$s %5$s%6$s%n",
+                "-Duser.language=en"));
+        command.addAll(List.of(options));
+        command.addAll(
+                modulePath
+                        ? List.of("-p", LIBRARIES, "--add-modules", "io.gyre.core", "-cp", MAIN)
+                        : List.of("-cp", MAIN + File.pathSeparator + LIBRARIES));
+        command.addAll(List.of(ChildServer.class.getName(), kind.name()));
+        var builder = new ProcessBuilder(command).redirectError(errors.toFile());
+        // The JVM announces these on the stream that must stay clean.
+        builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        process = builder.start();
+    }
+
+    /** Skips the test unless the condition holds. CI must run every test. */
+    static void require(boolean condition, String what) {
+        assumeTrue(condition || System.getenv("CI") != null, "needs " + what);
+    }
+
+    static void requireProgram(String name) {
+        require(
+                Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
+                        .anyMatch(folder -> Files.isExecutable(Path.of(folder, name))),
+                name);
+    }
+
+    static void requireTransport(TransportKind kind) {
+        require(Rig.all().anyMatch(rig -> rig.setup.kind == kind), kind.toString());
+    }
+
+    String transport() throws IOException {
+        return greeting()[0];
+    }
+
+    Socket connect() throws IOException {
+        var socket = new Socket(Rig.LOOPBACK, Integer.parseInt(greeting()[1]));
+        clients.add(socket);
+        socket.setSoTimeout(Rig.PATIENCE_SECONDS * 1000);
+        return socket;
+    }
+
+    /** The lines that it has printed to standard error so far. */
+    List<String> log() {
+        try {
+            return Files.readAllLines(errors);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Asks it to end, and returns its exit status. */
+    int finish() throws Exception {
+        for (Socket client : clients) {
+            client.close();
+        }
+        process.getOutputStream().close();
+        return Rig.await(process.onExit()).exitValue();
+    }
+
+    @Override
+    public void close() throws IOException {
+        process.descendants().forEach(ProcessHandle::destroyForcibly);
+        process.destroyForcibly();
+        for (Socket client : clients) {
+            client.close();
+        }
+        Files.delete(errors);
+    }
+
+    private String[] greeting() throws IOException {
+        if (greeting == null) {
+            String line = process.inputReader().readLine();
+            assertThat(line).as("the greeting of a child that logged %s", log()).isNotNull();
+            greeting = line.split(" ", -1);
+        }
+        return greeting;
+    }
+
+    /** Loading a class from a folder takes a descriptor, and from an open jar none. */
+    private static String jarOf(String className) {
+        try {
+            Path source = Path.of(Class.forName(className, false, ChildJvm.class.getClassLoader())
+                    .getProtectionDomain()
+                    .getCodeSource()
+                    .getLocation()
+                    .toURI());
+            if (!Files.isDirectory(source)) {
+                return source.toString();
+            }
+            Path jar = Files.createTempFile("gyre-child", ".jar");
+            jar.toFile().deleteOnExit();
+            int status = ToolProvider.findFirst("jar")
+                    .orElseThrow()
+                    .run(System.out, System.err, "-c0f", jar.toString(), "-C", source.toString(), ".");
+            assertThat(status).as("the jar tool's status").isZero();
+            return jar.toString();
+        } catch (Exception e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}
