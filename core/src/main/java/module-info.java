@@ -12,8 +12,6 @@ module io.gyre.core {
     exports io.gyre.codec;
     exports io.gyre.loop;
     exports io.gyre.stage;
-    exports io.gyre.memory to
-            io.gyre.linux;
     exports io.gyre.transport to
             io.gyre.linux;
 

@@ -122,14 +122,18 @@ class BlockingViewTest {
     }
 
     @OnEveryTransport
-    void badInputIsThrownAfterTheMessagesBeforeItAndClosesTheChannel(Rig rig) throws Exception {
+    void badInputIsThrownAfterTheMessagesBeforeItAndCanBeAnswered(Rig rig) throws Exception {
         var pair = Pair.open(rig);
         Wire.write(pair.peer, "a\n" + "x".repeat(2 * MailboxProbe.MAX_LINE_BYTES) + "\nb\n");
         Rig.await(pair.probe.error);
         assertThat(pair.view.receive()).isEqualTo("a");
         assertThatThrownBy(pair.view::receive).isInstanceOf(BadInputException.class);
-        assertThatThrownBy(pair.view::receive).isInstanceOf(ChannelClosedException.class);
-        assertThat(Wire.readToEof(pair.peer)).isEmpty();
+        assertThatThrownBy(pair.view::receive).isInstanceOf(BadInputException.class);
+        pair.view.send("too long");
+        pair.view.close();
+        assertThat(Wire.readToEof(pair.peer)).isEqualTo("too long\n");
+        pair.peer.close();
+        assertThat(Rig.await(pair.view.channel().connection().closed()).kind()).isEqualTo(Kind.LIMIT_EXCEEDED);
     }
 
     @OnEveryTransport

@@ -22,7 +22,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
 
 class EventLoopTest {
     @OnEveryTransport
@@ -169,35 +168,21 @@ class EventLoopTest {
                 .isNull();
     }
 
-    /** It takes two seconds of waiting, so the setups wait together. */
-    @Test
-    void pooledMemoryIsGivenBackAfterABurstWhileTheConnectionStaysOpen() throws Exception {
-        List<Rig> rigs = Rig.all().toList();
-        try {
-            for (Rig rig : rigs) {
-                var peak = new CompletableFuture<Long>();
-                var client = rig.connect(rig.serve(p -> p.add(Codecs.lines()).handle((channel, line) -> {
-                    channel.write(line);
-                    peak.complete(rig.loop().reactor().pool.bytesAllocated());
-                })));
-                Wire.write(client, "x".repeat(59_999) + "\n");
-                assertThat(client.getInputStream().readNBytes(60_000)).hasSize(60_000);
-                assertThat(Rig.await(peak)).isPositive();
-            }
-            for (Rig rig : rigs) {
-                EventLoop loop = rig.loop();
-                Rig.await("the pool on " + rig + " is empty", () -> {
-                    LockSupport.parkNanos(10_000_000);
-                    return CompletableFuture.supplyAsync(loop.reactor().pool::bytesAllocated, loop)
-                                    .join()
-                            == 0;
-                });
-                assertThat(loop.connections()).isOne();
-            }
-        } finally {
-            for (Rig rig : rigs) {
-                rig.close();
-            }
-        }
+    @OnEveryTransport
+    void anIdleConnectionHoldsNoStorageAfterABurst(Rig rig) throws Exception {
+        var pool = rig.loop().reactor().pool;
+        var peak = new CompletableFuture<Long>();
+        var client = rig.connect(rig.serve(p -> p.add(Codecs.lines()).handle((channel, line) -> {
+            channel.write(line);
+            peak.complete(pool.bytesInUse());
+        })));
+        Wire.write(client, "x".repeat(59_999) + "\n");
+        assertThat(client.getInputStream().readNBytes(60_000)).hasSize(60_000);
+        assertThat(Rig.await(peak)).isPositive();
+        Rig.await(
+                "no storage is in use",
+                () -> CompletableFuture.supplyAsync(pool::bytesInUse, rig.loop())
+                                .join()
+                        == 0);
     }
 }

@@ -211,10 +211,12 @@ class HandOverTest {
     }
 
     @OnEveryTransport
-    void aConnectionWhoseWorkersHaveEndedIsClosed(Rig rig) throws Exception {
+    void aConnectionWhoseWorkersHaveEndedIsClosedAfterItsOutput(Rig rig) throws Exception {
         Socket client = connect(rig, true, channel -> channel.write(large(rig)));
         workers.close();
         Wire.write(client, "login\nunread");
+        assertThat(readToEof(client).length()).isEqualTo(large(rig).length() + 1);
+        client.close();
         assertThat(end().kind()).isEqualTo(Kind.SHUTDOWN);
         await(server.closed());
     }

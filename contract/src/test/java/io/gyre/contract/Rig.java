@@ -169,7 +169,7 @@ final class Rig implements AutoCloseable {
                 await(group.terminated().exceptionally(_ -> null));
                 group.close();
                 for (EventLoop loop : group.loops()) {
-                    assertThat(loop.reactor().pool.bytesAllocated())
+                    assertThat(loop.reactor().pool.bytesInUse())
                             .as("pooled bytes left")
                             .isZero();
                     assertThat(loop.connections()).as("connections left").isZero();

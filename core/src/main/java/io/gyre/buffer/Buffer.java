@@ -3,7 +3,10 @@ package io.gyre.buffer;
 import io.gyre.memory.Window;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.charset.Charset;
 import java.util.Objects;
 
@@ -12,23 +15,26 @@ import java.util.Objects;
  * in place at an index counted from the front. Numbers are big-endian. Reaching past the end throws
  * {@link IndexOutOfBoundsException} and changes nothing.
  *
- * <p>A buffer that Gyre passes to a handler or a codec lives in native memory and belongs to the channel's loop: on any
+ * <p>A buffer that Gyre passes to a handler or a codec belongs to the channel's loop: on any
  * other thread its methods throw {@link WrongThreadException}. To keep or share bytes, use {@link #readBytes}. There is
- * nothing to release. A buffer made with {@code new} lives on the heap and may be used by one thread at a time.
+ * nothing to release. A buffer made with {@code new} may be used by one thread at a time.
  */
 @SuppressWarnings("exports") // the superclass gives Gyre, and only Gyre, access to the storage
 public final class Buffer extends Window implements Payload {
+    private static final VarHandle SHORT = MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.BIG_ENDIAN);
+    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
     private static final long ONES = 0x0101010101010101L;
     private static final long LOW_BITS = 0x7f7f7f7f7f7f7f7fL;
 
-    /** Makes an empty buffer on the heap. */
+    /** Makes an empty buffer. */
     public Buffer() {}
 
     /** The number of bytes that can be read. */
     @Override
     public int size() {
         checkOwner();
-        return end - start;
+        return end - start + lent;
     }
 
     /** Whether there is nothing to read. */
@@ -38,22 +44,32 @@ public final class Buffer extends Window implements Payload {
 
     /** The byte at an index. */
     public byte getByte(int index) {
-        return memory.get(locate(index, Byte.BYTES));
+        int at = locate(index, Byte.BYTES);
+        return array[at];
     }
 
     /** The two bytes at an index. */
     public short getShort(int index) {
-        return memory.getShort(locate(index, Short.BYTES));
+        int at = locate(index, Short.BYTES);
+        return (short) SHORT.get(array, at);
     }
 
     /** The four bytes at an index. */
     public int getInt(int index) {
-        return memory.getInt(locate(index, Integer.BYTES));
+        int at = locate(index, Integer.BYTES);
+        return (int) INT.get(array, at);
     }
 
     /** The eight bytes at an index. */
     public long getLong(int index) {
-        return memory.getLong(locate(index, Long.BYTES));
+        int at = locate(index, Long.BYTES);
+        return (long) LONG.get(array, at);
+    }
+
+    /** The {@code count} bytes at an index, as text. */
+    public String getString(int index, int count, Charset charset) {
+        int at = locate(index, count);
+        return new String(array, at, count, charset);
     }
 
     /** The first index of {@code value} from {@code from} up to {@code to}, or -1. */
@@ -62,7 +78,7 @@ public final class Buffer extends Window implements Payload {
         int stop = start + to;
         long pattern = (value & 0xff) * ONES;
         for (; at <= stop - Long.BYTES; at += Long.BYTES) {
-            long differences = memory.getLong(at) ^ pattern;
+            long differences = (long) LONG.get(array, at) ^ pattern;
             // Sets the top bit of exactly those bytes that are zero; no carry crosses from one byte to the next.
             long matches = ~(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
             if (matches != 0) {
@@ -70,7 +86,7 @@ public final class Buffer extends Window implements Payload {
             }
         }
         for (; at < stop; at++) {
-            if (memory.get(at) == value) {
+            if (array[at] == value) {
                 return at - start;
             }
         }
@@ -79,57 +95,87 @@ public final class Buffer extends Window implements Payload {
 
     /** Consumes one byte. */
     public byte readByte() {
-        return memory.get(consume(Byte.BYTES));
+        int at = consume(Byte.BYTES);
+        return array[at];
     }
 
     /** Consumes two bytes. */
     public short readShort() {
-        return memory.getShort(consume(Short.BYTES));
+        int at = consume(Short.BYTES);
+        return (short) SHORT.get(array, at);
     }
 
     /** Consumes four bytes. */
     public int readInt() {
-        return memory.getInt(consume(Integer.BYTES));
+        int at = consume(Integer.BYTES);
+        return (int) INT.get(array, at);
     }
 
     /** Consumes eight bytes. */
     public long readLong() {
-        return memory.getLong(consume(Long.BYTES));
+        int at = consume(Long.BYTES);
+        return (long) LONG.get(array, at);
     }
 
     /** Consumes {@code count} bytes as a value that can be kept. */
     public Bytes readBytes(int count) {
-        return new Bytes(readArray(count), 0, count);
+        checkOwner();
+        int at = start;
+        if (count < 0 || count > end - at) {
+            return readMore(count);
+        }
+        byte[] source = array;
+        byte[] copy = new byte[count];
+        System.arraycopy(source, at, copy, 0, count);
+        start = at + count;
+        return new Bytes(copy, 0, count);
     }
 
     /** Consumes {@code count} bytes as text. */
     public String readString(int count, Charset charset) {
-        return new String(readArray(count), charset);
+        String text = getString(0, count, charset);
+        start += count;
+        return text;
     }
 
     /** Consumes exactly {@code length} bytes into an array. */
     public void read(byte[] target, int offset, int length) {
         Objects.checkFromIndexSize(offset, length, target.length);
-        memory.get(consume(length), target, offset, length);
+        checkRange(0, length);
+        int near = Math.min(length, end - start);
+        System.arraycopy(array, start, target, offset, near);
+        start += near;
+        if (near < length) {
+            takeLent(target, offset + near, length - near);
+        }
     }
 
     /** Consumes as many bytes as there are and {@code target} has room for, and returns how many. */
     public int read(ByteBuffer target) {
         int count = Math.min(size(), target.remaining());
-        target.put(target.position(), memory, start, count).position(target.position() + count);
-        start += count;
+        int at = locate(0, count);
+        target.put(array, at, count);
+        start = at + count;
         return count;
     }
 
     /** Drops the first {@code count} bytes. */
     public Buffer skip(int count) {
-        consume(count);
+        checkOwner();
+        if (count >= 0 && count <= end - start) {
+            start += count;
+        } else {
+            checkRange(0, count);
+            lent -= count - (end - start);
+            start = end;
+        }
         return this;
     }
 
     /** Drops all bytes after the first {@code size}. */
     public Buffer truncate(int size) {
         end = locate(size, 0);
+        lent = 0;
         return this;
     }
 
@@ -141,7 +187,7 @@ public final class Buffer extends Window implements Payload {
     /** Appends the low eight bits of {@code value}. */
     public Buffer writeByte(int value) {
         int at = reserve(Byte.BYTES);
-        memory.put(at, (byte) value);
+        array[at] = (byte) value;
         end = at + Byte.BYTES;
         return this;
     }
@@ -149,7 +195,7 @@ public final class Buffer extends Window implements Payload {
     /** Appends the low sixteen bits of {@code value}. */
     public Buffer writeShort(int value) {
         int at = reserve(Short.BYTES);
-        memory.putShort(at, (short) value);
+        SHORT.set(array, at, (short) value);
         end = at + Short.BYTES;
         return this;
     }
@@ -157,7 +203,7 @@ public final class Buffer extends Window implements Payload {
     /** Appends four bytes. */
     public Buffer writeInt(int value) {
         int at = reserve(Integer.BYTES);
-        memory.putInt(at, value);
+        INT.set(array, at, value);
         end = at + Integer.BYTES;
         return this;
     }
@@ -165,7 +211,7 @@ public final class Buffer extends Window implements Payload {
     /** Appends eight bytes. */
     public Buffer writeLong(long value) {
         int at = reserve(Long.BYTES);
-        memory.putLong(at, value);
+        LONG.set(array, at, value);
         end = at + Long.BYTES;
         return this;
     }
@@ -177,25 +223,33 @@ public final class Buffer extends Window implements Payload {
 
     /** Appends bytes. */
     public Buffer write(Bytes source) {
-        return append(source.array, source.offset, source.size());
+        int count = source.size();
+        int at = reserve(count);
+        System.arraycopy(source.array, source.offset, array, at, count);
+        end = at + count;
+        return this;
     }
 
     /** Appends an array. */
     public Buffer write(byte[] source) {
-        return append(source, 0, source.length);
+        return write(source, 0, source.length);
     }
 
     /** Appends part of an array. */
     public Buffer write(byte[] source, int offset, int length) {
-        return append(source, Objects.checkFromIndexSize(offset, length, source.length), length);
+        Objects.checkFromIndexSize(offset, length, source.length);
+        int at = reserve(length);
+        System.arraycopy(source, offset, array, at, length);
+        end = at + length;
+        return this;
     }
 
     /** Consumes and appends the remaining bytes of {@code source}. */
     public Buffer write(ByteBuffer source) {
-        int position = source.position();
         int count = source.remaining();
-        append(source, position, count);
-        source.position(position + count);
+        int at = reserve(count);
+        source.get(array, at, count);
+        end = at + count;
         return this;
     }
 
@@ -209,38 +263,44 @@ public final class Buffer extends Window implements Payload {
         if (source == this) {
             throw new IllegalArgumentException("a Buffer cannot be written to itself");
         }
-        append(source.memory, source.locate(0, count), count);
-        source.start += count;
+        source.checkRange(0, count);
+        int at = reserve(count);
+        source.read(array, at, count);
+        end = at + count;
         return this;
     }
 
     /** Overwrites the byte at an index. */
     public Buffer setByte(int index, int value) {
-        memory.put(locate(index, Byte.BYTES), (byte) value);
+        int at = locate(index, Byte.BYTES);
+        array[at] = (byte) value;
         return this;
     }
 
     /** Overwrites the two bytes at an index. */
     public Buffer setShort(int index, int value) {
-        memory.putShort(locate(index, Short.BYTES), (short) value);
+        int at = locate(index, Short.BYTES);
+        SHORT.set(array, at, (short) value);
         return this;
     }
 
     /** Overwrites the four bytes at an index, for example a length that was not known when they were written. */
     public Buffer setInt(int index, int value) {
-        memory.putInt(locate(index, Integer.BYTES), value);
+        int at = locate(index, Integer.BYTES);
+        INT.set(array, at, value);
         return this;
     }
 
     /** Overwrites the eight bytes at an index. */
     public Buffer setLong(int index, long value) {
-        memory.putLong(locate(index, Long.BYTES), value);
+        int at = locate(index, Long.BYTES);
+        LONG.set(array, at, value);
         return this;
     }
 
     /** A stream that consumes the next {@code count} bytes. Closing it drops those that were not read. */
     public InputStream inputStream(int count) {
-        locate(0, count);
+        checkRange(0, count);
         return new BufferStreams.In(this, count);
     }
 
@@ -252,46 +312,38 @@ public final class Buffer extends Window implements Payload {
     /** Names the size only, so any thread may call it. */
     @Override
     public String toString() {
-        return "Buffer[" + (end - start) + " bytes]";
+        return "Buffer[" + (end - start + lent) + " bytes]";
     }
 
-    /** Empties a heap buffer and returns its bytes without copying them. */
-    @SuppressWarnings("ByteBufferBackingArray") // heap storage is never a slice
+    /** Empties a buffer that has no pool, and returns its bytes without copying them. */
     Bytes surrender() {
-        Bytes bytes = isEmpty() ? Bytes.EMPTY : new Bytes(memory.array(), start, size());
-        start = end;
-        limit = end;
+        var bytes = new Bytes(array, start, size());
+        array = Bytes.EMPTY.array;
+        start = 0;
+        end = 0;
         return bytes;
     }
 
-    private byte[] readArray(int count) {
-        int at = locate(0, count);
-        byte[] array = new byte[count];
-        memory.get(at, array, 0, count);
-        start = at + count;
-        return array;
+    /** A large read takes what is still lent straight from the receive memory. */
+    private Bytes readMore(int count) {
+        checkRange(0, count);
+        byte[] copy = new byte[count];
+        read(copy, 0, count);
+        return new Bytes(copy, 0, count);
     }
 
-    private Buffer append(byte[] source, int offset, int count) {
-        int at = reserve(count);
-        memory.put(at, source, offset, count);
-        end = at + count;
-        return this;
-    }
-
-    private void append(ByteBuffer source, int offset, int count) {
-        int at = reserve(count);
-        memory.put(at, source, offset, count);
-        end = at + count;
-    }
-
-    /** Where in memory the given range of readable bytes begins. */
+    /** Where in the array the given range of bytes begins. It may replace the array. */
     private int locate(int index, int count) {
-        int size = size();
-        if ((index | count) < 0 || index > size - count) {
-            throw outOfBounds(index, count);
+        checkOwner();
+        if ((index | count) < 0 || index > end - start - count) {
+            fetch(index, count);
         }
         return start + index;
+    }
+
+    private void fetch(int index, int count) {
+        checkRange(index, count);
+        pull(index + count - (end - start));
     }
 
     private int consume(int count) {
@@ -300,29 +352,19 @@ public final class Buffer extends Window implements Payload {
         return at;
     }
 
-    // The caller moves the end only after it has written, so that a failed copy exposes no stale bytes.
+    /** Where to append. The caller moves the end only after it has written, so a failure exposes no stale bytes. */
     private int reserve(int count) {
         checkOwner();
-        if (limit - end < count) {
+        if (array.length - end < count || lent > 0) {
             makeRoom(count);
         }
         return end;
     }
 
-    private void checkOwner() {
-        Thread thread = owner;
-        if (thread != Thread.currentThread() && thread != null) {
-            throw wrongThread(thread);
+    private void checkRange(int index, int count) {
+        if ((index | count) < 0 || index > size() - count) {
+            throw new IndexOutOfBoundsException(
+                    count + " bytes at index " + index + " are outside a Buffer of " + size() + " bytes");
         }
-    }
-
-    private IndexOutOfBoundsException outOfBounds(int index, int count) {
-        return new IndexOutOfBoundsException(
-                count + " bytes at index " + index + " are outside a Buffer of " + (end - start) + " bytes");
-    }
-
-    private static WrongThreadException wrongThread(Thread owner) {
-        return new WrongThreadException("this Buffer belongs to " + owner.getName() + ", not to "
-                + Thread.currentThread() + "; copy what other threads need with readBytes");
     }
 }

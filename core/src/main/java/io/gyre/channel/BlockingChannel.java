@@ -1,5 +1,7 @@
 package io.gyre.channel;
 
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -18,11 +20,18 @@ public interface BlockingChannel<I, O> extends AutoCloseable {
         void run(BlockingChannel<I, O> channel) throws Exception;
     }
 
+    /** The stages under a blocking channel. */
+    @FunctionalInterface
+    interface Stages<I, O> {
+        /** Adds them, as an {@link Initializer} does, and no handler. */
+        ChannelPipeline<I, O> addTo(ChannelPipeline<Buffer, Payload> pipeline) throws Exception;
+    }
+
     /**
      * Waits for the next message. Returns null when there will be no more: after the peer's EOF, an orderly close, or
      * the start of a graceful shutdown.
      *
-     * @throws BadInputException if the peer broke the protocol
+     * @throws BadInputException if the peer broke the protocol; a last answer can still be sent before closing
      * @throws ChannelClosedException if the connection ended in any other way
      */
     @Nullable
@@ -42,6 +51,13 @@ public interface BlockingChannel<I, O> extends AutoCloseable {
      * @throws ChannelClosedException if the channel can no longer write
      */
     void send(O message) throws IOException, InterruptedException;
+
+    /**
+     * As {@link Channel#upgrade}, and goes on blocking over the new stages. It needs {@link Offload#oneAtATime}.
+     *
+     * @return the channel to use from now on
+     */
+    <I2, O2> BlockingChannel<I2, O2> upgrade(Stages<I2, O2> stages);
 
     /** The same connection, for the calls that do not wait. */
     Channel<O> channel();

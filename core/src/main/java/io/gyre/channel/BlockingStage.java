@@ -6,7 +6,6 @@ import io.gyre.reactor.LoopThread;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +13,12 @@ import org.jspecify.annotations.Nullable;
 final class BlockingStage<I, O> extends Mailbox<I, O> {
     final BlockingChannel<I, O> view = new View();
     private final BlockingChannel.@Nullable Session<I, O> session;
+
+    /** What took this stage's place in an upgrade that went on blocking. */
+    private volatile @Nullable BlockingStage<?, ?> successor;
+
+    /** What a stage threw. Nothing more is received, and it is the reason when the channel is closed. */
+    private volatile @Nullable Exception failure;
 
     // Guarded by the lock.
     private @Nullable Item<I> lastSignal;
@@ -51,12 +56,10 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
             offload.executor().execute(() -> {
                 try {
                     code.run(view);
-                    if (!retired) {
-                        close();
-                    }
+                    closeUnlessHandedOver();
                 } catch (Throwable thrown) {
                     if (link.isOpen() || !(thrown instanceof ChannelClosedException)) {
-                        link.fail(thrown);
+                        link.fail(thrown instanceof ChannelClosedException && failure != null ? failure : thrown);
                     }
                 }
                 release.run();
@@ -64,6 +67,14 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
         } catch (Throwable refusal) {
             release.run();
             rejected(refusal);
+        }
+    }
+
+    private void closeUnlessHandedOver() {
+        if (successor != null) {
+            successor.closeUnlessHandedOver();
+        } else if (!retired) {
+            view.close();
         }
     }
 
@@ -78,6 +89,11 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
                 }
                 if (retired) {
                     throw cannot("the channel was replaced by an upgrade");
+                }
+                if (failure != null) {
+                    throw failure instanceof BadInputException bad
+                            ? bad
+                            : new ChannelClosedException(reasonFor(failure));
                 }
                 switch (queue.peek()) {
                     case Batch<I> batch
@@ -109,19 +125,13 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
         queue.remove();
         switch (signal.type()) {
             case EOF, DRAIN, CLOSE -> ended = true;
-            case ERROR -> {
-                lastSignal = signal;
-                throw failure((Exception) Objects.requireNonNull(signal.detail()));
-            }
+            case ERROR -> failure = (Exception) signal.detail();
             default -> lastSignal = signal;
         }
     }
 
-    /** The caller has been told, so unlike a handler's untaken exception it is not logged. */
-    private IOException failure(Exception cause) {
-        CloseReason reason = cause instanceof BadInputException bad ? bad.reason() : CloseReason.of(Kind.ERROR, cause);
-        link.close(reason);
-        return cause instanceof BadInputException bad ? bad : new ChannelClosedException(reason);
+    private static CloseReason reasonFor(Exception cause) {
+        return cause instanceof BadInputException bad ? bad.reason() : CloseReason.of(Kind.ERROR, cause);
     }
 
     @SuppressWarnings("WaitNotInLoop") // the callers loop
@@ -173,13 +183,23 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
         }
 
         @Override
+        @SuppressWarnings("unchecked") // the new pipeline ends with that stage
+        public <I2, O2> BlockingChannel<I2, O2> upgrade(Stages<I2, O2> stages) {
+            var replacement = (BlockingStage<I2, O2>)
+                    BlockingStage.this.upgrade(p -> stages.addTo(p).end(new BlockingStage<I2, O2>(offload, null)));
+            successor = replacement;
+            return replacement.view;
+        }
+
+        @Override
         public Channel<O> channel() {
             return BlockingStage.this;
         }
 
         @Override
         public void close() {
-            BlockingStage.this.close();
+            // The caller has been told of a failure, so unlike a handler's untaken exception it is not logged.
+            link.close(failure == null ? null : reasonFor(failure));
         }
     }
 }

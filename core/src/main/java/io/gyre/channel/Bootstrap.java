@@ -1,7 +1,5 @@
 package io.gyre.channel;
 
-import io.gyre.buffer.Buffer;
-import io.gyre.buffer.Payload;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.reactor.Checks;
 import java.time.Duration;
@@ -31,11 +29,15 @@ public final class Bootstrap extends Settings<Bootstrap> {
     }
 
     /** As {@link #pipeline}, for blocking code: {@code stages} adds the stages, and there is no handler. */
-    public <I, O> BlockingClient<I, O> blocking(
-            ChannelPipeline.Converter<ChannelPipeline<Buffer, Payload>, ChannelPipeline<I, O>> stages) {
+    public <I, O> BlockingClient<I, O> blocking(BlockingChannel.Stages<I, O> stages) {
+        return blocking(Offload.virtualThreads(), stages);
+    }
+
+    /** As {@link #blocking(BlockingChannel.Stages)}, with other limits on the mailbox. The executor is not used. */
+    public <I, O> BlockingClient<I, O> blocking(Offload mailbox, BlockingChannel.Stages<I, O> stages) {
+        Objects.requireNonNull(mailbox, "mailbox");
         Objects.requireNonNull(stages, "stages");
-        return new BlockingClient<>(
-                pipeline(p -> stages.convert(p).end(new BlockingStage<>(Offload.virtualThreads(), null))));
+        return new BlockingClient<>(pipeline(p -> stages.addTo(p).end(new BlockingStage<>(mailbox, null))));
     }
 
     @Override

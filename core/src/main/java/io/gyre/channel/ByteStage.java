@@ -41,7 +41,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     }
 
     @Override
-    public final void onRead(Channel<Payload> channel, Buffer in) throws Exception {
+    public final void onRead(Channel<Payload> channel, Buffer in) {
         input = in;
         try {
             // What was decoded before a pause goes first, and may pause again.
@@ -83,7 +83,13 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     protected final void onFlush(Channel<Payload> channel) throws Exception {
         if (!written.isEmpty()) {
             Buffer out = below.sink();
-            encode(written, out);
+            try {
+                encode(written, out);
+            } catch (Throwable thrown) {
+                // Messages that had been accepted went into the batch, and nobody knows how much of it came out.
+                link.outbound.breakOff(thrown);
+                throw thrown;
+            }
             Layer.commit(below, out);
         }
         link.reactor.pool.tidy(written);
@@ -110,7 +116,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     }
 
     @Override
-    final void onResume() throws Exception {
+    final void onResume() {
         if (input != null && input.isEmpty()) {
             onRead(below, input);
         }
@@ -130,8 +136,6 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     final void onAttach() {
         link.reactor.pool.adopt(decoded);
         link.reactor.pool.adopt(written);
-        link.reactor.pool.tidy(decoded);
-        link.reactor.pool.tidy(written);
     }
 
     @Override
@@ -149,9 +153,13 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         return producedBytes - decoded.size();
     }
 
-    private void passUp() throws Exception {
-        if (!decoded.isEmpty() && !link.inbound.halted) {
-            next.onRead(this, decoded);
+    private void passUp() {
+        try {
+            if (!decoded.isEmpty() && !link.inbound.halted) {
+                next.onRead(this, decoded);
+            }
+        } catch (Throwable thrown) {
+            raise(thrown);
         }
     }
 

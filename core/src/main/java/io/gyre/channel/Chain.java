@@ -43,7 +43,7 @@ final class Chain extends Layer<Buffer, Payload> {
 
     @Override
     void accept(Payload message) {
-        link.outbound.queue.add(message, link.reactor.pool);
+        link.outbound.queue.add(message);
     }
 
     @Override
@@ -59,6 +59,19 @@ final class Chain extends Layer<Buffer, Payload> {
     @Override
     int consumedBytes() {
         return link.inbound.consumedBytes();
+    }
+
+    boolean isTop(Layer<?, ?> layer) {
+        return layer == top;
+    }
+
+    /** Closes the channel because of bad input, once the handler has dealt with what came before. */
+    void failInOrder(BadInputException cause) {
+        if (top instanceof Mailbox<?, ?> mailbox) {
+            mailbox.ensureQueued(cause);
+        } else if (!link.isExplainedBy(cause)) {
+            link.fail(cause);
+        }
     }
 
     boolean isInCallback() {
@@ -87,6 +100,9 @@ final class Chain extends Layer<Buffer, Payload> {
             ChannelHandler<Buffer, Payload> first = base.next;
             try {
                 first.onOpen(base);
+                if (link.isDraining() && link.isOpen() && unopened == null) {
+                    first.onDrain(base);
+                }
             } catch (Throwable thrown) {
                 raise(first, thrown);
             }
@@ -178,7 +194,10 @@ final class Chain extends Layer<Buffer, Payload> {
         if (top.isByteLayer()) {
             return;
         }
-        link.outbox.unsubscribeAll();
+        Outbox outbox = link.outboxIfAny();
+        if (outbox != null) {
+            outbox.unsubscribeAll();
+        }
         link.outbound.runHooks(Chain::flushStages);
         Layer<Buffer, Payload> base = base();
         List<Stage<?, ?, ?, ?>> removed = new ArrayList<>();
@@ -187,7 +206,12 @@ final class Chain extends Layer<Buffer, Payload> {
             stage.removed = true;
             stage.retired = true;
             stage.cancelAlarm();
-            stage.holdOutput(0);
+            if (stage.heldBytes > 0) {
+                stage.holdOutput(0);
+                link.outbound.noteLoss();
+                link.failNow(new IllegalStateException(
+                        "the channel was upgraded, but " + stage.getClass().getName() + " still held output"));
+            }
             link.inbound.pause(stage, false);
             if (stage.hasUndelivered()) {
                 link.failNow(Parking.decodedPastUpgrade(stage));
@@ -224,15 +248,19 @@ final class Chain extends Layer<Buffer, Payload> {
         }
     }
 
+    /** Flushes, and tells each stage that output is ending once no stage above it holds any. */
     void endStages() throws Exception {
+        boolean last = true;
         for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
-            flush(stage, true);
+            flush(stage, last && !stage.outputEnded);
+            last &= stage.heldBytes == 0;
         }
     }
 
     private static <O> void flush(Stage<?, O, ?, ?> stage, boolean last) throws Exception {
         stage.onFlush(stage.below);
         if (last) {
+            stage.outputEnded = true;
             stage.onOutputEnd(stage.below);
         }
     }

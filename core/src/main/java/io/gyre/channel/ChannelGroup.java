@@ -102,7 +102,7 @@ public final class ChannelGroup<O> {
             int to = Math.min(from + MEMBERS_PER_TASK, all.size());
             for (Subscription member : all.subList(from, to)) {
                 Link link = member.link;
-                link.outbox.run();
+                link.outbox().run();
                 if (link.isLoop() && link.outbound.queuedBytes() > EAGER_SEND_BYTES) {
                     link.outbound.send();
                 }
@@ -169,7 +169,7 @@ public final class ChannelGroup<O> {
             members.put(link, member);
             shards.computeIfAbsent(member.loop, Shard::new).members.add(member);
         }
-        if (!link.perform(() -> link.outbox.subscribe(member))) {
+        if (!link.perform(() -> link.outbox().subscribe(member))) {
             forget(member);
             return false;
         }
@@ -185,7 +185,7 @@ public final class ChannelGroup<O> {
         if (member == null || !forget(member)) {
             return false;
         }
-        member.link.perform(() -> member.link.outbox.unsubscribe(member));
+        member.link.perform(() -> member.link.outbox().unsubscribe(member));
         return true;
     }
 

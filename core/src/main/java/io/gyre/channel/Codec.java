@@ -12,6 +12,10 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     private @Nullable Buffer input;
+
+    /** The output of the byte layer below, if that is what is below. */
+    private @Nullable Buffer sink;
+
     private @Nullable BytesCollector collector;
     private @Nullable Bytes ending;
     private boolean broken;
@@ -95,6 +99,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
                 } catch (Throwable thrown) {
                     raise(thrown);
                 }
+                link.takePosted();
             } else if (in.isEmpty() || in.size() == before) {
                 break;
             }
@@ -125,7 +130,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     @Override
     protected final void onWrite(Channel<Payload> channel, O message) throws Exception {
         Layer<Buffer, Payload> layer = below;
-        Buffer out = layer.sink();
+        Buffer out = sink != null ? sink : new Buffer();
         Bytes body = encodeWhole(message, out);
         Layer.commit(layer, out);
         if (body != null) {
@@ -148,6 +153,11 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
             ending = null;
         }
         return body;
+    }
+
+    @Override
+    final void onAttach() {
+        sink = below.isByteLayer() ? below.sink() : null;
     }
 
     @Override

@@ -48,7 +48,7 @@ final class Connector<O> extends Resident implements Dial.Events {
     }
 
     CompletableFuture<Channel<O>> start() {
-        if (!reactor.submit(this::begin)) {
+        if (reactor.isShuttingDown() || !reactor.submit(this::begin)) {
             result.completeExceptionally(shutDown());
         }
         return result;

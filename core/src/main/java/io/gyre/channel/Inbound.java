@@ -2,7 +2,6 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.channel.CloseReason.Kind;
-import io.gyre.memory.ChunkPool;
 import io.gyre.transport.Stream;
 import java.nio.ByteBuffer;
 
@@ -91,9 +90,8 @@ final class Inbound {
         }
         hear();
         receivedBytes += length;
-        ChunkPool pool = link.reactor.pool;
         try {
-            pool.lend(input, memory, offset, length);
+            link.reactor.pool.lend(input, memory, offset, length);
             link.outbound.expectReplies();
             deliver();
             windowBytes = (halted && !input.isEmpty())
@@ -218,7 +216,7 @@ final class Inbound {
             input.clear();
         }
         link.reactor.pool.tidy(input);
-        link.outbound.queue.tidy(link.reactor.pool);
+        link.outbound.afterReplies();
         if (unread > 0 || link.isCharged()) {
             link.recharge();
         }

@@ -121,7 +121,7 @@ abstract sealed class Layer<I, O> implements Channel<O> permits Chain, Stage {
 
     @Override
     public final void shutdownOutput() {
-        link.outbox.refuseWrites();
+        link.outbound.refusesWrites = true;
         link.perform(link.outbound::end);
     }
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
+import io.gyre.reactor.Fields;
 import io.gyre.reactor.MemoryBudget;
 import io.gyre.reactor.Reactor;
 import io.gyre.transport.Log;
@@ -12,7 +13,10 @@ import io.gyre.transport.Socket;
 import io.gyre.transport.Stream;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +36,7 @@ final class Link extends Identity implements Stream.Events {
     private static final int UNCHARGED_BYTES = 2048;
 
     private static final long PROGRESS_CHECK_NANOS = 500_000_000;
+    private static final VarHandle OUTBOX = Fields.handle(MethodHandles.lookup(), "outbox", Outbox.class);
 
     /** A connection goes down this list, except that one that has been admitted goes from MOVING back to OPEN. */
     private enum Phase {
@@ -53,7 +58,6 @@ final class Link extends Identity implements Stream.Events {
     final Chain chain = new Chain(this);
     final Inbound inbound = new Inbound(this);
     final Outbound outbound = new Outbound(this);
-    final Outbox outbox = new Outbox(this);
     final @Nullable Server server;
     Reactor reactor;
 
@@ -62,6 +66,11 @@ final class Link extends Identity implements Stream.Events {
     Admission admission;
 
     private volatile EventLoop loop;
+
+    /** Made when another thread first calls, under the socket's lock. Most connections never have one. */
+    private volatile @Nullable Outbox outbox;
+
+    private volatile boolean ended;
 
     /** Any thread may compare itself with it: only a thread's own write can make the two equal. */
     private @Nullable Thread owner;
@@ -102,12 +111,16 @@ final class Link extends Identity implements Stream.Events {
     }
 
     boolean isOpen() {
-        return !closing && !outbox.isSealed();
+        return !closing && !ended;
     }
 
     /** Whether this side has chosen to close, so that input which has not been delivered never will be. */
     boolean isClosing() {
         return closing;
+    }
+
+    boolean isDraining() {
+        return draining;
     }
 
     boolean isClosed() {
@@ -142,18 +155,44 @@ final class Link extends Identity implements Stream.Events {
 
     /** A connection that is leaving is settled when it arrives, so it is never in two loops' lists. */
     void settleLater() {
-        if (stream != null) {
+        if (!isUnsettled() && stream != null) {
             reactor.settleLater(this);
+        }
+    }
+
+    Outbox outbox() {
+        Outbox seen = outbox;
+        if (seen != null) {
+            return seen;
+        }
+        synchronized (socket) {
+            seen = outbox != null ? outbox : new Outbox(this, ended);
+            outbox = seen;
+            return seen;
+        }
+    }
+
+    @Nullable
+    Outbox outboxIfAny() {
+        return outbox;
+    }
+
+    /** For the loop: carries out what other threads have asked for so far. */
+    void takePosted() {
+        // A plain read sees all that happened before, and unlike a volatile one leaves the compiler free.
+        var seen = (Outbox) OUTBOX.get(this);
+        if (seen != null) {
+            seen.take();
         }
     }
 
     /** Runs an action on the loop, after all that was asked of the connection before. Returns false if it never will. */
     boolean perform(Runnable action) {
         if (!isLoop()) {
-            return outbox.post(action);
+            return outbox().post(action);
         }
         if (!outbound.isWriting()) {
-            outbox.take();
+            takePosted();
         }
         if (!isClosed()) {
             action.run();
@@ -169,9 +208,11 @@ final class Link extends Identity implements Stream.Events {
         assign(target);
         if (target.inEventLoop()) {
             onArrival.run();
-        } else if (!reactor.submit(onArrival)) {
+        } else if (reactor.isShuttingDown() || !reactor.submit(onArrival)) {
+            // A loop that begins to shut down any later sees the count, and waits for the connection.
             assign(origin);
-            turnAway(SHUTDOWN);
+            target.reactor().submit(() -> {});
+            arrive(null);
         }
     }
 
@@ -184,9 +225,13 @@ final class Link extends Identity implements Stream.Events {
         }
     }
 
-    /** For the loop that it was sent to: starts to serve it there. Returns false if it was closed instead. */
-    boolean arrive(Initializer initializer) {
-        if (reactor.isShuttingDown() || (server != null && server.isStopping())) {
+    /**
+     * For the loop that it was sent to: starts to serve it there, or with no initializer or during a shutdown only sends
+     * what is queued. Returns false if it was closed instead.
+     */
+    boolean arrive(@Nullable Initializer initializer) {
+        boolean late = initializer == null || reactor.isShuttingDown() || (server != null && server.isStopping());
+        if (late && (outbound.queuedBytes() == 0 || reactor.isEvicting() || (server != null && server.isOutOfTime()))) {
             turnAway(SHUTDOWN);
             return false;
         }
@@ -202,8 +247,15 @@ final class Link extends Identity implements Stream.Events {
         inbound.attach();
         outbound.attach();
         chain.stages().forEach(Stage::onAttach);
-        start(initializer);
-        outbox.takeOnArrival();
+        if (initializer != null && !late) {
+            start(initializer);
+        }
+        // A poster may have asked the loop that the connection has left, and so not have happened before this.
+        VarHandle.fullFence();
+        takePosted();
+        if (late) {
+            closeNow(SHUTDOWN);
+        }
         return true;
     }
 
@@ -248,15 +300,15 @@ final class Link extends Identity implements Stream.Events {
         }
         Admission granted = Objects.requireNonNull(admission);
         granted.pack();
-        vacate(true);
+        vacate();
         reactor.leave(this);
         admission = null;
         granted.depart();
     }
 
-    private void vacate(boolean keepOutput) {
+    private void vacate() {
         inbound.detach();
-        outbound.queue.detach(reactor.pool, keepOutput);
+        outbound.detach();
         if (account != null) {
             account.close();
             account = null;
@@ -267,7 +319,12 @@ final class Link extends Identity implements Stream.Events {
         phase = Phase.CLOSED;
         outbound.drop();
         inbound.discard();
-        outbox.seal();
+        synchronized (socket) {
+            ended = true;
+        }
+        if (outbox != null) {
+            outbox.seal();
+        }
         CloseReason why = Objects.requireNonNull(reason);
         why = outbound.hasUnsent() ? why.withUnsent() : why;
         reason = why;
@@ -277,7 +334,7 @@ final class Link extends Identity implements Stream.Events {
         } else {
             socket.close();
         }
-        vacate(false);
+        vacate();
         reactor.leave(this);
         reactor.connections.decrementAndGet();
         if (admission != null) {
@@ -295,7 +352,7 @@ final class Link extends Identity implements Stream.Events {
 
     void close(@Nullable CloseReason why) {
         closing = true;
-        outbox.refuseWrites();
+        outbound.refusesWrites = true;
         perform(() -> closeNow(why));
     }
 
@@ -316,8 +373,8 @@ final class Link extends Identity implements Stream.Events {
     void abort(CloseReason why) {
         closing = true;
         if (!isLoop()) {
-            outbox.refuseWrites();
-            outbox.post(() -> abort(why));
+            outbound.refusesWrites = true;
+            outbox().post(() -> abort(why));
         } else if (phase.compareTo(Phase.DONE) < 0) {
             note(why);
             aborted = true;
@@ -337,10 +394,15 @@ final class Link extends Identity implements Stream.Events {
         closeNow(explain(thrown));
     }
 
-    private CloseReason explain(Throwable thrown) {
+    /** Logs an exception that ends the connection, and returns the reason that it makes. */
+    CloseReason explain(Throwable thrown) {
         var why = thrown instanceof BadInputException bad ? bad.reason() : CloseReason.of(Kind.ERROR, thrown);
         Log.log(why.kind() == Kind.ERROR ? Level.WARNING : Level.DEBUG, "Closing " + this + ": " + why, why.cause());
         return why;
+    }
+
+    boolean isExplainedBy(BadInputException bad) {
+        return reason != null && reason.cause() == bad.reason().cause();
     }
 
     /** The connection has failed. What the kernel still yields is delivered, and then it closes. */
@@ -362,8 +424,9 @@ final class Link extends Identity implements Stream.Events {
     @Override
     protected void drain() {
         if (phase == Phase.OPEN && !draining) {
+            takePosted();
+            chain.fire((_, _) -> {});
             draining = true;
-            outbox.take();
             if (isLeaving()) {
                 closeNow(SHUTDOWN);
             } else if (phase == Phase.OPEN) {
@@ -393,7 +456,7 @@ final class Link extends Identity implements Stream.Events {
         }
         try {
             if (phase != Phase.DONE) {
-                outbox.take();
+                takePosted();
                 inbound.catchUp();
                 outbound.flush(phase == Phase.FLUSHING && inbound.hasEnded());
                 outbound.announce();
@@ -431,8 +494,19 @@ final class Link extends Identity implements Stream.Events {
         } else if (phase == Phase.FLUSHING && outbound.isShut()) {
             phase = Phase.LINGERING;
             stopTimer();
-            timer = loop.schedule(() -> evict(null), limits.closeTimeoutNanos(), NANOSECONDS);
+            timer = loop.schedule(this::stopLingering, limits.closeTimeoutNanos(), NANOSECONDS);
         }
+    }
+
+    /** All was sent, so the kind of close stands. But the peer may not have read it, so the message says so. */
+    private void stopLingering() {
+        if (phase == Phase.LINGERING && reason != null && reason.isOrderly()) {
+            reason = CloseReason.of(
+                    reason.kind(),
+                    reason.message() + "; the peer sent no EOF within closeTimeout ("
+                            + Duration.ofNanos(limits.closeTimeoutNanos()) + ")");
+        }
+        evict(null);
     }
 
     /** Has the output's progress checked until it no longer waits. */
@@ -478,7 +552,8 @@ final class Link extends Identity implements Stream.Events {
         long now = reactor.now();
         long stillNanos = now - outbound.activeAtNanos;
         stillNanos = outbound.isWaiting() ? stillNanos : Math.min(stillNanos, inbound.silentNanos(now));
-        account.update(bytes - outbound.queue.share(account), outbound.largestMessageBytes(), now - stillNanos, now);
+        account.update(
+                bytes - outbound.queue.share(account), outbound.queue.largestMessageBytes(), now - stillNanos, now);
     }
 
     // The transport's events
@@ -487,7 +562,7 @@ final class Link extends Identity implements Stream.Events {
     public void onReceived(ByteBuffer memory, int offset, int length) {
         try {
             if (isLoop()) {
-                outbox.take();
+                takePosted();
             }
             inbound.received(memory, offset, length);
         } catch (Throwable thrown) {
@@ -514,7 +589,7 @@ final class Link extends Identity implements Stream.Events {
 
     @Override
     public void onSendFailed(IOException cause) {
-        lose(cause);
+        outbound.sendFailed(cause);
     }
 
     @Override

@@ -63,6 +63,7 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
     private int items;
     private long bytes;
     private boolean awaitsDrain;
+    private @Nullable Exception lastError;
 
     // Guarded by the lock: what the consumer has finished with since the loop last looked.
     private int finishedItems;
@@ -76,6 +77,16 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
 
     /** The queue has grown, or the channel's state has changed. Called on the loop, without the lock. */
     abstract void wakeConsumer();
+
+    /** Whether the consumer has asked for no more messages. */
+    boolean isPausedByConsumer() {
+        return false;
+    }
+
+    /** Whether reading must go on although the mailbox is full, up to the hard limit on unread input. */
+    boolean mustKeepReading() {
+        return false;
+    }
 
     static IllegalStateException rawBuffer() {
         return new IllegalStateException("a Buffer belongs to its loop and cannot be handled on another thread; add a"
@@ -124,7 +135,15 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
 
     @Override
     public final void onError(Channel<O> channel, Exception cause) {
+        lastError = cause;
         signal(Type.ERROR, cause);
+    }
+
+    /** A stage below may have kept the error to itself, but the consumer must hear of it in order to close. */
+    final void ensureQueued(BadInputException cause) {
+        if (cause != lastError) {
+            onError(below, cause);
+        }
     }
 
     @Override
@@ -155,7 +174,7 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
         boolean roomy = link.reactor.budget.isNearLimit()
                 ? items == 0
                 : items <= offload.maxMessages() / 2 && bytes <= offload.maxBytes() / 2;
-        if (below.paused && roomy && !awaitsDrain) {
+        if (below.paused && ((roomy && !awaitsDrain && !isPausedByConsumer()) || mustKeepReading())) {
             link.inbound.pause(below, false);
         }
         wakeConsumer();
@@ -192,7 +211,7 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
         }
         if (loopWantsNotice) {
             loopWantsNotice = false;
-            link.outbox.post(link::settleLater);
+            link.outbox().post(link::settleLater);
         }
     }
 
@@ -242,7 +261,7 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
             synchronized (lock) {
                 collectFinished();
             }
-            if (isFull()) {
+            if (isFull() && !mustKeepReading()) {
                 link.inbound.pause(below, true);
             }
         }

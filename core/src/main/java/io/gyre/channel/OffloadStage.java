@@ -17,6 +17,8 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
     private boolean writerWaits;
 
     private volatile boolean rejected;
+    private volatile boolean streaming;
+    private volatile boolean openUnannounced;
     private volatile Runnable afterClose = () -> {};
 
     // Only the running task writes these. Another thread can never find itself in the first.
@@ -50,6 +52,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
 
     @Override
     public void onClose(Channel<O> channel, CloseReason reason) {
+        announceOpen();
         afterClose = holdShutdown();
         super.onClose(channel, reason);
     }
@@ -63,6 +66,17 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
         }
     }
 
+    @Override
+    boolean isPausedByConsumer() {
+        return pausedByHandler;
+    }
+
+    /** A server stops reading while its answers are not read, so a client that waits to write must take them. */
+    @Override
+    boolean mustKeepReading() {
+        return streaming && !link.isAccepted();
+    }
+
     /**
      * Holds back a virtual thread that streams to its own channel. Replies never wait: a client that stopped reading
      * to send one could deadlock with its server.
@@ -74,6 +88,10 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
             return;
         }
         if (writtenInCallback > link.limits.highWaterBytes() && link.outbound.isFull()) {
+            if (!streaming) {
+                streaming = true;
+                link.perform(link::settleLater);
+            }
             synchronized (lock) {
                 try {
                     while (link.outbound.isFull() && !retired) {
@@ -85,7 +103,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
                 }
             }
         }
-        writtenInCallback += link.outbox.weigh(message);
+        writtenInCallback += link.outbox().weigh(message);
     }
 
     @Override
@@ -123,6 +141,9 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
                 case Signal<I> signal -> deliver(signal);
             }
             runner = null;
+            if (streaming) {
+                streaming = false;
+            }
             boolean wasBatch = item instanceof Batch;
             item = advance(item);
             if (item instanceof Batch && wasBatch && giveWay()) {
@@ -144,8 +165,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
     /** Ends the item that was delivered, if it is used up, and returns the next; or null, and then the task ends. */
     private @Nullable Item<I> advance(@Nullable Item<I> delivered) {
         synchronized (lock) {
-            // Through a pause, a batch stays counted. One at a time, nothing more is then decoded until the resume.
-            if (delivered instanceof Batch<I> batch && batch.isSpent() && (!pausedByHandler || !link.isOpen())) {
+            if (delivered instanceof Batch<I> batch && batch.isSpent()) {
                 finished(queue.remove());
             } else if (delivered instanceof Signal<I>) {
                 finished(delivered);
@@ -176,11 +196,15 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
             return first;
         }
         for (Item<I> item : queue) {
-            if (item instanceof Signal<I> signal && (signal.type() == Type.WRITABLE || signal.type() == Type.EVENT)) {
+            if (item instanceof Signal<I> signal && passes(signal.type())) {
                 return item;
             }
         }
         return null;
+    }
+
+    private boolean passes(Type type) {
+        return type == Type.WRITABLE || type == Type.EVENT || (type == Type.DRAIN && pausedByHandler);
     }
 
     /** Like a handler on the loop, a client's goes on when its output is full, or it could deadlock with its server. */
@@ -216,21 +240,33 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
             afterClose.run();
         } else if (signal.type() == Type.ERROR) {
             report((Exception) Objects.requireNonNull(signal.detail()));
+        } else if (!rejected && signal.type() == Type.OPEN && !link.isAccepted()) {
+            openClient();
         } else if (!rejected && (signal.type() == Type.OPEN || !link.isClosing())) {
             try {
                 call(signal);
             } catch (Throwable thrown) {
                 report(thrown);
             }
-            if (signal.type() == Type.OPEN && !link.isAccepted()) {
-                // That completes the future of connect.
-                link.outbox.post(() -> link.reactor.submit(this::announceOpen));
-            }
         }
     }
 
+    /** The future of connect waits for this, so that its caller's writes come after those of {@code onOpen}. */
+    private void openClient() {
+        try {
+            handler.onOpen(this);
+        } catch (Throwable thrown) {
+            // The caller never gets this channel, so it must close whatever onError would say.
+            link.fail(thrown);
+            return;
+        }
+        openUnannounced = true;
+        link.reactor.submit(this::announceOpen);
+    }
+
     private void announceOpen() {
-        if (link.isLoop() && link.isOpen()) {
+        if (openUnannounced) {
+            openUnannounced = false;
             link.chain.fire((_, _) -> next.onOpen(this));
         }
     }

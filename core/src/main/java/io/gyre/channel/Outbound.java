@@ -3,7 +3,6 @@ package io.gyre.channel;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.CloseReason.Kind;
-import io.gyre.memory.Chunk;
 import io.gyre.transport.Stream;
 import java.io.IOException;
 import java.time.Duration;
@@ -18,17 +17,21 @@ import org.jspecify.annotations.Nullable;
  */
 final class Outbound {
     /** A queue this long is sent without waiting for the end of the turn, while it is still in the CPU's cache. */
-    private static final int EAGER_BYTES = 512 * 1024;
+    private static final int EAGER_BYTES = 256 * 1024;
+
+    /** So is any but a short one, if the loop's channels have this much between them. */
+    private static final int STRAINED_POOL_BYTES = 4 * 1024 * 1024;
+
+    private static final int PROMPT_REPLY_BYTES = 8 * 1024;
+    private static final int MIN_OFFER_BYTES = 16 * 1024;
 
     private static final int FLUSH_BYTES_PER_TURN = 1024 * 1024;
     private static final int MAX_REPLY_GUESS_BYTES = 64 * 1024;
 
     private enum State {
         OPEN,
-        /** Writes are refused, and the stages have yet to be told. */
+        /** Only the stages may still write, and the rest is being sent. */
         ENDING,
-        /** The stages have had their say, and the rest is being sent. */
-        ENDED,
         /** All has been sent, and then EOF. */
         SHUT,
         /** The connection was lost or aborted. */
@@ -64,9 +67,15 @@ final class Outbound {
     private Flow flow = Flow.READY;
     private @Nullable Receipts receipts;
     private int heldBytes;
-    private int largestMessageBytes;
-    private int lastSendBytes;
+
+    /** The length of the last send, or as much of it as the kernel took. */
+    private int offeredBytes;
+
     private volatile boolean unwritable;
+
+    /** Set by whichever thread closes or shuts the output, so that the writes that follow are refused at once. */
+    volatile boolean refusesWrites;
+
     private boolean writing;
 
     /** Whether the kernel has refused bytes since the queue was last empty. */
@@ -83,20 +92,34 @@ final class Outbound {
     }
 
     boolean isWritable() {
-        return !unwritable && link.outbox.hasRoom();
+        Outbox outbox = link.outboxIfAny();
+        return !unwritable && !refusesWrites && (outbox == null || outbox.hasRoom());
     }
 
     /** Whether output is backed up, as opposed to closed. Any thread may ask. */
     boolean isFull() {
-        return !isWritable() && !link.outbox.refusesWrites();
+        return !isWritable() && !refusesWrites;
     }
 
     boolean isWaiting() {
         return waiting;
     }
 
+    boolean isOpen() {
+        return state == State.OPEN;
+    }
+
+    /** What waits to be sent, apart from the largest message, which limits excuse. */
+    long backlogBytes() {
+        return queuedBytes() - queue.largestMessageBytes();
+    }
+
     boolean isShut() {
         return state == State.SHUT;
+    }
+
+    void noteLoss() {
+        lostMessages = true;
     }
 
     boolean hasUnsent() {
@@ -107,10 +130,6 @@ final class Outbound {
         return queue.size() + heldBytes;
     }
 
-    int largestMessageBytes() {
-        return largestMessageBytes;
-    }
-
     void hold(int moreBytes) {
         heldBytes += moreBytes;
     }
@@ -119,15 +138,15 @@ final class Outbound {
         Objects.requireNonNull(message, "message");
         if (!link.isLoop()) {
             layer.beforePost(message);
-            return (!layer.retired && link.outbox.post(layer, message, receipt)) || refuse(layer, message, receipt);
+            return (!layer.retired && !refusesWrites && link.outbox().post(layer, message, receipt))
+                    || refuse(layer, message, receipt);
         }
         if (writing) {
             return writeFromStage(layer, message, receipt);
         }
-        link.outbox.take();
-        return (state == State.OPEN && !layer.retired)
-                ? encode(layer, message, receipt)
-                : refuse(layer, message, receipt);
+        link.takePosted();
+        boolean open = state == State.OPEN || (state == State.ENDING && !link.chain.isTop(layer));
+        return (open && !layer.retired) ? encode(layer, message, receipt) : refuse(layer, message, receipt);
     }
 
     /** Writes a message for which another thread has already been told yes. */
@@ -188,9 +207,9 @@ final class Outbound {
 
     /** Later messages must not follow a gap that nobody knows of, or half a message, so those close the channel. */
     private boolean encoderFailed(Throwable thrown, @Nullable CompletableFuture<@Nullable Void> receipt, boolean torn) {
-        Throwable cause = thrown instanceof EncoderFailed ? Objects.requireNonNull(thrown.getCause()) : thrown;
+        Throwable cause = unwrap(thrown);
         failLater(receipt, cause);
-        if (receipt == null || torn || cause instanceof Error) {
+        if (state != State.DROPPED && (receipt == null || torn || cause instanceof Error)) {
             lostMessages = true;
             link.failNow(cause);
         }
@@ -250,17 +269,19 @@ final class Outbound {
     }
 
     private void onBacklog(long queuedBytes, long messageBytes) {
-        largestMessageBytes = Math.clamp(messageBytes, largestMessageBytes, Integer.MAX_VALUE);
+        queue.noteMessage(messageBytes, heldBytes);
         if (queuedBytes > link.limits.highWaterBytes() || isHeldBack()) {
             becomeUnwritable();
             link.inbound.onOutputFull();
         }
-        queue.sealIfLarge(link.reactor.pool);
-        if (queuedBytes > EAGER_BYTES) {
+        if (queuedBytes > EAGER_BYTES || link.reactor.pool.bytesInUse() > STRAINED_POOL_BYTES) {
             send();
         }
+        if (waiting) {
+            queue.sealIfLarge();
+        }
         long limit = link.limits.maxQueuedOutputBytes();
-        if (queuedBytes() - largestMessageBytes > limit) {
+        if (backlogBytes() > limit) {
             link.abort(CloseReason.of(
                     Kind.LIMIT_EXCEEDED, queuedBytes() + " bytes wait to be sent; maxQueuedOutputBytes is " + limit));
         } else if (waiting || queuedBytes() > EAGER_BYTES) {
@@ -280,8 +301,29 @@ final class Outbound {
 
     /** Input is about to be delivered. Its replies are likely as long as the last ones, so make room for them at once. */
     void expectReplies() {
-        if (!waiting && queue.tail.isEmpty()) {
-            link.reactor.pool.reserve(queue.tail, Math.min(lastSendBytes, MAX_REPLY_GUESS_BYTES));
+        if (!waiting) {
+            link.reactor.pool.reserve(queue.tail, Math.min(offeredBytes, MAX_REPLY_GUESS_BYTES));
+        }
+    }
+
+    /** Input has been delivered. Replies that are too long to batch go at once, while they are in the CPU's cache. */
+    void afterReplies() {
+        if (queue.tail.isEmpty()) {
+            link.reactor.pool.tidy(queue.tail);
+        } else if (queue.tail.size() > PROMPT_REPLY_BYTES) {
+            send();
+        }
+    }
+
+    /** Sends input that is being passed on unread from where the kernel put it, if nothing is ahead of it. */
+    void forward(Buffer input) {
+        if (input.size() > PROMPT_REPLY_BYTES && flow == Flow.READY && queuedBytes() == 0 && link.isAttached()) {
+            try {
+                link.reactor.pool.offerLent(input, link.stream()::forward);
+                activeAtNanos = link.reactor.now();
+            } catch (IOException e) {
+                link.lose(e);
+            }
         }
     }
 
@@ -289,7 +331,8 @@ final class Outbound {
     void end() {
         if (state == State.OPEN) {
             state = State.ENDING;
-            link.outbox.refuseWrites();
+            activeAtNanos = waiting ? activeAtNanos : link.reactor.now();
+            refusesWrites = true;
             link.settleLater();
         }
     }
@@ -297,11 +340,12 @@ final class Outbound {
     /** Takes no more messages and sends nothing more. */
     void drop() {
         if (state != State.DROPPED) {
-            lostMessages |= queue.hasBacklog();
             state = State.DROPPED;
             waiting = false;
-            link.outbox.refuseWrites();
-            queue.dropBacklog(link.reactor.pool);
+            refusesWrites = true;
+            if (flow != Flow.SENDING) {
+                lostMessages |= queue.dropBacklog();
+            }
             link.inbound.onOutputDrained();
         }
     }
@@ -314,28 +358,32 @@ final class Outbound {
         writing = true;
         try {
             hooks.run(link.chain);
-            writing = false;
         } catch (Throwable thrown) {
-            writing = false;
-            encoderFailed(thrown, null, true);
-            link.abort(CloseReason.of(Kind.ERROR, thrown));
+            breakOff(thrown);
         }
+        writing = false;
+    }
+
+    /** A stage has lost output that was accepted, so the stream has a hole and nothing more of it may be sent. */
+    void breakOff(Throwable thrown) {
+        if (state != State.DROPPED) {
+            lostMessages = true;
+            link.abort(link.explain(unwrap(thrown)));
+        }
+    }
+
+    private static Throwable unwrap(Throwable thrown) {
+        return thrown instanceof EncoderFailed ? Objects.requireNonNull(thrown.getCause()) : thrown;
     }
 
     /** At the end of a turn: sends what can be sent. {@code closing} is set if the socket is about to be closed anyway. */
     void flush(boolean closing) {
-        if (state == State.ENDING) {
-            state = State.ENDED;
-            activeAtNanos = waiting ? activeAtNanos : link.reactor.now();
-            runHooks(Chain::endStages);
-        } else {
-            runHooks(Chain::flushStages);
-        }
+        runHooks(state == State.ENDING ? Chain::endStages : Chain::flushStages);
         placeReceipts();
         send();
-        if (state == State.ENDED && queuedBytes() > 0) {
+        if (state == State.ENDING && queuedBytes() > 0) {
             link.watchProgress();
-        } else if (state == State.ENDED) {
+        } else if (state == State.ENDING) {
             state = State.SHUT;
             try {
                 if (!closing) {
@@ -355,19 +403,27 @@ final class Outbound {
                 link.settleLater();
                 return;
             }
-            Chunk front = queue.front(link.reactor.pool);
-            lastSendBytes = front.size();
-            budget -= lastSendBytes;
+            // After a short send, most of a long offer would be copied only to be refused.
+            long most = waiting
+                    ? Math.clamp(2L * offeredBytes, MIN_OFFER_BYTES, Stream.MAX_SEND_BYTES)
+                    : Stream.MAX_SEND_BYTES;
+            offeredBytes = (int) Math.min(queue.size(), most);
+            budget -= offeredBytes;
             flow = Flow.SENDING;
             try {
-                int count = link.stream().send(front);
+                int count = link.stream().send(queue, offeredBytes);
                 if (count != Stream.PENDING) {
                     sent(count);
                 }
             } catch (IOException e) {
-                link.lose(e);
+                sendFailed(e);
             }
         }
+    }
+
+    void sendFailed(IOException cause) {
+        flow = Flow.BLOCKED;
+        link.lose(cause);
     }
 
     /** The outcome of a send that was pending. */
@@ -389,17 +445,19 @@ final class Outbound {
         if (receipts != null) {
             receipts.sent(count);
         }
-        if (queue.sent(count, link.reactor.pool)) {
+        queue.sent(count);
+        link.reactor.pool.tidy(queue.tail);
+        if (count == offeredBytes) {
             flow = Flow.READY;
-            if (queue.size() == 0) {
-                waiting = false;
-                largestMessageBytes = 0;
-            }
+            waiting &= queue.size() > 0;
             return;
         }
+        offeredBytes = count;
         flow = Flow.BLOCKED;
         waiting = state != State.DROPPED;
         if (waiting && link.isAttached() && !isStalled(now)) {
+            queue.sealIfLarge();
+            link.reactor.pool.tidy(queue.tail);
             link.stream().awaitSendable();
             link.watchProgress();
             link.recharge();
@@ -420,7 +478,7 @@ final class Outbound {
             retry();
             return true;
         }
-        return (state == State.ENDED || state == State.DROPPED) && !isStalled(link.reactor.now());
+        return (state == State.ENDING || state == State.DROPPED) && !isStalled(link.reactor.now());
     }
 
     private boolean isStalled(long now) {
@@ -451,6 +509,16 @@ final class Outbound {
         link.reactor.pool.adopt(queue.tail);
         activeAtNanos = link.reactor.now();
         flow = Flow.READY;
+    }
+
+    /** Gives the loop its storage back. What is queued stays, unless the connection has closed. */
+    void detach() {
+        if (link.isClosed()) {
+            queue.dropBacklog();
+            queue.tail.clear();
+        }
+        queue.unshare();
+        link.reactor.pool.disown(queue.tail);
     }
 
     void finish(CloseReason reason) {

@@ -3,6 +3,7 @@ package io.gyre.channel;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.CloseReason.Kind;
+import io.gyre.reactor.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
@@ -22,22 +23,12 @@ import org.jspecify.annotations.Nullable;
 final class Outbox implements Runnable {
     private static final int MIN_GUESS_BYTES = 64;
     private static final Entry SEALED = new Command(() -> {});
-    private static final VarHandle TOP;
-
-    static {
-        try {
-            TOP = MethodHandles.lookup().findVarHandle(Outbox.class, "top", Entry.class);
-        } catch (ReflectiveOperationException e) {
-            throw new ExceptionInInitializerError(e);
-        }
-    }
+    private static final VarHandle TOP = Fields.handle(MethodHandles.lookup(), "top", Entry.class);
 
     private final Link link;
 
     /** Not volatile for the loop's first look, which needs to see only the entries that happened before it. */
     private @Nullable Entry top;
-
-    private volatile boolean refusesWrites;
 
     /** The groups that the connection is in, or null if there are none. Only the loop touches it. */
     private @Nullable List<Subscription> subscriptions;
@@ -88,20 +79,9 @@ final class Outbox implements Runnable {
         }
     }
 
-    Outbox(Link link) {
+    Outbox(Link link, boolean sealed) {
         this.link = link;
-    }
-
-    void refuseWrites() {
-        refusesWrites = true;
-    }
-
-    boolean refusesWrites() {
-        return refusesWrites;
-    }
-
-    boolean isSealed() {
-        return TOP.getVolatile(this) == SEALED;
+        top = sealed ? SEALED : null;
     }
 
     /** About how many bytes a message will take. */
@@ -113,10 +93,10 @@ final class Outbox implements Runnable {
         };
     }
 
-    /** Whether writes are taken, and those that wait are unlikely to fill the output. */
+    /** Whether the writes that wait are unlikely to fill the output. */
     boolean hasRoom() {
         var seen = (Entry) TOP.getVolatile(this);
-        return !refusesWrites && (seen == null || seen.bytes <= link.limits.highWaterBytes());
+        return seen == null || seen.bytes <= link.limits.highWaterBytes();
     }
 
     /** Returns false if the connection has closed, so that the action will never run. */
@@ -126,9 +106,6 @@ final class Outbox implements Runnable {
 
     @SuppressWarnings("unchecked") // a Buffer is replaced by a Buffer
     <O> boolean post(Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
-        if (refusesWrites) {
-            return false;
-        }
         int bytes = weigh(message);
         O stable = message instanceof Buffer buffer ? (O) new Buffer().write(buffer) : message;
         return push(new Write<>(layer, stable, receipt), 1, bytes);
@@ -210,15 +187,8 @@ final class Outbox implements Runnable {
         while (subscriptions != null && Subscription.deliverOldest(subscriptions, epoch)) {}
     }
 
-    /** As {@link #take}, for a loop that the connection has just come to: a poster may have asked the loop it left. */
-    void takeOnArrival() {
-        VarHandle.fullFence();
-        take();
-    }
-
     /** For the loop, when the connection has closed: carries out the last entries, and refuses all later ones. */
     void seal() {
-        refusesWrites = true;
         carryOut((Entry) TOP.getAndSet(this, SEALED));
         unsubscribeAll();
     }

@@ -3,221 +3,208 @@ package io.gyre.channel;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
-import io.gyre.memory.Chunk;
-import io.gyre.memory.ChunkPool;
+import io.gyre.memory.ArrayPool;
 import io.gyre.reactor.MemoryBudget.Account;
+import io.gyre.transport.Stream;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection's unsent bytes, in three parts: the front, which is being sent and never moves; a backlog of pieces,
- * which a channel that keeps up does not have; and the tail, which encoders write into. It belongs to the loop.
+ * A connection's unsent bytes: a backlog of immutable pieces, which a channel that keeps up does not have, and behind
+ * that the tail, which encoders write into. It belongs to the loop.
  */
-final class OutputQueue {
-    /** From this size, {@link Bytes} wait by reference and are copied to native memory only when their turn comes. */
+final class OutputQueue implements Stream.Source {
+    /** From this size, {@link Bytes} wait by reference, and a message is large enough for limits to excuse it. */
     static final int BY_REFERENCE_BYTES = 16 * 1024;
 
-    private static final int PIECE_BYTES = 64 * 1024;
-    private static final int STAGE_BYTES = 512 * 1024;
+    private static final int PIECE_BYTES = 32 * 1024;
 
     final Buffer tail = new Buffer();
-    private @Nullable Chunk front;
     private @Nullable Backlog backlog;
-    private long bytesBeforeTail;
 
     private static final class Backlog {
-        final ArrayDeque<Piece> pieces = new ArrayDeque<>(4);
+        final ArrayDeque<Piece> pieces = new ArrayDeque<>(2);
+
+        /** The large messages that no later one exceeds, and so in order of falling size. */
+        final ArrayDeque<Message> largest = new ArrayDeque<>(1);
+
+        long bytes;
+        long sentBytes;
 
         /** The unsent part of the pieces that an account holds as shared. */
         long sharedBytes;
     }
 
-    /** A chunk, or else the part of {@code bytes} from {@code offset}. */
+    private record Message(long bytes, long end) {}
+
     private static final class Piece {
-        final @Nullable Chunk chunk;
         final Bytes bytes;
         int offset;
-        boolean counted;
 
         @Nullable
         Account sharedIn;
 
-        Piece(@Nullable Chunk chunk, Bytes bytes) {
-            this.chunk = chunk;
+        Piece(Bytes bytes) {
             this.bytes = bytes;
+        }
+
+        int left() {
+            return bytes.size() - offset;
         }
     }
 
     long size() {
-        return bytesBeforeTail + tail.size();
+        return ArrayPool.size(tail) + (backlog == null ? 0 : backlog.bytes);
     }
 
-    void add(Payload payload, ChunkPool pool) {
-        switch (payload) {
-            case Buffer buffer -> tail.write(buffer);
-            case Bytes bytes when bytes.size() < BY_REFERENCE_BYTES -> tail.write(bytes);
-            case Bytes bytes -> {
-                seal(pool);
-                append(new Piece(null, bytes), bytes.size());
-            }
+    boolean hasBacklog() {
+        return backlog != null && !backlog.pieces.isEmpty();
+    }
+
+    void add(Payload payload) {
+        if (!(payload instanceof Bytes bytes)) {
+            tail.write((Buffer) payload);
+        } else if (bytes.size() < BY_REFERENCE_BYTES) {
+            tail.write(bytes);
+        } else {
+            seal();
+            append(bytes);
         }
     }
 
-    /** Keeps the tail small, so that growing it never copies much. */
-    void sealIfLarge(ChunkPool pool) {
+    /** Keeps the tail of a slow channel small, so that a long backlog needs no long array and is never copied again. */
+    void sealIfLarge() {
         if (tail.size() >= PIECE_BYTES) {
-            seal(pool);
+            seal();
         }
     }
 
-    /** Gives back storage that the tail does not need. */
-    void tidy(ChunkPool pool) {
-        pool.tidy(tail);
-    }
-
-    /** The bytes to send next. The queue is not empty. */
-    Chunk front(ChunkPool pool) {
-        if (front == null) {
-            if (backlog == null) {
-                bytesBeforeTail += tail.size();
-                front = pool.take(tail);
-            } else {
-                front = takeFrom(backlog, pool);
+    /** Notes the size of the message that was just written, of which a stage may still hold some. */
+    void noteMessage(long bytes, long heldBytes) {
+        if (bytes >= BY_REFERENCE_BYTES) {
+            Backlog to = backlog();
+            while (!to.largest.isEmpty() && to.largest.getLast().bytes <= bytes) {
+                to.largest.removeLast();
             }
+            to.largest.add(new Message(bytes, to.sentBytes + size() + heldBytes));
         }
-        return front;
     }
 
-    /** Drops bytes that the kernel has taken from the front, and returns whether that was all of the front. */
-    boolean sent(int count, ChunkPool pool) {
-        Chunk chunk = Objects.requireNonNull(front);
-        chunk.skip(count);
-        bytesBeforeTail -= count;
-        if (chunk.size() > 0) {
-            return false;
+    /** The most that any one message has left to send. */
+    long largestMessageBytes() {
+        if (backlog == null || backlog.largest.isEmpty()) {
+            return 0;
         }
-        front = null;
-        pool.release(chunk);
-        return true;
+        var messages = backlog.largest.iterator();
+        Message first = messages.next();
+        return Math.max(
+                Math.min(first.bytes, first.end - backlog.sentBytes), messages.hasNext() ? messages.next().bytes : 0);
     }
 
-    /** Enters new by-reference pieces in an account, and returns how much of the queue it now holds as shared. */
+    @Override
+    public void copyTo(ByteBuffer target, int offset, int length) {
+        int copied = backlog == null ? 0 : copyPieces(backlog, target, offset, length);
+        ArrayPool.peek(tail, target, offset + copied, length - copied);
+    }
+
+    /** Drops bytes that the kernel has taken. */
+    void sent(int count) {
+        tail.skip(backlog == null ? count : sentFrom(backlog, count));
+    }
+
+    /** Enters new pieces in an account, and returns how much of the queue it now holds as shared. */
     long share(Account account) {
         if (backlog == null) {
             return 0;
         }
         for (Piece piece : backlog.pieces.reversed()) {
-            if (piece.counted) {
+            if (piece.sharedIn != null) {
                 break;
             }
-            piece.counted = true;
-            if (piece.bytes.size() >= BY_REFERENCE_BYTES) {
-                piece.sharedIn = account;
-                account.share(piece.bytes, piece.bytes.size());
-                backlog.sharedBytes += piece.bytes.size() - piece.offset;
-            }
+            piece.sharedIn = account;
+            account.share(piece.bytes, piece.bytes.size());
+            backlog.sharedBytes += piece.left();
         }
         return backlog.sharedBytes;
     }
 
-    boolean hasBacklog() {
-        return backlog != null;
-    }
-
-    /** Drops the backlog. The front may be with the kernel and the tail with an encoder, so they stay. */
-    void dropBacklog(ChunkPool pool) {
-        while (backlog != null) {
-            Piece piece = removeFirst(backlog);
-            bytesBeforeTail -= piece.chunk != null ? piece.chunk.size() : piece.bytes.size() - piece.offset;
-            if (piece.chunk != null) {
-                pool.release(piece.chunk);
-            }
+    /** Takes all pieces out of their account. */
+    void unshare() {
+        if (backlog != null) {
+            backlog.pieces.forEach(OutputQueue::unshare);
+            backlog.sharedBytes = 0;
         }
     }
 
-    /** Gives all native memory back. What is queued moves to the heap if {@code keep} is set, and is dropped if not. */
-    void detach(ChunkPool pool, boolean keep) {
-        var kept = new ArrayDeque<Bytes>();
-        if (keep) {
-            if (front != null) {
-                kept.add(Bytes.copyOf(front.view()));
-            }
-            for (Piece piece : backlog == null ? new ArrayDeque<Piece>() : backlog.pieces) {
-                kept.add(piece.chunk != null ? Bytes.copyOf(piece.chunk.view()) : rest(piece, piece.bytes.size()));
-            }
-            kept.add(tail.readBytes(tail.size()));
-        }
-        dropBacklog(pool);
-        if (front != null) {
-            sent(front.size(), pool);
-        }
-        pool.disown(tail.clear());
-        for (Bytes bytes : kept) {
-            if (!bytes.isEmpty()) {
-                append(new Piece(null, bytes), bytes.size());
-            }
+    /** Drops the backlog, and returns whether there was one. An encoder may be using the tail, so that stays. */
+    boolean dropBacklog() {
+        boolean had = hasBacklog();
+        unshare();
+        backlog = null;
+        return had;
+    }
+
+    private void seal() {
+        if (!tail.isEmpty()) {
+            append(tail.readBytes(tail.size()));
         }
     }
 
-    private void seal(ChunkPool pool) {
-        int size = tail.size();
-        if (size >= BY_REFERENCE_BYTES) {
-            append(new Piece(pool.take(tail), Bytes.EMPTY), size);
-        } else if (size > 0) {
-            // Most likely a header. On the heap it takes only its size, and is sent together with what follows.
-            append(new Piece(null, tail.readBytes(size)), size);
-            pool.tidy(tail);
-        }
+    private void append(Bytes bytes) {
+        Backlog to = backlog();
+        to.pieces.add(new Piece(bytes));
+        to.bytes += bytes.size();
     }
 
-    private void append(Piece piece, int size) {
+    private Backlog backlog() {
         if (backlog == null) {
             backlog = new Backlog();
         }
-        backlog.pieces.add(piece);
-        bytesBeforeTail += size;
+        return backlog;
     }
 
-    private Chunk takeFrom(Backlog from, ChunkPool pool) {
-        Chunk first = from.pieces.getFirst().chunk;
-        if (first != null) {
-            removeFirst(from);
-            return first;
+    private static int copyPieces(Backlog from, ByteBuffer target, int offset, int length) {
+        int copied = 0;
+        for (Piece piece : from.pieces) {
+            int count = Math.min(piece.left(), length - copied);
+            if (count == 0) {
+                break;
+            }
+            target.put(offset + copied, piece.bytes.asByteBuffer(), piece.offset, count);
+            copied += count;
         }
-        var staged = new Buffer();
-        pool.adopt(staged);
-        pool.reserve(staged, (int) Math.min(size(), STAGE_BYTES));
-        while (backlog != null && staged.size() < STAGE_BYTES && from.pieces.getFirst().chunk == null) {
+        return copied;
+    }
+
+    /** Returns how many of the bytes came from the tail. */
+    private int sentFrom(Backlog from, int count) {
+        int left = count;
+        while (left > 0 && !from.pieces.isEmpty()) {
             Piece piece = from.pieces.getFirst();
-            Bytes part = rest(piece, STAGE_BYTES - staged.size());
-            staged.write(part);
-            piece.offset += part.size();
-            from.sharedBytes -= piece.sharedIn == null ? 0 : part.size();
-            if (piece.offset == piece.bytes.size()) {
-                removeFirst(from);
+            int part = Math.min(left, piece.left());
+            piece.offset += part;
+            left -= part;
+            from.bytes -= part;
+            from.sharedBytes -= piece.sharedIn == null ? 0 : part;
+            if (piece.left() == 0) {
+                unshare(from.pieces.remove());
             }
         }
-        if (backlog == null && staged.size() + tail.size() <= STAGE_BYTES) {
-            bytesBeforeTail += tail.size();
-            staged.write(tail);
-            pool.tidy(tail);
+        from.sentBytes += count;
+        while (!from.largest.isEmpty() && from.largest.getFirst().end <= from.sentBytes) {
+            from.largest.remove();
         }
-        return pool.take(staged);
-    }
-
-    private Piece removeFirst(Backlog from) {
-        Piece piece = from.pieces.remove();
-        if (piece.sharedIn != null) {
-            piece.sharedIn.unshare(piece.bytes, piece.bytes.size());
-        }
-        if (from.pieces.isEmpty()) {
+        if (from.pieces.isEmpty() && (from.largest.isEmpty() || left == tail.size())) {
             backlog = null;
         }
-        return piece;
+        return left;
     }
 
-    private static Bytes rest(Piece piece, int most) {
-        return piece.bytes.slice(piece.offset, piece.offset + Math.min(most, piece.bytes.size() - piece.offset));
+    private static void unshare(Piece piece) {
+        if (piece.sharedIn != null) {
+            piece.sharedIn.unshare(piece.bytes, piece.bytes.size());
+            piece.sharedIn = null;
+        }
     }
 }

@@ -51,6 +51,7 @@ final class Parking<I, O> extends Relay<I, O> {
             } catch (Throwable thrown) {
                 stage.raise(thrown);
             }
+            stage.link.takePosted();
         }
     }
 

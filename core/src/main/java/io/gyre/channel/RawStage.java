@@ -1,5 +1,7 @@
 package io.gyre.channel;
 
+import io.gyre.buffer.Buffer;
+
 /** Gives a handler of raw bytes a channel of its own, which an upgrade can retire while the byte layer lives on. */
 final class RawStage<I, O> extends Stage<I, O, I, O> {
     @Override
@@ -9,6 +11,9 @@ final class RawStage<I, O> extends Stage<I, O, I, O> {
 
     @Override
     protected void onWrite(Channel<O> channel, O message) throws Exception {
+        if (below == link.chain && message instanceof Buffer buffer) {
+            link.outbound.forward(buffer);
+        }
         below.accept(message);
     }
 }

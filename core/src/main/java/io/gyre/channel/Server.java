@@ -53,6 +53,7 @@ public final class Server implements AutoCloseable {
 
     private volatile InetSocketAddress address = new InetSocketAddress(0);
     private volatile boolean stopping;
+    private volatile boolean outOfTime;
 
     private Server(Plan plan) {
         this.plan = plan;
@@ -93,8 +94,7 @@ public final class Server implements AutoCloseable {
                 .distinct()
                 .forEach(loop -> loop.reactor().submit(() -> {
                     forEachLink(loop, Link::drain);
-                    Timer deadline =
-                            loop.schedule(() -> forEachLink(loop, link -> link.evict(null)), graceNanos, NANOSECONDS);
+                    Timer deadline = loop.schedule(() -> evictAll(loop), graceNanos, NANOSECONDS);
                     closed.thenRun(deadline::cancel);
                 }));
         return closed();
@@ -129,6 +129,9 @@ public final class Server implements AutoCloseable {
     private void listen(int index, List<InetSocketAddress> candidates, Acceptor.@Nullable SharedSocket shared) {
         List<EventLoop> loops = plan.boss.loops();
         if (index == loops.size()) {
+            if (shared != null) {
+                shared.release();
+            }
             if (!bound.complete(this)) {
                 shutdown(Duration.ZERO);
             }
@@ -136,6 +139,10 @@ public final class Server implements AutoCloseable {
             return;
         }
         EventLoop loop = loops.get(index);
+        if (loop.reactor().isShuttingDown() && (index + 1 < loops.size() || !acceptors.isEmpty())) {
+            listen(index + 1, candidates, shared);
+            return;
+        }
         Runnable step = () -> {
             var socket = shared;
             try {
@@ -151,7 +158,7 @@ public final class Server implements AutoCloseable {
             }
             listeners.incrementAndGet();
             acceptors.getLast().update();
-            boolean passOn = !plan.options.reusePort() && index + 1 < loops.size();
+            boolean passOn = !plan.options.reusePort();
             listen(index + 1, List.of(address), passOn ? socket.retain() : null);
         };
         if (!loop.reactor().submit(step)) {
@@ -169,6 +176,10 @@ public final class Server implements AutoCloseable {
 
     boolean isStopping() {
         return stopping;
+    }
+
+    boolean isOutOfTime() {
+        return outOfTime;
     }
 
     boolean isFull() {
@@ -234,6 +245,11 @@ public final class Server implements AutoCloseable {
         if (listeners.get() == 0 && connections.get() == 0) {
             closed.complete(null);
         }
+    }
+
+    private void evictAll(EventLoop loop) {
+        outOfTime = true;
+        forEachLink(loop, link -> link.evict(null));
     }
 
     private void forEachLink(EventLoop loop, Consumer<Link> action) {

@@ -11,7 +11,7 @@ import java.time.Duration;
  * @param <B> the bootstrap, so that calls can be chained
  */
 public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
-    private static final int MAX_ATTENTION_BYTES = 256 * 1024;
+    private static final int MAX_ATTENTION_BYTES = 16 * 1024;
 
     private boolean noDelay = true;
     private boolean keepAlive;

@@ -20,6 +20,8 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     /** Whether an upgrade has taken this stage out of the pipeline. */
     boolean removed;
 
+    boolean outputEnded;
+
     @Nullable
     Parking<I2, O2> parking;
 
@@ -57,6 +59,7 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
             throw new IllegalStateException("a stage may call the next handler only on its loop, and not from onWrite,"
                     + " onFlush or onOutputEnd; set an alarm instead");
         }
+        link.takePosted();
         return link.inbound.halted || removed ? parking() : next;
     }
 
@@ -64,7 +67,7 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     protected final void setAlarm(Duration delay) {
         link.checkLoop();
         if (!removed && !link.isClosed() && (alarm == null || !alarm.reset(delay))) {
-            alarm = link.loop().schedule(() -> link.chain.fire((_, _) -> onAlarm(below)), delay);
+            alarm = link.loop().schedule(this::ring, delay);
         }
     }
 
@@ -80,6 +83,9 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     protected final void holdOutput(int bytes) {
         link.checkLoop();
         link.outbound.hold(bytes - heldBytes);
+        if (!link.outbound.isWriting()) {
+            link.settleLater();
+        }
         heldBytes = bytes;
     }
 
@@ -128,8 +134,8 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     @Override
     public void onError(Channel<O> channel, Exception cause) throws Exception {
         next.onError(this, cause);
-        if (cause instanceof BadInputException && !(next instanceof Stage)) {
-            link.fail(cause);
+        if (cause instanceof BadInputException bad && !(next instanceof Stage)) {
+            link.chain.failInOrder(bad);
         }
     }
 
@@ -161,6 +167,9 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
         try {
             if (thrown instanceof Exception cause && !removed) {
                 onError(below, cause);
+                if (cause instanceof BadInputException bad) {
+                    link.chain.failInOrder(bad);
+                }
             } else {
                 link.fail(thrown);
             }
@@ -199,6 +208,13 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
 
     /** The connection leaves its loop, to move or for good: give up whatever belongs to that loop. */
     void onDetach() {}
+
+    private void ring() {
+        link.chain.fire((_, _) -> onAlarm(below));
+        if (heldBytes > 0) {
+            link.settleLater();
+        }
+    }
 
     private Parking<I2, O2> parking() {
         if (parking == null) {

@@ -45,11 +45,11 @@ final class Subscription {
 
     private void deliver(Broadcast broadcast) {
         delivered = broadcast;
-        if (broadcast.exceptId == link.id()) {
+        if (broadcast.exceptId == link.id() || !link.outbound.isOpen()) {
             return;
         }
         ChannelGroup.Policy policy = group.policy();
-        if (!link.outbound.isWaiting() || link.outbound.queuedBytes() <= policy.maxBacklogBytes()) {
+        if (!link.outbound.isWaiting() || link.outbound.backlogBytes() <= policy.maxBacklogBytes()) {
             link.outbound.writeEncoded(broadcast.head);
             if (broadcast.body != null) {
                 link.outbound.writeEncoded(broadcast.body);

@@ -22,8 +22,6 @@ public final class Codecs {
     /** The default limit on a frame: 1 MiB. */
     public static final int MAX_FRAME_BYTES = 1024 * 1024;
 
-    private static final LengthField FOUR_BYTES = LengthField.of(4);
-
     /** What to write at the end of a line. Either is read. */
     public enum LineEnd {
         /** A line feed. */
@@ -71,12 +69,12 @@ public final class Codecs {
 
     /** Frames of up to 1 MiB, each after a four-byte big-endian length that does not count itself. */
     public static Codec<Bytes, Bytes> lengthPrefixed() {
-        return lengthField(FOUR_BYTES);
+        return new LengthFieldCodec.FourBytes();
     }
 
     /** Frames with a length somewhere in their header. */
     public static Codec<Bytes, Bytes> lengthField(LengthField layout) {
-        return new LengthFieldCodec(layout);
+        return new LengthFieldCodec.Custom(layout);
     }
 
     /** Frames of up to 1 MiB, each after its length as a varint, as protobuf's {@code writeDelimitedTo} writes them. */

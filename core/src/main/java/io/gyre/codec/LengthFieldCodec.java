@@ -4,21 +4,42 @@ import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.BadInputException;
 import java.nio.ByteOrder;
+import java.util.Objects;
 
 /** Frames as a {@link LengthField} lays them out. */
-final class LengthFieldCodec extends SizedCodec {
+abstract sealed class LengthFieldCodec extends SizedCodec {
     /** Above any limit, and far enough below the largest long for adjustments to be safe. */
     private static final long ABSURD_LENGTH = 1L << 40;
 
-    private final LengthField layout;
+    /** Any layout(). */
+    static final class Custom extends LengthFieldCodec {
+        private final LengthField layout;
 
-    LengthFieldCodec(LengthField layout) {
-        this.layout = layout;
+        Custom(LengthField layout) {
+            this.layout = Objects.requireNonNull(layout, "layout");
+        }
+
+        @Override
+        LengthField layout() {
+            return layout;
+        }
     }
+
+    /** The usual layout(). As a constant, it lets the compiler fold away all that other layouts need. */
+    static final class FourBytes extends LengthFieldCodec {
+        private static final LengthField LAYOUT = LengthField.of(4);
+
+        @Override
+        LengthField layout() {
+            return LAYOUT;
+        }
+    }
+
+    abstract LengthField layout();
 
     @Override
     int readHeader(Buffer in) throws BadInputException {
-        LengthField field = layout;
+        LengthField field = layout();
         int header = field.offset() + field.fieldBytes();
         if (in.size() < header) {
             return UNKNOWN;
@@ -38,7 +59,7 @@ final class LengthFieldCodec extends SizedCodec {
 
     @Override
     protected void encode(Bytes message, Buffer out) {
-        LengthField field = layout;
+        LengthField field = layout();
         Bytes body = field.offset() == 0 && field.strip() == field.fieldBytes() ? message : afterHeader(message, out);
         long value = (long) body.size() - field.adjustment();
         if (value < 0 || (field.fieldBytes() < Long.BYTES && value >>> (Byte.SIZE * field.fieldBytes()) != 0)) {
@@ -51,30 +72,30 @@ final class LengthFieldCodec extends SizedCodec {
 
     /** Writes what comes before the field in a whole frame, and returns what comes after it. */
     private Bytes afterHeader(Bytes frame, Buffer out) {
-        int header = layout.offset() + layout.fieldBytes();
+        int header = layout().offset() + layout().fieldBytes();
         if (frame.size() < header) {
             throw new IllegalArgumentException("in this layout a message is a whole frame, with a header of " + header
                     + " bytes, but it has only " + frame.size());
         }
-        out.write(frame.slice(0, layout.offset()));
+        out.write(frame.slice(0, layout().offset()));
         return frame.slice(header, frame.size());
     }
 
     private BadInputException badLength(long value, long frame, long message) {
         if (value < 0 || value > ABSURD_LENGTH) {
-            return tooLarge(Long.toUnsignedString(value), layout.maxFrameBytes());
+            return tooLarge(Long.toUnsignedString(value), layout().maxFrameBytes());
         }
-        return message > layout.maxFrameBytes()
-                ? tooLarge(Long.toString(message), layout.maxFrameBytes())
+        return message > layout().maxFrameBytes()
+                ? tooLarge(Long.toString(message), layout().maxFrameBytes())
                 : new BadInputException(
                         "a length field of " + value + " makes a frame of " + frame + " bytes, less than its header");
     }
 
     /** Converts between big-endian and the field's order; the same step does both. */
     private long inOrder(long value) {
-        return layout.order() == ByteOrder.BIG_ENDIAN
+        return layout().order() == ByteOrder.BIG_ENDIAN
                 ? value
-                : Long.reverseBytes(value) >>> (Long.SIZE - Byte.SIZE * layout.fieldBytes());
+                : Long.reverseBytes(value) >>> (Long.SIZE - Byte.SIZE * layout().fieldBytes());
     }
 
     private static long get(Buffer in, int index, int bytes) {

@@ -49,21 +49,23 @@ final class LineCodec extends Codec<String, String> {
             return null;
         }
         searched = 0;
-        Bytes line = in.readBytes(length);
-        in.skip(feed + 1 - length);
-        return text(line);
+        String line = in.getString(0, length, charset);
+        if (line.indexOf(REPLACEMENT) >= 0) {
+            checkText(in.readBytes(length));
+            in.skip(feed + 1 - length);
+        } else {
+            in.skip(feed + 1);
+        }
+        return line;
     }
 
-    private String text(Bytes line) throws BadInputException {
-        String text = line.text(charset);
-        if (text.indexOf(REPLACEMENT) >= 0) {
-            try {
-                var _ = charset.newDecoder().decode(line.asByteBuffer());
-            } catch (CharacterCodingException e) {
-                throw new BadInputException("a line is not valid " + charset);
-            }
+    /** The replacement character stands for bytes that are not text, unless the peer really sent it. */
+    private void checkText(Bytes line) throws BadInputException {
+        try {
+            var _ = charset.newDecoder().decode(line.asByteBuffer());
+        } catch (CharacterCodingException e) {
+            throw new BadInputException("a line is not valid " + charset);
         }
-        return text;
     }
 
     @Override
@@ -72,10 +74,13 @@ final class LineCodec extends Codec<String, String> {
             throw new IllegalArgumentException(
                     "a line cannot hold a line feed, but has one at index " + line.indexOf('\n'));
         }
-        if (!charset.equals(UTF_8) && !charset.newEncoder().canEncode(line)) {
+        int start = out.size();
+        out.writeString(line, charset);
+        // What cannot be encoded has been replaced. In UTF-8 that is only half a surrogate pair, by a question mark.
+        boolean suspect = !charset.equals(UTF_8) || out.indexOf((byte) '?', start, out.size()) >= 0;
+        if (suspect && !charset.newEncoder().canEncode(line)) {
             throw new IllegalArgumentException("a line has characters that " + charset + " lacks");
         }
-        out.writeString(line, charset);
         // A reader takes one CR before the LF as part of the line's end, so a CR that is the line's own needs another.
         if (end == LineEnd.CRLF || line.endsWith("\r")) {
             out.writeByte('\r');

@@ -18,12 +18,20 @@ abstract sealed class SizedCodec extends Codec<Bytes, Bytes> permits LengthField
 
     @Override
     protected final @Nullable Bytes decode(Buffer in) throws BadInputException {
-        int size = pendingBytes == UNKNOWN ? readHeader(in) : pendingBytes;
-        if (size == UNKNOWN) {
-            return null;
+        if (pendingBytes == UNKNOWN) {
+            int size = readHeader(in);
+            if (size == UNKNOWN) {
+                return null;
+            }
+            if (size <= in.size()) {
+                return in.readBytes(size);
+            }
+            pendingBytes = size;
         }
-        Bytes frame = collect(in, size);
-        pendingBytes = frame == null ? size : UNKNOWN;
+        Bytes frame = collect(in, pendingBytes);
+        if (frame != null) {
+            pendingBytes = UNKNOWN;
+        }
         return frame;
     }
 

@@ -2,7 +2,6 @@ package io.gyre.loop;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.gyre.memory.ChunkPool;
 import io.gyre.reactor.Checks;
 import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.LoopThread;
@@ -28,11 +27,11 @@ import org.jspecify.annotations.Nullable;
  * of them, so it must not block. A task that throws is logged, and the loop goes on.
  *
  * <p>Every method may be called from any thread. Once the loop has ended, submitting throws
- * {@link RejectedExecutionException}; a task that was accepted runs exactly once, and pending timers are cancelled.
+ * {@link RejectedExecutionException}; a task that was accepted runs exactly once. Timers that are pending then, or
+ * that the last tasks schedule, are cancelled.
  */
 public final class EventLoop implements Executor {
     private static final long MIN_TASK_SLICE_NANOS = 50_000;
-    private static final Duration TRIM_INTERVAL = Duration.ofSeconds(1);
 
     private final LoopSettings settings;
     private final Reactor reactor;
@@ -43,13 +42,12 @@ public final class EventLoop implements Executor {
     // Only the loop's thread touches the rest.
     private final ArrayDeque<Runnable> tailTasks = new ArrayDeque<>();
     private long lastWorkNanos;
-    private boolean trimPlanned;
     private boolean outOfTime;
     private boolean ended;
 
     private EventLoop(Transport transport, LoopSettings settings) {
         this.settings = settings;
-        reactor = new Reactor(transport, new ChunkPool(this::planTrim), settings.budget());
+        reactor = new Reactor(transport, settings.budget());
         timers = new TimerQueue(reactor);
         taskPermits = settings.maxPendingTasks() == 0 ? null : new Semaphore(settings.maxPendingTasks());
         lastWorkNanos = reactor.now();
@@ -99,8 +97,8 @@ public final class EventLoop implements Executor {
         worked |= runTasks(waited ? polled : ioBegan);
         runTailTasks();
         reactor.settle();
-        if (worked) {
-            lastWorkNanos = reactor.now();
+        if (worked && settings.spinNanos() > 0) {
+            lastWorkNanos = reactor.tick();
         }
     }
 
@@ -138,23 +136,6 @@ public final class EventLoop implements Executor {
             runTailTasks();
             reactor.settle();
             timers.abandonAll();
-        }
-        reactor.pool.close();
-    }
-
-    /** Gives memory back after a burst. The timer runs only while the pool has some, so an idle loop sleeps. */
-    private void planTrim() {
-        if (!trimPlanned) {
-            trimPlanned = true;
-            schedule(this::trim, TRIM_INTERVAL);
-        }
-    }
-
-    private void trim() {
-        trimPlanned = false;
-        reactor.pool.trim();
-        if (reactor.pool.bytesAllocated() > 0) {
-            planTrim();
         }
     }
 

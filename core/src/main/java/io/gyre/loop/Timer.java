@@ -1,5 +1,6 @@
 package io.gyre.loop;
 
+import io.gyre.reactor.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -14,15 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class Timer {
     private static final long FIRED = -1;
     private static final long CANCELLED = -2;
-    private static final VarHandle DEADLINE;
-
-    static {
-        try {
-            DEADLINE = MethodHandles.lookup().findVarHandle(Timer.class, "deadline", long.class);
-        } catch (ReflectiveOperationException e) {
-            throw new ExceptionInInitializerError(e);
-        }
-    }
+    private static final VarHandle DEADLINE = Fields.handle(MethodHandles.lookup(), "deadline", long.class);
 
     private final TimerQueue queue;
 

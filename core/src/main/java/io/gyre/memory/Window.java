@@ -1,66 +1,90 @@
 package io.gyre.memory;
 
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a {@code Buffer}'s bytes lie. The fields are here, in a package that users cannot reach, so that a
- * {@link ChunkPool} can change the storage under a buffer while the buffer stays the same object.
+ * Where a {@code Buffer}'s bytes lie. The fields are here, in a package that users cannot reach, so that an
+ * {@link ArrayPool} can change the storage under a buffer while the buffer stays the same object.
  *
- * <p>{@code start <= end <= limit}. Only {@code [start, end)} may be read and only {@code [end, limit)} written: the
- * rest of {@code memory} can hold another connection's bytes. With a pool, the memory is the window's own chunk, or
- * borrowed if there is no chunk. Without one it is on the heap.
+ * <p>The bytes are {@code array[start, end)}, and then {@code lent} more that are still in the loop's receive memory.
+ * Nothing else in the array may be read: it can hold another connection's bytes.
  */
 public abstract class Window {
-    // Direct, like all storage on a loop, so that accesses there see one class.
-    static final ByteBuffer NOTHING = ByteBuffer.allocateDirect(0);
+    static final byte[] NOTHING = {};
     private static final int MAX_BYTES = Integer.MAX_VALUE - 8;
 
-    protected ByteBuffer memory = NOTHING;
+    /** How much to pull at a time: enough to make the call's cost vanish, and little enough to stay in the cache. */
+    static final int PULL_BYTES = 16 * 1024;
+
+    protected byte[] array = NOTHING;
     protected int start;
     protected int end;
-    protected int limit;
-
-    /** The only thread that may use the window, or null if it belongs to no loop. */
-    protected @Nullable Thread owner;
+    protected int lent;
 
     @Nullable
-    ChunkPool pool;
-
-    @Nullable
-    Chunk chunk;
+    ArrayPool pool;
 
     protected Window() {}
 
-    /** Makes {@code limit - end} at least {@code count}, in amortised constant time per byte. */
+    /** Throws unless the caller may use the window: on the pool's thread if it has a pool, and otherwise on any. */
+    protected final void checkOwner() {
+        ArrayPool owner = pool;
+        if (owner != null && owner.thread != Thread.currentThread()) {
+            throw owner.wrongThread();
+        }
+    }
+
+    /** Makes it possible to append {@code count} bytes at {@code end}, in amortised constant time per byte. */
     protected final void makeRoom(int count) {
-        int size = end - start;
-        long needed = (long) size + count;
-        if (needed > MAX_BYTES) {
-            throw new IllegalArgumentException("a Buffer cannot hold " + needed + " bytes; the most is " + MAX_BYTES);
+        fit((long) lent + count);
+        if (lent > 0) {
+            pull(lent);
         }
-        moveTo(Math.clamp(2L * size, (int) needed, MAX_BYTES));
     }
 
-    /** Moves the bytes to new storage of at least the given capacity. */
+    /** Moves at least {@code count} of the lent bytes into the array. */
+    protected final void pull(int count) {
+        fit(Math.max(count, Math.min(lent, PULL_BYTES - (end - start))));
+        int pulled = Math.min(lent, array.length - end);
+        takeLent(array, end, pulled);
+        end += pulled;
+    }
+
+    /** Moves the first {@code count} of the lent bytes straight to another array. */
+    protected final void takeLent(byte[] target, int offset, int count) {
+        if (pool != null) {
+            pool.copyLent(lent, target, offset, count);
+            lent -= count;
+        }
+    }
+
+    private void fit(long count) {
+        int size = end - start;
+        if (array.length - end >= count) {
+            return;
+        }
+        if (size + count > MAX_BYTES) {
+            throw new IllegalArgumentException("a Buffer cannot hold " + (size + count) + " bytes");
+        }
+        if (start >= size && array.length - size >= count) {
+            System.arraycopy(array, start, array, 0, size);
+            start = 0;
+            end = size;
+        } else {
+            moveTo(Math.clamp(2L * size, (int) (size + count), MAX_BYTES));
+        }
+    }
+
+    /** Moves the array's bytes to another, of at least the given capacity. */
     final void moveTo(int capacity) {
-        Chunk fresh = pool == null ? null : pool.acquire(capacity);
-        ByteBuffer target = fresh == null ? ByteBuffer.allocate(Math.max(capacity, 64)) : fresh.memory;
+        byte[] fresh = pool == null ? new byte[Math.max(capacity, 64)] : pool.acquire(capacity);
         int size = end - start;
-        if (size > 0) {
-            target.put(0, memory, start, size);
+        System.arraycopy(array, start, fresh, 0, size);
+        if (pool != null) {
+            pool.release(array);
         }
-        if (chunk != null && pool != null) {
-            pool.release(chunk);
-        }
-        chunk = fresh;
-        point(target, 0, size, target.capacity());
-    }
-
-    final void point(ByteBuffer memory, int start, int end, int limit) {
-        this.memory = memory;
-        this.start = start;
-        this.end = end;
-        this.limit = limit;
+        array = fresh;
+        start = 0;
+        end = size;
     }
 }

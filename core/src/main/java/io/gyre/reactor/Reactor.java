@@ -1,6 +1,6 @@
 package io.gyre.reactor;
 
-import io.gyre.memory.ChunkPool;
+import io.gyre.memory.ArrayPool;
 import io.gyre.transport.Log;
 import io.gyre.transport.Transport;
 import java.io.IOException;
@@ -25,8 +25,8 @@ public final class Reactor {
     /** The loop's I/O and clock. */
     public final Transport transport;
 
-    /** The loop's native memory. */
-    public final ChunkPool pool;
+    /** The storage of the loop's buffers. */
+    public final ArrayPool pool = new ArrayPool();
 
     /** The limit on buffered bytes that this loop shares with others. */
     public final MemoryBudget budget;
@@ -48,11 +48,11 @@ public final class Reactor {
     private final AtomicLong pulse = new AtomicLong();
 
     private volatile boolean shuttingDown;
+    private boolean evicting;
 
     /** Makes the calling thread a loop's. */
-    public Reactor(Transport transport, ChunkPool pool, MemoryBudget budget) {
+    public Reactor(Transport transport, MemoryBudget budget) {
         this.transport = transport;
-        this.pool = pool;
         this.budget = budget;
         waker = new Waker(transport);
         now = transport.nanoTime();
@@ -180,7 +180,7 @@ public final class Reactor {
         }
     }
 
-    /** Adds a resident. The caller has checked {@link #isShuttingDown}. */
+    /** Adds a resident. */
     public void enter(Resident resident) {
         resident.index = residents.size();
         residents.add(resident);
@@ -201,17 +201,22 @@ public final class Reactor {
         return List.copyOf(residents);
     }
 
-    /** Whether the loop takes no new residents. Any thread may ask. */
+    /** Whether the loop takes no new work. Any thread may ask. */
     public boolean isShuttingDown() {
         return shuttingDown;
     }
 
-    /** Whether the loop is shutting down and its last resident has left. */
+    /** Whether the loop is shutting down and its last resident has left, with no connection on its way. */
     public boolean isDrained() {
-        return residents.isEmpty() && shuttingDown;
+        return residents.isEmpty() && shuttingDown && connections.get() == 0;
     }
 
-    /** Refuses new residents and asks the present ones to finish. */
+    /** Whether the time for finishing is over, so that the transport can no longer be used. */
+    public boolean isEvicting() {
+        return evicting;
+    }
+
+    /** Asks the residents to finish. */
     public void drain() {
         if (!shuttingDown) {
             shuttingDown = true;
@@ -222,6 +227,7 @@ public final class Reactor {
     /** Ends every resident and the transport, then refuses other threads' tasks. */
     public void evictAll(@Nullable Throwable cause) {
         shuttingDown = true;
+        evicting = true;
         waker.retire();
         forEachResident(resident -> resident.evict(cause));
         runGuarded(this::settle);

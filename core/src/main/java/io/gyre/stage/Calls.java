@@ -117,6 +117,7 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
     @Override
     public void onEof(Channel<Q> channel) throws Exception {
         failAll(CloseReason.of(Kind.PEER_CLOSED, "the peer closed the connection before it replied"));
+        finishDrainIfDone();
         super.onEof(channel);
     }
 
@@ -128,7 +129,9 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
 
     @Override
     protected void onAlarm(Channel<Q> channel) throws Exception {
-        super.onDrain(channel);
+        if (isOpen()) {
+            super.onDrain(channel);
+        }
     }
 
     @Override
@@ -152,7 +155,7 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
     }
 
     private void finishDrainIfDone() {
-        if (draining && ended == null && inFlight.size() == abandoned) {
+        if (draining && inFlight.size() == abandoned) {
             draining = false;
             setAlarm(Duration.ZERO);
         }
@@ -163,6 +166,7 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
         var failure = new ChannelClosedException(reason);
         List<Call<Q, R>> calls = List.copyOf(inFlight.values());
         inFlight.clear();
+        abandoned = 0;
         for (Call<Q, R> call : calls) {
             if (call.timer != null) {
                 call.timer.cancel();

@@ -36,7 +36,7 @@ public enum Idle implements Event {
         return new IdleStage<>(this, timeout) {
             @Override
             void onIdle(Channel<O> channel) {
-                channel.close(timedOut(kind, timeout));
+                giveUp(channel, kind, timeout);
             }
         };
     }
@@ -70,7 +70,7 @@ public enum Idle implements Event {
             @Override
             void onIdle(Channel<O> channel) {
                 if (peerSilence().compareTo(timeout) >= 0) {
-                    channel.close(timedOut(READ, timeout));
+                    giveUp(channel, READ, timeout);
                 } else {
                     beat(channel, ping);
                 }
@@ -85,7 +85,14 @@ public enum Idle implements Event {
         }
     }
 
-    private static CloseReason timedOut(Idle kind, Duration timeout) {
-        return CloseReason.of(Kind.TIMED_OUT, "the channel was idle (" + kind + ") for its timeout (" + timeout + ")");
+    /** A close would wait for full output to be sent, and the peer has just shown that it takes none. */
+    private static void giveUp(Channel<?> channel, Idle kind, Duration timeout) {
+        var reason =
+                CloseReason.of(Kind.TIMED_OUT, "the channel was idle (" + kind + ") for its timeout (" + timeout + ")");
+        if (channel.isWritable()) {
+            channel.close(reason);
+        } else {
+            channel.abort(reason);
+        }
     }
 }

@@ -1,6 +1,5 @@
 package io.gyre.transport;
 
-import io.gyre.memory.Chunk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -12,6 +11,9 @@ public interface Stream {
     /** The largest window for {@link #receive}. */
     int MAX_WINDOW_BYTES = 512 * 1024;
 
+    /** The most that one {@link #send} takes. */
+    int MAX_SEND_BYTES = 512 * 1024;
+
     /**
      * Sets the standing order to receive: about how many bytes one turn may bring, or 0 for none. A bounded amount may
      * still arrive after it is lowered.
@@ -19,10 +21,13 @@ public interface Stream {
     void receive(int windowBytes);
 
     /**
-     * Offers bytes to the kernel without waiting for room. Returns how many it took, perhaps none, or {@link #PENDING}:
-     * then the chunk must stay as it is, and nothing else be sent, until {@code onSent} or {@code onSendFailed}.
+     * Copies up to {@link #MAX_SEND_BYTES} and offers them to the kernel, without waiting for room. Returns how many it
+     * took, perhaps none, or {@link #PENDING}: then nothing else is sent until {@code onSent} or {@code onSendFailed}.
      */
-    int send(Chunk chunk) throws IOException;
+    int send(Source source, int length) throws IOException;
+
+    /** As {@link #send}, for bytes that any stream of this transport is delivering. It copies nothing, and is never pending. */
+    int forward(ByteBuffer received, int offset, int length) throws IOException;
 
     /** Asks for one {@code onSendable}, when the kernel has room again. */
     void awaitSendable();
@@ -32,9 +37,15 @@ public interface Stream {
 
     /**
      * Lets go of the socket; no other call follows. Returns true if that is done. Otherwise {@code onDetached} comes
-     * once the kernel holds no memory for this socket, after the outcome of a pending send and any bytes received.
+     * once the kernel has no request for this socket, after the outcome of a pending send and any bytes received.
      */
     boolean detach();
+
+    /** Bytes to send. */
+    interface Source {
+        /** Copies the first {@code length} of them, and keeps them until it is told that they were sent. */
+        void copyTo(ByteBuffer target, int offset, int length);
+    }
 
     /** What happens to a stream. */
     interface Events {

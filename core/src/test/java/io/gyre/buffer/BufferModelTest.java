@@ -3,7 +3,7 @@ package io.gyre.buffer;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.gyre.memory.ChunkPool;
+import io.gyre.memory.ArrayPool;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Random;
@@ -18,7 +18,7 @@ class BufferModelTest {
     private final Buffer buffer = new Buffer();
     private byte[] model = {};
     private Random random = new Random(0);
-    private ChunkPool pool;
+    private ArrayPool pool;
 
     @ParameterizedTest(name = "pooled: {0}")
     @ValueSource(booleans = {false, true})
@@ -68,7 +68,7 @@ class BufferModelTest {
     }
 
     private void start(boolean pooled) {
-        pool = new ChunkPool(() -> {});
+        pool = new ArrayPool();
         if (pooled) {
             pool.adopt(buffer);
         }
@@ -76,8 +76,7 @@ class BufferModelTest {
 
     private void finish() {
         pool.disown(buffer);
-        pool.close();
-        assertEquals(0, pool.bytesAllocated());
+        assertEquals(0, pool.bytesInUse());
     }
 
     private void append(int way, int length) throws Exception {

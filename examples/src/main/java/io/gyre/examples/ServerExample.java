@@ -29,6 +29,9 @@ abstract class ServerExample implements Callable<Integer> {
 
     @Override
     public final Integer call() {
+        if (bosses < 0) {
+            throw new IllegalArgumentException("--boss must not be negative, but is " + bosses);
+        }
         try (var workers = group("worker", loops);
                 var boss = bosses == 0 ? workers : group("boss", bosses)) {
             var bootstrap = new ServerBootstrap(boss, workers);

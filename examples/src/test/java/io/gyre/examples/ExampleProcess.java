@@ -23,7 +23,7 @@ final class ExampleProcess implements AutoCloseable {
     private final Process process;
 
     /** Starts {@link Main} with arguments that are separated by spaces. */
-    ExampleProcess(String arguments) throws IOException {
+    ExampleProcess(String arguments, String... jvmOptions) throws IOException {
         var command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "--enable-native-access=ALL-UNNAMED",
@@ -31,6 +31,7 @@ final class ExampleProcess implements AutoCloseable {
                 "-cp",
                 System.getProperty("java.class.path"),
                 Main.class.getName()));
+        command.addAll(1, List.of(jvmOptions));
         command.addAll(List.of(arguments.split(" ", -1)));
         process = new ProcessBuilder(command)
                 .redirectErrorStream(true)

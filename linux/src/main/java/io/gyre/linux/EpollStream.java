@@ -1,8 +1,8 @@
 package io.gyre.linux;
 
-import io.gyre.memory.Chunk;
 import io.gyre.transport.Stream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 
 /** Moves one connection's bytes when epoll says that it is ready. */
 final class EpollStream implements Stream, Watch.Events {
@@ -27,8 +27,13 @@ final class EpollStream implements Stream, Watch.Events {
     }
 
     @Override
-    public int send(Chunk chunk) throws IOException {
-        return transport.sockets.send(fd, chunk);
+    public int send(Source source, int length) throws IOException {
+        return transport.sendNow(fd, source, length);
+    }
+
+    @Override
+    public int forward(ByteBuffer received, int offset, int length) throws IOException {
+        return transport.sockets.send(fd, transport.receiveMemory.address() + offset, length);
     }
 
     @Override
@@ -71,9 +76,9 @@ final class EpollStream implements Stream, Watch.Events {
     }
 
     private void read() {
-        long count = transport.kernel.call(Kernel.RECVFROM, fd, transport.receiveAddress, window);
+        long count = transport.kernel.call(Kernel.RECVFROM, fd, transport.receiveMemory.address(), window);
         if (count > 0) {
-            events.onReceived(transport.receiveMemory, 0, (int) count);
+            events.onReceived(transport.receiveMemory.bytes(), 0, (int) count);
         } else if (count == 0) {
             receive(0);
             events.onEndOfInput();

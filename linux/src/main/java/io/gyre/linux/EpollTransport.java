@@ -3,7 +3,6 @@ package io.gyre.linux;
 import io.gyre.transport.Socket;
 import io.gyre.transport.Stream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 
 /** The transport over level-triggered epoll, with one read for each ready socket in a turn. */
 final class EpollTransport extends LinuxTransport {
@@ -17,8 +16,7 @@ final class EpollTransport extends LinuxTransport {
     private static final int WAKE_SLOT = -1;
     private static final long NANOS_PER_MILLI = 1_000_000;
 
-    final long receiveAddress;
-    final ByteBuffer receiveMemory;
+    final Region receiveMemory;
     private final int epollFd;
     private final long events =
             arena.allocate((long) MAX_EVENTS * EVENT_BYTES, Long.BYTES).address();
@@ -33,12 +31,11 @@ final class EpollTransport extends LinuxTransport {
         try {
             epollFd = own(Errno.check("epoll_create1", kernel.call(Kernel.EPOLL_CREATE1, Kernel.CLOEXEC, 0, 0)));
             Errno.check("epoll_ctl", control(ADD, wakeFd, Watch.IN | EDGE_TRIGGERED, WAKE_SLOT));
-            receiveAddress = map(Stream.MAX_WINDOW_BYTES, -1, 0);
+            receiveMemory = allocate(Stream.MAX_WINDOW_BYTES);
         } catch (IOException e) {
             free();
             throw e;
         }
-        receiveMemory = Memory.view(receiveAddress, Stream.MAX_WINDOW_BYTES, arena);
         precise = waitPrecisely(0) >= 0;
     }
 

@@ -4,11 +4,13 @@ import io.gyre.transport.Dial;
 import io.gyre.transport.Listener;
 import io.gyre.transport.Socket;
 import io.gyre.transport.SocketOptions;
+import io.gyre.transport.Stream;
 import io.gyre.transport.Transport;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 
 /** What io_uring and epoll have in common: sockets, the wake-up descriptor, and freeing what they have opened. */
@@ -23,16 +25,36 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     /** Never read: each write is an edge, and the count cannot overflow in any process's life. */
     final int wakeFd;
 
+    /** Where bytes are copied to be sent. */
+    final Region sendMemory;
+
     private final ArrayDeque<Runnable> cleanups = new ArrayDeque<>();
     private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
 
     /** If a subclass's constructor fails, it calls {@link #free}. */
     LinuxTransport() throws IOException {
-        long fd = kernel.call(Kernel.EVENTFD2, 0, Kernel.NONBLOCK | Kernel.CLOEXEC, 0);
-        if (fd < 0) {
-            arena.close();
+        try {
+            wakeFd = own(Errno.check("eventfd", kernel.call(Kernel.EVENTFD2, 0, Kernel.NONBLOCK | Kernel.CLOEXEC, 0)));
+            sendMemory = allocate(Stream.MAX_SEND_BYTES);
+        } catch (IOException e) {
+            free();
+            throw e;
         }
-        wakeFd = own(Errno.check("eventfd", fd));
+    }
+
+    /** Native memory, as the kernel and as Java see it. */
+    record Region(long address, ByteBuffer bytes) {}
+
+    /** Memory that takes no room until it is touched, and lasts until the transport is closed. */
+    final Region allocate(int length) throws Errno {
+        long address = map(length, -1, 0);
+        return new Region(address, Memory.view(address, length, arena));
+    }
+
+    /** Sends with a system call of its own. */
+    final int sendNow(int fd, Stream.Source source, int length) throws IOException {
+        source.copyTo(sendMemory.bytes, 0, length);
+        return sockets.send(fd, sendMemory.address, length);
     }
 
     abstract Watch watch(int fd, Watch.Events events);

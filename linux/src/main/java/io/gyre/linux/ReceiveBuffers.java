@@ -1,7 +1,6 @@
 package io.gyre.linux;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 
 /**
  * The memory that a loop's sockets receive into. The kernel takes a buffer only when data arrives, so an idle
@@ -17,10 +16,9 @@ final class ReceiveBuffers {
     /** Most messages use only the start of a buffer. Staggering those keeps them from sharing one set of the cache. */
     private static final int STAGGER_BYTES = 256;
 
-    final ByteBuffer memory;
+    final LinuxTransport.Region memory;
     final int count;
     private final int bufferBytes;
-    private final long address;
     private final long entries;
     private int tail;
 
@@ -28,8 +26,7 @@ final class ReceiveBuffers {
         this.count = count;
         this.bufferBytes = bufferBytes;
         entries = owner.map((long) ENTRY_BYTES * count, -1, 0);
-        address = owner.map(offset(count), -1, 0);
-        memory = Memory.view(address, offset(count), owner.arena);
+        memory = owner.allocate(offset(count));
         long registration = owner.kernel.scratch;
         Memory.clear(registration, REGISTRATION_BYTES);
         Memory.putLong(registration, entries);
@@ -53,7 +50,7 @@ final class ReceiveBuffers {
     /** The last two bytes of an entry stay untouched: those of the first are the ring's tail. */
     void giveBack(int id) {
         long entry = entries + (long) (tail++ & (count - 1)) * ENTRY_BYTES;
-        Memory.putLong(entry, address + offset(id));
+        Memory.putLong(entry, memory.address() + offset(id));
         Memory.putInt(entry + 8, bufferBytes);
         Memory.putShort(entry + 12, id);
     }

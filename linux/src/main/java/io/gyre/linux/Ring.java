@@ -152,6 +152,10 @@ final class Ring {
         }
     }
 
+    boolean hasSubmittedAll() {
+        return submissionTail == submissionHead;
+    }
+
     /** Hands over the completions that are there now, and returns how many. */
     int reap(Completions handler) {
         int count = Memory.getIntAcquire(completionTailAt) - completionHead;

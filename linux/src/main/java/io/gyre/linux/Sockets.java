@@ -1,6 +1,5 @@
 package io.gyre.linux;
 
-import io.gyre.memory.Chunk;
 import io.gyre.transport.SocketOptions;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -53,8 +52,7 @@ final class Sockets {
             }
             check(kernel.call(Kernel.BIND, fd, value, SockAddr.put(value, address)));
             check(kernel.call(Kernel.LISTEN, fd, backlog, 0));
-            byte[] local = name(Kernel.GETSOCKNAME, fd);
-            return new LinuxSocket(fd, local, local);
+            return new LinuxSocket(fd, localAddress(fd), value);
         } catch (IOException e) {
             kernel.close(fd);
             throw e;
@@ -75,7 +73,10 @@ final class Sockets {
     /** For a connecting socket that has become ready. */
     LinuxSocket finishConnect(int fd) throws IOException {
         check(-get(fd, SOL_SOCKET, SO_ERROR));
-        return new LinuxSocket(fd, name(Kernel.GETSOCKNAME, fd), name(Kernel.GETPEERNAME, fd));
+        byte[] local = localAddress(fd);
+        Memory.putInt(length, SockAddr.MAX_BYTES);
+        check(kernel.call(Kernel.GETPEERNAME, fd, value, length));
+        return new LinuxSocket(fd, local, value);
     }
 
     /** Returns the next connection, or null if none waits. */
@@ -92,22 +93,16 @@ final class Sockets {
 
     /** Both addresses are taken now, since neither can be asked for once the connection has been reset or closed. */
     LinuxSocket accepted(int fd, long remoteAt, LinuxSocket listener, boolean wildcard) throws IOException {
-        byte[] remote = SockAddr.copy(remoteAt);
-        if (!wildcard) {
-            return new LinuxSocket(fd, listener.local, remote);
-        }
         try {
-            byte[] local = name(Kernel.GETSOCKNAME, fd);
-            lastLocal = Arrays.equals(local, lastLocal) ? lastLocal : local;
-            return new LinuxSocket(fd, lastLocal, remote);
+            return new LinuxSocket(fd, wildcard ? localAddress(fd) : listener.local, remoteAt);
         } catch (IOException e) {
             kernel.close(fd);
             throw e;
         }
     }
 
-    int send(int fd, Chunk chunk) throws IOException {
-        long count = kernel.call(Kernel.SENDTO, fd, chunk.address(), chunk.size(), MSG_DONTWAIT_NOSIGNAL, 0, 0);
+    int send(int fd, long address, int size) throws IOException {
+        long count = kernel.call(Kernel.SENDTO, fd, address, size, MSG_DONTWAIT_NOSIGNAL, 0, 0);
         return count == -Errno.EAGAIN ? 0 : check(count);
     }
 
@@ -156,10 +151,14 @@ final class Sockets {
         Errno.check("setsockopt", kernel.call(Kernel.SETSOCKOPT, fd, level, option, value, Integer.BYTES, 0));
     }
 
-    private byte[] name(int call, int fd) throws IOException {
+    /** A server's connections mostly have the same one, and then share it. */
+    private byte[] localAddress(int fd) throws IOException {
+        long at = value + SockAddr.MAX_BYTES;
         Memory.putInt(length, SockAddr.MAX_BYTES);
-        check(kernel.call(call, fd, value, length));
-        return SockAddr.copy(value);
+        check(kernel.call(Kernel.GETSOCKNAME, fd, at, length));
+        byte[] local = SockAddr.copy(at);
+        lastLocal = Arrays.equals(local, lastLocal) ? lastLocal : local;
+        return lastLocal;
     }
 
     private static int check(long result) throws Errno {

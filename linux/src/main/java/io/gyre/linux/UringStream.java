@@ -1,13 +1,13 @@
 package io.gyre.linux;
 
-import io.gyre.memory.Chunk;
 import io.gyre.transport.Stream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Moves one connection's bytes. Its standing request is a multishot receive. Its brief one is a send that does not wait
- * for room, and so ends inside the call that submits it: the kernel never holds on to a channel's memory.
+ * for room, and so ends inside the call that submits it: its memory is free again in the next turn.
  */
 final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     private static final int SEND = 26;
@@ -38,14 +38,20 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     }
 
     @Override
-    public int send(Chunk chunk) throws IOException {
-        if (!transport.admitToBatch(chunk.size())) {
-            return transport.sockets.send(fd, chunk);
+    public int send(Source source, int length) throws IOException {
+        long address = transport.batch(source, length);
+        if (address == 0) {
+            return transport.sendNow(fd, source, length);
         }
         long entry = prepareBrief(SEND);
-        Memory.putLong(entry + Ring.ADDRESS, chunk.address());
-        Memory.putLong(entry + Ring.LENGTH, chunk.size() | ((long) Sockets.MSG_DONTWAIT_NOSIGNAL << 32));
+        Memory.putLong(entry + Ring.ADDRESS, address);
+        Memory.putLong(entry + Ring.LENGTH, length | ((long) Sockets.MSG_DONTWAIT_NOSIGNAL << 32));
         return PENDING;
+    }
+
+    @Override
+    public int forward(ByteBuffer received, int offset, int length) throws IOException {
+        return transport.sockets.send(fd, transport.buffers.memory.address() + offset, length);
     }
 
     @Override
@@ -99,7 +105,7 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
         ReceiveBuffers buffers = transport.buffers;
         int id = flags >>> BUFFER_ID_SHIFT;
         if (result > 0) {
-            events.onReceived(buffers.memory, buffers.offset(id), result);
+            events.onReceived(buffers.memory.bytes(), buffers.offset(id), result);
         } else {
             onNothingReceived(result);
         }

@@ -13,7 +13,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     private static final int POLL_MULTISHOT = 1;
     private static final long WAKE_TAG = -1;
     private static final int MAX_BATCHED_SEND_BYTES = 8 * 1024;
-    private static final int MAX_BATCH_BYTES = 1024 * 1024;
+    private static final int BATCH_BYTES = 512 * 1024;
     private static final int CLOSE_ATTEMPTS = 1000;
     private static final long CLOSE_POLL_NANOS = 5_000_000;
 
@@ -27,7 +27,11 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     /** Whether a multishot receive can be given a total, as it can from Linux 6.17. Cleared by the first refusal. */
     boolean hasReceiveBudget;
 
+    private final Region batchMemory;
+
+    /** So that their completions fit the queue. */
     private final int maxBatchedSends;
+
     private int batchedSends;
     private int batchedBytes;
 
@@ -35,6 +39,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
         try {
             ring = new Ring(this, sizes.entries(), sizes.newFeatures());
             buffers = new ReceiveBuffers(this, ring, sizes.buffers(), sizes.bufferBytes());
+            batchMemory = allocate(BATCH_BYTES);
             armWakeUp();
             // A seccomp profile may allow setting a ring up and still refuse to enter it.
             ring.enter(0);
@@ -52,9 +57,11 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
         for (int i = 0; i < buffers.count && !starved.isEmpty(); i++) {
             starved.remove().feed();
         }
-        batchedSends = 0;
-        batchedBytes = 0;
         ring.enter(hasDeferred() || !starved.isEmpty() ? 0 : timeoutNanos);
+        if (ring.hasSubmittedAll()) {
+            batchedSends = 0;
+            batchedBytes = 0;
+        }
     }
 
     @Override
@@ -84,16 +91,18 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     }
 
     /**
-     * Whether a send should go with the next enter. A large one gains nothing by that, and made at once it finds its
-     * bytes in the CPU's cache and frees them sooner. The batch is limited so that its memory and completions are.
+     * Copies bytes for a send that goes with the next enter, and returns their address; or 0 if it should be made at
+     * once. A large one gains nothing from a batch, and made at once finds its bytes in the CPU's cache.
      */
-    boolean admitToBatch(int bytes) {
-        if (bytes > MAX_BATCHED_SEND_BYTES || batchedBytes > MAX_BATCH_BYTES || batchedSends == maxBatchedSends) {
-            return false;
+    long batch(Stream.Source source, int length) {
+        if (length > MAX_BATCHED_SEND_BYTES || batchedBytes + length > BATCH_BYTES || batchedSends == maxBatchedSends) {
+            return 0;
         }
+        int offset = batchedBytes;
+        source.copyTo(batchMemory.bytes(), offset, length);
         batchedSends++;
-        batchedBytes += bytes;
-        return true;
+        batchedBytes += length;
+        return batchMemory.address() + offset;
     }
 
     @Override

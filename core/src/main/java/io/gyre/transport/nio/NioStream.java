@@ -3,7 +3,6 @@ package io.gyre.transport.nio;
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
-import io.gyre.memory.Chunk;
 import io.gyre.transport.Stream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -26,8 +25,15 @@ final class NioStream extends NioEndpoint implements Stream {
     }
 
     @Override
-    public int send(Chunk chunk) throws IOException {
-        return socket().write(chunk.view());
+    public int send(Source source, int length) throws IOException {
+        ByteBuffer memory = transport.sendMemory.clear();
+        source.copyTo(memory, 0, length);
+        return socket().write(memory.limit(length));
+    }
+
+    @Override
+    public int forward(ByteBuffer received, int offset, int length) throws IOException {
+        return socket().write(received.position(offset).limit(offset + length));
     }
 
     @Override

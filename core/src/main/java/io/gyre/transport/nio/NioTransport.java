@@ -20,6 +20,7 @@ final class NioTransport implements Transport {
     private final GuardedSelector selector;
     private final Arena arena = Arena.ofConfined();
     final ByteBuffer receiveMemory = arena.allocate(Stream.MAX_WINDOW_BYTES).asByteBuffer();
+    final ByteBuffer sendMemory = arena.allocate(Stream.MAX_SEND_BYTES).asByteBuffer();
 
     /** Endpoints with a cancelled key. The JDK keeps their descriptors open until the selector's next poll. */
     private final ArrayDeque<NioEndpoint> leaving = new ArrayDeque<>();
