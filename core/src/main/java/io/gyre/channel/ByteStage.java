@@ -76,7 +76,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
             case Buffer buffer -> written.write(buffer);
             case Bytes bytes -> written.write(bytes);
         }
-        onSunk();
+        onSunk(written.size());
     }
 
     @Override
@@ -107,11 +107,11 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     }
 
     @Override
-    final void onSunk() throws Exception {
-        if (written.size() >= BATCH_BYTES) {
+    final void onSunk(int size) throws Exception {
+        if (size >= BATCH_BYTES) {
             onFlush(below);
         } else {
-            holdOutput(written.size());
+            holdOutput(size);
         }
     }
 

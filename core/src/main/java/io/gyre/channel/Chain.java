@@ -38,12 +38,18 @@ final class Chain extends Layer<Buffer, Payload> {
 
     Chain(Link link) {
         this.link = link;
+        outbound = link.outbound;
         next = NOBODY;
     }
 
     @Override
     void accept(Payload message) {
-        link.outbound.queue.add(message);
+        outbound.add(message);
+    }
+
+    @Override
+    void onSunk(int size) {
+        outbound.noteTail(size);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
+import io.gyre.memory.ArrayPool;
 import io.gyre.reactor.GuardedFuture;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -14,6 +15,10 @@ import org.jspecify.annotations.Nullable;
 abstract sealed class Layer<I, O> implements Channel<O> permits Chain, Stage {
     @SuppressWarnings("NullAway.Init") // set when the layer joins a pipeline
     Link link;
+
+    /** The link's, one step nearer for the sake of {@link #write}. */
+    @SuppressWarnings("NullAway.Init")
+    Outbound outbound;
 
     @SuppressWarnings("NullAway.Init") // set when the pipeline is complete
     ChannelHandler<I, O> next;
@@ -57,12 +62,12 @@ abstract sealed class Layer<I, O> implements Channel<O> permits Chain, Stage {
         return new Buffer();
     }
 
-    /** A byte layer's output has been written to. */
-    void onSunk() throws Exception {}
+    /** A byte layer's output has been written to, and now has the given size. */
+    void onSunk(int size) throws Exception {}
 
     static void commit(Layer<Buffer, Payload> layer, Buffer sink) throws Exception {
         if (layer.isByteLayer()) {
-            layer.onSunk();
+            layer.onSunk(ArrayPool.size(sink));
         } else {
             layer.accept(sink);
         }
@@ -70,7 +75,7 @@ abstract sealed class Layer<I, O> implements Channel<O> permits Chain, Stage {
 
     @Override
     public final boolean write(O message) {
-        return link.outbound.write(this, message, null);
+        return outbound.write(this, message, null);
     }
 
     @Override

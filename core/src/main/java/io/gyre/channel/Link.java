@@ -55,9 +55,9 @@ final class Link extends Identity implements Stream.Events {
     }
 
     final Limits limits;
-    final Chain chain = new Chain(this);
     final Inbound inbound = new Inbound(this);
-    final Outbound outbound = new Outbound(this);
+    final Outbound outbound;
+    final Chain chain;
     final @Nullable Server server;
     Reactor reactor;
 
@@ -89,6 +89,8 @@ final class Link extends Identity implements Stream.Events {
     Link(Socket socket, Limits limits, @Nullable Server server, EventLoop loop) {
         super(socket);
         this.limits = limits;
+        outbound = new Outbound(this);
+        chain = new Chain(this);
         this.server = server;
         this.loop = loop;
         reactor = loop.reactor();

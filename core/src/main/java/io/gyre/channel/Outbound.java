@@ -2,6 +2,7 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.transport.Stream;
 import java.io.IOException;
@@ -66,6 +67,7 @@ final class Outbound {
     private State state = State.OPEN;
     private Flow flow = Flow.READY;
     private @Nullable Receipts receipts;
+    private final int attentionBytes;
     private int heldBytes;
 
     /** The length of the last send, or as much of it as the kernel took. */
@@ -78,6 +80,9 @@ final class Outbound {
 
     private boolean writing;
 
+    /** Whether so much may be queued that writes must be measured against the limits. */
+    private boolean backedUp;
+
     /** Whether the kernel has refused bytes since the queue was last empty. */
     private boolean waiting;
 
@@ -85,6 +90,7 @@ final class Outbound {
 
     Outbound(Link link) {
         this.link = link;
+        attentionBytes = link.limits.attentionBytes();
     }
 
     boolean isWriting() {
@@ -132,6 +138,18 @@ final class Outbound {
 
     void hold(int moreBytes) {
         heldBytes += moreBytes;
+        backedUp |= queuedBytes() > attentionBytes;
+    }
+
+    void add(Payload payload) {
+        queue.add(payload);
+        backedUp |= queuedBytes() > attentionBytes;
+    }
+
+    void noteTail(int size) {
+        if (size > attentionBytes) {
+            backedUp = true;
+        }
     }
 
     <O> boolean write(Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
@@ -170,7 +188,8 @@ final class Outbound {
     }
 
     private <O> boolean encode(Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
-        long before = queuedBytes();
+        // Below the threshold the exact amount does not matter, and adding it up would be a fifth of a small write.
+        long before = backedUp || receipt != null ? queuedBytes() : -1;
         writing = true;
         try {
             layer.accept(message);
@@ -183,9 +202,8 @@ final class Outbound {
         if (receipt != null) {
             expect(receipt);
         }
-        long after = queuedBytes();
-        if (after > link.limits.attentionBytes() || waiting) {
-            onBacklog(after, after - before);
+        if (backedUp) {
+            onBacklog(before < 0 ? attentionBytes : before);
         }
         return true;
     }
@@ -268,8 +286,9 @@ final class Outbound {
         }
     }
 
-    private void onBacklog(long queuedBytes, long messageBytes) {
-        queue.noteMessage(messageBytes, heldBytes);
+    private void onBacklog(long bytesBefore) {
+        long queuedBytes = queuedBytes();
+        queue.noteMessage(queuedBytes - bytesBefore, heldBytes);
         if (queuedBytes > link.limits.highWaterBytes() || isHeldBack()) {
             becomeUnwritable();
             link.inbound.onOutputFull();
@@ -301,7 +320,8 @@ final class Outbound {
 
     /** Input is about to be delivered. Its replies are likely as long as the last ones, so make room for them at once. */
     void expectReplies() {
-        if (!waiting) {
+        if (!waiting && offeredBytes > 0) {
+            link.settleLater();
             link.reactor.pool.reserve(queue.tail, Math.min(offeredBytes, MAX_REPLY_GUESS_BYTES));
         }
     }
@@ -450,11 +470,13 @@ final class Outbound {
         if (count == offeredBytes) {
             flow = Flow.READY;
             waiting &= queue.size() > 0;
+            backedUp = waiting || queuedBytes() > attentionBytes;
             return;
         }
         offeredBytes = count;
         flow = Flow.BLOCKED;
         waiting = state != State.DROPPED;
+        backedUp = true;
         if (waiting && link.isAttached() && !isStalled(now)) {
             queue.sealIfLarge();
             link.reactor.pool.tidy(queue.tail);

@@ -154,6 +154,7 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
                     + " is already in a pipeline; make a new one inside the initializer for each connection");
         }
         link = layer.link;
+        outbound = layer.outbound;
         below = layer;
     }
 
