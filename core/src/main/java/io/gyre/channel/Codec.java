@@ -83,30 +83,39 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     @Override
     public final void onRead(Channel<Payload> channel, Buffer in) {
         input = in;
-        Inbound inbound = link.inbound;
-        while (!inbound.halted && !broken) {
-            int before = in.size();
-            I message;
-            try {
-                message = decode(in);
-            } catch (Throwable thrown) {
-                breakDown(thrown);
-                break;
-            }
-            if (message != null) {
-                try {
-                    next.onRead(this, message);
-                } catch (Throwable thrown) {
-                    raise(thrown);
+        // A decoder that returns null may still have consumed something, and then it may find more.
+        for (int before = -1; !link.inbound.halted && !broken; ) {
+            if (!passOne(in)) {
+                int left = in.size();
+                if (left == 0 || left == before) {
+                    break;
                 }
-                link.takePosted();
-            } else if (in.isEmpty() || in.size() == before) {
-                break;
+                before = left;
             }
         }
         if (broken) {
             in.clear();
         }
+    }
+
+    private boolean passOne(Buffer in) {
+        I message;
+        try {
+            message = decode(in);
+        } catch (Throwable thrown) {
+            breakDown(thrown);
+            return false;
+        }
+        if (message == null) {
+            return false;
+        }
+        try {
+            next.onRead(this, message);
+        } catch (Throwable thrown) {
+            raise(thrown);
+        }
+        link.takePosted();
+        return true;
     }
 
     @Override
