@@ -290,6 +290,12 @@ final class Chain extends Layer<Buffer, Payload> {
         }
     }
 
+    void attachStages() {
+        for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
+            stage.onAttach();
+        }
+    }
+
     long unreadBytes() {
         long bytes = 0;
         for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
@@ -311,7 +317,7 @@ final class Chain extends Layer<Buffer, Payload> {
     void closeAll(CloseReason reason) {
         fire((_, _) -> {});
         tellClosed(this, reason);
-        for (Stage<?, ?, ?, ?> stage : stages()) {
+        for (Layer<?, ?> layer = this; layer.next instanceof Stage<?, ?, ?, ?> stage; layer = stage) {
             stage.cancelAlarm();
             stage.parking = null;
             stage.onDetach();

@@ -67,7 +67,7 @@ final class Link extends Identity implements Stream.Events {
 
     private volatile EventLoop loop;
 
-    /** Made when another thread first calls, under the socket's lock. Most connections never have one. */
+    /** Made when another thread first calls. Most connections never have one. */
     private volatile @Nullable Outbox outbox;
 
     private volatile boolean ended;
@@ -121,6 +121,11 @@ final class Link extends Identity implements Stream.Events {
         return closing;
     }
 
+    /** Whether the connection has closed. Any thread may ask. */
+    boolean hasEnded() {
+        return ended;
+    }
+
     boolean isDraining() {
         return draining;
     }
@@ -164,14 +169,11 @@ final class Link extends Identity implements Stream.Events {
 
     Outbox outbox() {
         Outbox seen = outbox;
-        if (seen != null) {
-            return seen;
+        if (seen == null) {
+            OUTBOX.compareAndSet(this, (Outbox) null, new Outbox(this));
+            return outbox();
         }
-        synchronized (socket) {
-            seen = outbox != null ? outbox : new Outbox(this, ended);
-            outbox = seen;
-            return seen;
-        }
+        return seen;
     }
 
     @Nullable
@@ -248,13 +250,15 @@ final class Link extends Identity implements Stream.Events {
         reactor.enter(this);
         inbound.attach();
         outbound.attach();
-        chain.stages().forEach(Stage::onAttach);
+        chain.attachStages();
         if (initializer != null && !late) {
             start(initializer);
         }
-        // A poster may have asked the loop that the connection has left, and so not have happened before this.
-        VarHandle.fullFence();
-        takePosted();
+        // Volatile, because a poster may have asked the loop that the connection has left.
+        Outbox posted = outbox;
+        if (posted != null) {
+            posted.takeAll();
+        }
         if (late) {
             closeNow(SHUTDOWN);
         }
@@ -321,11 +325,10 @@ final class Link extends Identity implements Stream.Events {
         phase = Phase.CLOSED;
         outbound.drop();
         inbound.discard();
-        synchronized (socket) {
-            ended = true;
-        }
-        if (outbox != null) {
-            outbox.seal();
+        ended = true;
+        Outbox posted = outbox;
+        if (posted != null) {
+            posted.seal();
         }
         CloseReason why = Objects.requireNonNull(reason);
         why = outbound.hasUnsent() ? why.withUnsent() : why;
@@ -333,8 +336,10 @@ final class Link extends Identity implements Stream.Events {
         // A plain EOF would pass off what the peer has received as all that there was.
         if (!lost && (aborted || outbound.queuedBytes() > 0)) {
             socket.reset();
-        } else {
+        } else if (reactor.isEvicting()) {
             socket.close();
+        } else {
+            reactor.transport.discard(socket);
         }
         vacate();
         reactor.leave(this);

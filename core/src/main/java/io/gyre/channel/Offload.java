@@ -1,9 +1,9 @@
 package io.gyre.channel;
 
 import io.gyre.reactor.Checks;
+import io.gyre.reactor.VirtualThreads;
 import java.util.Objects;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ThreadFactory;
 
 /**
  * Where offloaded or blocking code runs, and how far decoding may run ahead of it. When a channel's mailbox reaches
@@ -14,11 +14,7 @@ import java.util.concurrent.ThreadFactory;
  * @param maxBytes how many bytes they may have taken on the wire; one message of any size always fits
  */
 public record Offload(Executor executor, int maxMessages, int maxBytes) {
-    private static final ThreadFactory THREADS = Thread.ofVirtual()
-            .name("gyre-offload")
-            .inheritInheritableThreadLocals(false)
-            .factory();
-    private static final Offload VIRTUAL = on(task -> THREADS.newThread(task).start());
+    private static final Offload VIRTUAL = on(VirtualThreads::execute);
 
     /** Checks the values. */
     public Offload {

@@ -79,9 +79,8 @@ final class Outbox implements Runnable {
         }
     }
 
-    Outbox(Link link, boolean sealed) {
+    Outbox(Link link) {
         this.link = link;
-        top = sealed ? SEALED : null;
     }
 
     /** About how many bytes a message will take. */
@@ -115,7 +114,8 @@ final class Outbox implements Runnable {
         Entry seen;
         do {
             seen = (Entry) TOP.getVolatile(this);
-            if (seen == SEALED) {
+            // An outbox that was made as the connection closed may never be sealed.
+            if (seen == SEALED || link.hasEnded()) {
                 return false;
             }
             entry.next = seen;
@@ -151,7 +151,8 @@ final class Outbox implements Runnable {
         }
     }
 
-    private void takeAll() {
+    /** As {@link #take}, and also what was posted without having happened before. */
+    void takeAll() {
         // Read first: whatever was posted before these broadcasts is then on the stack that is taken.
         int epoch = Broadcast.epoch();
         var seen = (Entry) TOP.getVolatile(this);

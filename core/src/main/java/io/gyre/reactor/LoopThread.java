@@ -1,7 +1,13 @@
 package io.gyre.reactor;
 
+import java.util.ArrayList;
+import java.util.List;
+
 /** The thread of an event loop: a platform thread, since the kernel ties a ring to the thread that made it. */
 public final class LoopThread extends Thread {
+    /** What this thread has given to {@link VirtualThreads} in this turn. */
+    final List<Runnable> unstarted = new ArrayList<>();
+
     /** Makes the thread without starting it. */
     public LoopThread(String name, boolean daemon, Runnable body) {
         super(null, body, name, 0, false);

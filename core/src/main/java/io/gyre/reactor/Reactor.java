@@ -20,7 +20,7 @@ public final class Reactor {
     private static final int TASKS_PER_CLOCK_READ = 64;
 
     /** The loop's thread. */
-    public final Thread thread = Thread.currentThread();
+    public final LoopThread thread = (LoopThread) Thread.currentThread();
 
     /** The loop's I/O and clock. */
     public final Transport transport;
@@ -174,6 +174,9 @@ public final class Reactor {
             Resident resident = unsettled.remove();
             resident.unsettled = false;
             resident.settle();
+        }
+        if (!thread.unstarted.isEmpty()) {
+            VirtualThreads.startAll(thread.unstarted);
         }
         while (!nextTurn.isEmpty()) {
             tasks.addLocal(nextTurn.remove());

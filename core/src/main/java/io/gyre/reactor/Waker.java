@@ -1,6 +1,7 @@
 package io.gyre.reactor;
 
 import io.gyre.transport.Transport;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -10,13 +11,11 @@ import java.util.concurrent.atomic.AtomicInteger;
  * the announcement. All four accesses are volatile, so at least one of the two sees the other.
  */
 final class Waker {
-    private static final int ASLEEP = 1;
-    private static final int ONE_WAKER = 2;
-
     private final Transport transport;
+    private final AtomicBoolean asleep = new AtomicBoolean();
 
-    /** The {@code ASLEEP} bit, and above it the number of threads that are inside the transport's wake-up. */
-    private final AtomicInteger state = new AtomicInteger();
+    /** How many threads may be inside the transport's wake-up. */
+    private final AtomicInteger waking = new AtomicInteger();
 
     Waker(Transport transport) {
         this.transport = transport;
@@ -24,34 +23,32 @@ final class Waker {
 
     /** For the loop, before its last look at the queue. */
     void announceSleep() {
-        state.getAndAdd(ASLEEP);
+        asleep.set(true);
     }
 
-    /** For the loop, after it slept or chose not to. */
+    /** For the loop, after it slept or chose not to. A producer that misses this only wakes it once too often. */
     void announceAwake() {
-        for (int seen = state.get(); (seen & ASLEEP) != 0; seen = state.get()) {
-            state.compareAndSet(seen, seen - ASLEEP);
-        }
+        asleep.setOpaque(false);
     }
 
     /** For any other thread, after it has added to the queue. */
     void wake() {
-        for (int seen = state.get(); (seen & ASLEEP) != 0; seen = state.get()) {
-            if (state.compareAndSet(seen, seen - ASLEEP + ONE_WAKER)) {
-                try {
+        if (asleep.get()) {
+            waking.incrementAndGet();
+            try {
+                if (asleep.compareAndSet(true, false)) {
                     transport.wakeUp();
-                } finally {
-                    state.getAndAdd(-ONE_WAKER);
                 }
-                return;
+            } finally {
+                waking.decrementAndGet();
             }
         }
     }
 
     /** For a loop that will never sleep again: returns once no thread can touch the transport's descriptors. */
     void retire() {
-        announceAwake();
-        while (state.get() != 0) {
+        asleep.set(false);
+        while (waking.get() != 0) {
             Thread.onSpinWait();
         }
     }

@@ -55,6 +55,11 @@ public interface Transport {
     /** Prepares to move a connected socket's bytes. Receiving starts off. */
     Stream attach(Socket socket, Stream.Events events) throws IOException;
 
+    /** Closes a socket that has been detached, at the latest in the next poll. */
+    default void discard(Socket socket) {
+        socket.close();
+    }
+
     /**
      * Finishes every detach and cancel that is under way, raising their events, and frees the transport. Everything has
      * been detached or cancelled before. It must work after {@link #poll} has failed.

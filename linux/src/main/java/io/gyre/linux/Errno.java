@@ -7,8 +7,7 @@ import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.invoke.MethodHandle;
 import java.net.SocketException;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** A failed system call. It has no stack trace: peers cause these at will, and the trace would only show the loop. */
 final class Errno extends SocketException {
@@ -24,7 +23,8 @@ final class Errno extends SocketException {
     static final int EINPROGRESS = 115;
     static final int ECANCELED = 125;
 
-    private static final Map<Integer, String> TEXTS = new ConcurrentHashMap<>();
+    /** Filled in on demand. A race only looks one up twice. */
+    private static final @Nullable String[] TEXTS = new String[256];
 
     /** Takes a call's result, which is the error's number negated. */
     Errno(long result) {
@@ -49,7 +49,16 @@ final class Errno extends SocketException {
     }
 
     private static String text(long result) {
-        return TEXTS.computeIfAbsent((int) -result, Texts::lookUp);
+        int number = (int) -result;
+        if (number >= TEXTS.length) {
+            return Texts.lookUp(number);
+        }
+        String text = TEXTS[number];
+        if (text == null) {
+            text = Texts.lookUp(number);
+            TEXTS[number] = text;
+        }
+        return text;
     }
 
     /** Linked only when the first error occurs. */

@@ -59,6 +59,10 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
 
     abstract Watch watch(int fd, Watch.Events events);
 
+    Watch watchListener(int fd, ReadyListener listener) throws IOException {
+        return watch(fd, listener);
+    }
+
     @Override
     public final void wakeUp() {
         Kernel.UNCHECKED.call(Kernel.WRITE, wakeFd, ONE, Long.BYTES);
@@ -75,7 +79,7 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     }
 
     @Override
-    public Listener listen(Socket socket, Listener.Events events) {
+    public final Listener listen(Socket socket, Listener.Events events) throws IOException {
         return new ReadyListener(this, (LinuxSocket) socket, events);
     }
 

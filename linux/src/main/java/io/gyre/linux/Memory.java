@@ -4,7 +4,6 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.Arena;
@@ -20,7 +19,6 @@ import java.nio.ByteBuffer;
 final class Memory {
     private static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
     private static final VarHandle INT = JAVA_INT.varHandle();
-    private static final VarHandle SHORT = JAVA_SHORT.varHandle();
 
     private Memory() {}
 
@@ -46,14 +44,6 @@ final class Memory {
 
     static int getIntAcquire(long address) {
         return (int) INT.getAcquire(ALL, address);
-    }
-
-    static void putIntRelease(long address, int value) {
-        INT.setRelease(ALL, address, value);
-    }
-
-    static void putShortRelease(long address, int value) {
-        SHORT.setRelease(ALL, address, (short) value);
     }
 
     static byte[] getBytes(long address, int length) {

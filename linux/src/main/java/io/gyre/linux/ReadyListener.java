@@ -14,12 +14,12 @@ final class ReadyListener implements Listener, Watch.Events {
     private final Watch watch;
     private boolean accepting;
 
-    ReadyListener(LinuxTransport transport, LinuxSocket socket, Listener.Events events) {
+    ReadyListener(LinuxTransport transport, LinuxSocket socket, Listener.Events events) throws IOException {
         sockets = transport.sockets;
         this.socket = socket;
         wildcard = socket.localAddress().getAddress().isAnyLocalAddress();
         this.events = events;
-        watch = transport.watch(socket.fd, this);
+        watch = transport.watchListener(socket.fd, this);
     }
 
     @Override
@@ -44,6 +44,15 @@ final class ReadyListener implements Listener, Watch.Events {
                 }
                 events.onAccepted(accepted);
             }
+        } catch (IOException e) {
+            events.onAcceptFailed(e);
+        }
+    }
+
+    /** The watch has accepted a connection itself. */
+    void onAccepted(int fd, long remoteAt) {
+        try {
+            events.onAccepted(sockets.accepted(fd, remoteAt, socket, wildcard));
         } catch (IOException e) {
             events.onAcceptFailed(e);
         }

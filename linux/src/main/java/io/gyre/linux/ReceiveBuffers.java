@@ -40,7 +40,6 @@ final class ReceiveBuffers {
         for (int id = 0; id < count; id++) {
             giveBack(id);
         }
-        publish();
     }
 
     int offset(int id) {
@@ -53,10 +52,6 @@ final class ReceiveBuffers {
         Memory.putLong(entry, memory.address() + offset(id));
         Memory.putInt(entry + 8, bufferBytes);
         Memory.putShort(entry + 12, id);
-    }
-
-    /** Lets the kernel see the buffers that were given back. */
-    void publish() {
-        Memory.putShortRelease(entries + TAIL_OFFSET, tail);
+        Memory.putShort(entries + TAIL_OFFSET, tail);
     }
 }

@@ -6,7 +6,8 @@ import java.io.UncheckedIOException;
 
 /**
  * An io_uring's submission and completion queues. It belongs to the thread that made it, and the kernel does its work
- * only inside that thread's {@link #enter}. The queues' counters run freely, so they are only ever subtracted.
+ * only inside that thread's {@link #enter}. So the queues need no memory fences; only the flags are set from other
+ * CPUs. The queues' counters run freely, so they are only ever subtracted.
  */
 final class Ring {
     // Offsets in a submission entry
@@ -158,13 +159,13 @@ final class Ring {
 
     /** Hands over the completions that are there now, and returns how many. */
     int reap(Completions handler) {
-        int count = Memory.getIntAcquire(completionTailAt) - completionHead;
+        int count = Memory.getInt(completionTailAt) - completionHead;
         for (int i = 0; i < count; i++) {
             long completion = completions + (long) (completionHead++ & completionMask) * COMPLETION_BYTES;
             long resultAndFlags = Memory.getLong(completion + 8);
             handler.onCompletion(Memory.getLong(completion), (int) resultAndFlags, (int) (resultAndFlags >>> 32));
         }
-        Memory.putIntRelease(completionHeadAt, completionHead);
+        Memory.putInt(completionHeadAt, completionHead);
         return count;
     }
 
@@ -177,7 +178,7 @@ final class Ring {
     }
 
     private void enter(int minCompletions, int flags, long argument, int argumentBytes) throws IOException {
-        Memory.putIntRelease(submissionTailAt, submissionTail);
+        Memory.putInt(submissionTailAt, submissionTail);
         long result = kernel.call(
                 Kernel.IO_URING_ENTER,
                 index,
@@ -187,7 +188,7 @@ final class Ring {
                 argument,
                 argumentBytes);
         // A short submit leaves the rest queued for the next call.
-        submissionHead = Memory.getIntAcquire(submissionHeadAt);
+        submissionHead = Memory.getInt(submissionHeadAt);
         if (result != -Errno.ETIME && result != -Errno.EINTR && result != -Errno.EAGAIN && result != -Errno.EBUSY) {
             Errno.check("io_uring_enter", result);
         }

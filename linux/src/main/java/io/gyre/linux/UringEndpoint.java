@@ -38,6 +38,9 @@ abstract sealed class UringEndpoint permits UringStream, UringWatch {
 
     void onBrief(int result) {}
 
+    /** The kernel has finished with this endpoint's memory. */
+    void onReleased() {}
+
     /** The last request has ended, after {@link #stop} returned false. */
     abstract void onDetached();
 
@@ -104,6 +107,7 @@ abstract sealed class UringEndpoint permits UringStream, UringWatch {
         boolean done = detaching && !armed && !cancelling && !briefPending;
         if (done) {
             transport.endpoints.remove(slot);
+            onReleased();
         }
         return done;
     }

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     private static final int SEND = 26;
     private static final int RECEIVE_INTO_BUFFER = 27 | (32 << 8);
+    private static final int POLL_FIRST = 1;
     private static final int MULTISHOT = 2;
     private static final int HAS_BUFFER = 1;
     private static final int BUFFER_ID_SHIFT = 16;
@@ -22,6 +23,7 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     private @Nullable Watch room;
 
     private int window;
+    private boolean fresh = true;
     private boolean starved;
     private boolean budgeted;
     private boolean stopped;
@@ -90,7 +92,9 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     @Override
     void arm(long tag) {
         long entry = transport.ring.prepare(RECEIVE_INTO_BUFFER, fd, tag);
-        Memory.putShort(entry + Ring.PRIORITY, MULTISHOT);
+        // A new socket is most likely empty, so trying to read it would be wasted.
+        Memory.putShort(entry + Ring.PRIORITY, fresh ? MULTISHOT | POLL_FIRST : MULTISHOT);
+        fresh = false;
         budgeted = transport.hasReceiveBudget;
         if (budgeted) {
             // The receive ends after a window's worth, and is armed again for the next turn. Older kernels go on until

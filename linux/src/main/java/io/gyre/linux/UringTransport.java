@@ -11,12 +11,16 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     static final int MORE = 2;
 
     private static final int POLL_MULTISHOT = 1;
+    private static final int CLOSE_QUIETLY = 19 | (64 << 8);
     private static final long WAKE_TAG = -1;
+    private static final long IGNORED_TAG = -2;
     private static final int MAX_BATCHED_SEND_BYTES = 8 * 1024;
     private static final int BATCH_BYTES = 512 * 1024;
+    private static final int QUIET_TURN_EVENTS = 3;
     private static final int CLOSE_ATTEMPTS = 1000;
     private static final long CLOSE_POLL_NANOS = 5_000_000;
 
+    final boolean newFeatures;
     final Ring ring;
     final ReceiveBuffers buffers;
     final Slots<UringEndpoint> endpoints = new Slots<>();
@@ -35,6 +39,9 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     private int batchedSends;
     private int batchedBytes;
 
+    /** A batch's completions end the next wait, and so cost a turn. In a quiet turn, calls of their own cost less. */
+    private int loneSends;
+
     UringTransport(UringProvider sizes) throws IOException {
         try {
             ring = new Ring(this, sizes.entries(), sizes.newFeatures());
@@ -47,7 +54,8 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
             free();
             throw e;
         }
-        hasReceiveBudget = sizes.newFeatures();
+        newFeatures = sizes.newFeatures();
+        hasReceiveBudget = newFeatures;
         maxBatchedSends = 4 * sizes.entries();
     }
 
@@ -67,15 +75,15 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     @Override
     public boolean dispatch() {
         int count = ring.reap(this);
-        buffers.publish();
+        loneSends = count <= QUIET_TURN_EVENTS ? count : 0;
         return runDeferred() || count > 0;
     }
 
     @Override
     public void onCompletion(long tag, int result, int flags) {
-        if (tag != WAKE_TAG) {
+        if (tag >= 0) {
             UringEndpoint.complete(endpoints, tag, result, flags);
-        } else if ((flags & MORE) == 0) {
+        } else if (tag == WAKE_TAG && (flags & MORE) == 0) {
             armWakeUp();
         }
     }
@@ -86,8 +94,18 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     }
 
     @Override
+    public void discard(Socket socket) {
+        ring.prepare(CLOSE_QUIETLY, ((LinuxSocket) socket).fd, IGNORED_TAG);
+    }
+
+    @Override
     Watch watch(int fd, Watch.Events events) {
         return new UringWatch(this, fd, events);
+    }
+
+    @Override
+    Watch watchListener(int fd, ReadyListener listener) throws IOException {
+        return new UringAccept(this, fd, listener, kernel.map(Kernel.SCRATCH_BYTES, -1, 0));
     }
 
     /**
@@ -96,6 +114,10 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
      */
     long batch(Stream.Source source, int length) {
         if (length > MAX_BATCHED_SEND_BYTES || batchedBytes + length > BATCH_BYTES || batchedSends == maxBatchedSends) {
+            return 0;
+        }
+        if (loneSends > 0) {
+            loneSends--;
             return 0;
         }
         int offset = batchedBytes;
@@ -109,7 +131,8 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     public void close() {
         try {
             // Cancelled requests end promptly, so only a broken ring uses up the idle attempts.
-            for (int idle = 0; idle < CLOSE_ATTEMPTS && (!endpoints.isEmpty() || hasDeferred()); ) {
+            for (int idle = 0;
+                    idle < CLOSE_ATTEMPTS && (!endpoints.isEmpty() || hasDeferred() || !ring.hasSubmittedAll()); ) {
                 poll(CLOSE_POLL_NANOS);
                 idle += dispatch() ? 0 : 1;
             }

@@ -1,7 +1,7 @@
 package io.gyre.linux;
 
 /** A watch made of one-shot polls. It is only ever wanted for one set of events, or for none. */
-final class UringWatch extends UringEndpoint implements Watch {
+sealed class UringWatch extends UringEndpoint implements Watch permits UringAccept {
     private final Events events;
     private int wanted;
 
@@ -41,7 +41,7 @@ final class UringWatch extends UringEndpoint implements Watch {
             events.onReady(result);
         } else {
             wanted = 0;
-            events.onWatchFailed(new Errno("poll", result));
+            events.onWatchFailed(new Errno(result));
         }
     }
 
