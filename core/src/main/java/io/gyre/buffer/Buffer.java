@@ -24,6 +24,8 @@ public final class Buffer extends Window implements Payload {
     private static final VarHandle SHORT = MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+    private static final int MIN_SHARED_BYTES = 256;
+    private static final int MAX_SHARED_BYTES = 2048;
     private static final long ONES = 0x0101010101010101L;
     private static final long LOW_BITS = 0x7f7f7f7f7f7f7f7fL;
 
@@ -117,11 +119,14 @@ public final class Buffer extends Window implements Payload {
         return (long) LONG.get(array, at);
     }
 
-    /** Consumes {@code count} bytes as a value that can be kept. */
+    /**
+     * Consumes {@code count} bytes as a value that can be kept. Values of 256 to 2,048 bytes that arrived together may
+     * share an array of up to sixteen times their size; to keep only a few of many for long, copy them.
+     */
     public Bytes readBytes(int count) {
         checkOwner();
         int at = start;
-        if (count < 0 || count > end - at) {
+        if (count < 0 || count >= MIN_SHARED_BYTES || count > end - at) {
             return readMore(count);
         }
         byte[] source = array;
@@ -324,9 +329,17 @@ public final class Buffer extends Window implements Payload {
         return bytes;
     }
 
-    /** A large read takes what is still lent straight from the receive memory. */
+    /** The cases of {@link #readBytes} but the small one. A large read comes straight from the receive memory. */
     private Bytes readMore(int count) {
         checkRange(0, count);
+        if (count >= MIN_SHARED_BYTES && count <= MAX_SHARED_BYTES && mayShare(count)) {
+            start += count;
+            return new Bytes(array, start - count, count);
+        }
+        if (count <= end - start) {
+            start += count;
+            return Bytes.copyOf(array, start - count, count);
+        }
         byte[] copy = new byte[count];
         read(copy, 0, count);
         return new Bytes(copy, 0, count);

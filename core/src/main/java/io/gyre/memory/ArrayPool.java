@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One loop's byte arrays, in powers of two, and the operations that put storage under a {@link Window} or take it away.
@@ -32,6 +33,12 @@ public final class ArrayPool {
             .toArray(Shelf[]::new);
     private long bytesInUse;
     private int bytesFree;
+
+    /** How long an array to share among the next messages, or 0 if the last ones gave no cause. */
+    int sharedWanted;
+
+    /** The array, under the window that is being read, whose consumed bytes messages refer to. They must not change. */
+    byte @Nullable [] shared;
 
     // The receive memory that is lent, to one window at a time, and where that window's bytes end in it.
     private ByteBuffer lentMemory = ByteBuffer.wrap(Window.NOTHING);
@@ -74,7 +81,7 @@ public final class ArrayPool {
         lentEnd = offset + length;
         window.lent = length;
         if (length <= Window.PULL_BYTES) {
-            window.pull(length);
+            window.pull(sharedWanted > 0 ? 1 : length);
         }
     }
 
@@ -88,11 +95,11 @@ public final class ArrayPool {
     /** Leaves a window with nothing lent, and with no more storage than suits the bytes it holds. */
     public void tidy(Window window) {
         if (window.lent > 0) {
-            window.pull(window.lent);
+            window.makeRoom(0);
         }
         int size = window.end - window.start;
         if (size > 0) {
-            if (window.array.length / 4 > Math.max(size, 1 << MIN_SHIFT)) {
+            if (window.array.length / 4 > Math.max(size, 1 << MIN_SHIFT) || window.isShared()) {
                 window.moveTo(size);
             }
         } else if (window.array.length > 0) {
@@ -122,6 +129,12 @@ public final class ArrayPool {
         lentMemory.get(lentEnd - lent, target, offset, count);
     }
 
+    void share(byte[] array) {
+        shared = array;
+        sharedWanted = 0;
+        bytesInUse += array.length;
+    }
+
     byte[] acquire(int capacity) {
         int shift = Math.max(MIN_SHIFT, Integer.SIZE - Integer.numberOfLeadingZeros(capacity - 1));
         byte[] array = shift > MAX_SHIFT ? null : shelves[shift].arrays.pollLast();
@@ -138,7 +151,12 @@ public final class ArrayPool {
         int size = array.length;
         int shift = Integer.numberOfTrailingZeros(size);
         bytesInUse -= size;
-        if (size == 1 << shift && shift >= MIN_SHIFT && shift <= MAX_SHIFT && bytesFree + size <= MAX_FREE_BYTES) {
+        if (array == shared) {
+            shared = null;
+        } else if (size == 1 << shift
+                && shift >= MIN_SHIFT
+                && shift <= MAX_SHIFT
+                && bytesFree + size <= MAX_FREE_BYTES) {
             bytesFree += size;
             shelves[shift].arrays.addLast(array);
         }

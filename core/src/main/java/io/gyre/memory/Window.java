@@ -16,6 +16,8 @@ public abstract class Window {
     /** How much to pull at a time: enough to make the call's cost vanish, and little enough to stay in the cache. */
     static final int PULL_BYTES = 16 * 1024;
 
+    private static final int SHARING_FACTOR = 16;
+
     protected byte[] array = NOTHING;
     protected int start;
     protected int end;
@@ -38,13 +40,22 @@ public abstract class Window {
     protected final void makeRoom(int count) {
         fit((long) lent + count);
         if (lent > 0) {
-            pull(lent);
+            int pulled = lent;
+            takeLent(array, end, pulled);
+            end += pulled;
         }
     }
 
     /** Moves at least {@code count} of the lent bytes into the array. */
     protected final void pull(int count) {
-        fit(Math.max(count, Math.min(lent, PULL_BYTES - (end - start))));
+        int size = end - start;
+        if (pool != null && count <= pool.sharedWanted - size) {
+            byte[] shared = new byte[Math.min(pool.sharedWanted, size + lent)];
+            replace(shared);
+            pool.share(shared);
+        } else {
+            fit(Math.max(count, Math.min(lent, PULL_BYTES - size)));
+        }
         int pulled = Math.min(lent, array.length - end);
         takeLent(array, end, pulled);
         end += pulled;
@@ -58,6 +69,28 @@ public abstract class Window {
         }
     }
 
+    /**
+     * Whether the next {@code count} bytes, a message of middling size, may stay in the array for good once they are
+     * consumed. Such messages are gathered into arrays that are never reused, because allocating one array for each
+     * makes the CPU wait for memory each time. Keeping one of them keeps at most {@code SHARING_FACTOR} times its size.
+     */
+    protected final boolean mayShare(int count) {
+        if (pool == null) {
+            return false;
+        }
+        int most = SHARING_FACTOR * count;
+        if (count > end - start) {
+            pool.sharedWanted = most;
+            pull(count - (end - start));
+        }
+        pool.sharedWanted = most;
+        return isShared() && array.length <= most;
+    }
+
+    final boolean isShared() {
+        return pool != null && pool.shared == array;
+    }
+
     private void fit(long count) {
         int size = end - start;
         if (array.length - end >= count) {
@@ -66,7 +99,7 @@ public abstract class Window {
         if (size + count > MAX_BYTES) {
             throw new IllegalArgumentException("a Buffer cannot hold " + (size + count) + " bytes");
         }
-        if (start >= size && array.length - size >= count) {
+        if (start >= size && array.length - size >= count && !isShared()) {
             System.arraycopy(array, start, array, 0, size);
             start = 0;
             end = size;
@@ -77,7 +110,10 @@ public abstract class Window {
 
     /** Moves the array's bytes to another, of at least the given capacity. */
     final void moveTo(int capacity) {
-        byte[] fresh = pool == null ? new byte[Math.max(capacity, 64)] : pool.acquire(capacity);
+        replace(pool == null ? new byte[Math.max(capacity, 64)] : pool.acquire(capacity));
+    }
+
+    private void replace(byte[] fresh) {
         int size = end - start;
         System.arraycopy(array, start, fresh, 0, size);
         if (pool != null) {
