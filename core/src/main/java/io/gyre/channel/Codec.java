@@ -84,7 +84,8 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     public final void onRead(Channel<Payload> channel, Buffer in) {
         input = in;
         // A decoder that returns null may still have consumed something, and then it may find more.
-        for (int before = -1; !link.inbound.halted && !broken; ) {
+        Inbound inbound = link.inbound;
+        for (int before = -1; !inbound.halted && !broken; ) {
             if (!passOne(in)) {
                 int left = in.size();
                 if (left == 0 || left == before) {

@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
 abstract sealed class SizedCodec extends Codec<Bytes, Bytes> permits LengthFieldCodec, VarintCodec {
     static final int UNKNOWN = -1;
 
-    /** The size of the message that is being collected. */
+    /** A smaller frame waits in the input until it is whole. */
+    private static final int MIN_COLLECTED_BYTES = 16 * 1024;
+
+    /** The size of the message whose header has been read. */
     private int pendingBytes = UNKNOWN;
 
     /** Consumes as much of a header as is not part of the message, and returns the message's size; or UNKNOWN. */
@@ -18,21 +21,26 @@ abstract sealed class SizedCodec extends Codec<Bytes, Bytes> permits LengthField
 
     @Override
     protected final @Nullable Bytes decode(Buffer in) throws BadInputException {
-        if (pendingBytes == UNKNOWN) {
-            int size = readHeader(in);
-            if (size == UNKNOWN) {
-                return null;
-            }
-            if (size <= in.size()) {
-                return in.readBytes(size);
-            }
-            pendingBytes = size;
+        int size = pendingBytes == UNKNOWN ? readHeader(in) : pendingBytes;
+        if (size == UNKNOWN) {
+            return null;
         }
-        Bytes frame = collect(in, pendingBytes);
-        if (frame != null) {
-            pendingBytes = UNKNOWN;
+        if (size < MIN_COLLECTED_BYTES) {
+            boolean whole = size <= in.size();
+            pendingBytes = whole ? UNKNOWN : size;
+            return whole ? in.readBytes(size) : null;
         }
+        Bytes frame = collect(in, size);
+        pendingBytes = frame == null ? size : UNKNOWN;
         return frame;
+    }
+
+    @Override
+    protected final @Nullable Bytes decodeLast(Buffer in) throws Exception {
+        if (pendingBytes != UNKNOWN) {
+            throw BadInputException.truncated("the input ended inside a frame of " + pendingBytes + " bytes");
+        }
+        return super.decodeLast(in);
     }
 
     static BadInputException tooLarge(String size, int maxFrameBytes) {
