@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * One connection's life, from its arrival on a loop to {@code onClose}; the same on every transport.
  *
  * <p>All state belongs to the {@code owner} thread. Other threads, and every thread while the connection is between
- * loops, go through the {@link Outbox}. Calls and events only change state and ask to be settled. {@link #settle}, at the
- * end of the turn, does what follows from the state, which is why callbacks never nest.
+ * loops, go through the {@link Outbox}. Calls and events only change state and ask to be settled. {@link #settle}, after a
+ * read or at the end of the turn, does what follows from the state, which is why callbacks never nest.
  */
 final class Link extends Identity implements Stream.Events {
     private static final CloseReason CLOSED = CloseReason.of(Kind.CLOSED, "close() was called");
@@ -567,6 +567,7 @@ final class Link extends Identity implements Stream.Events {
 
     @Override
     public void onReceived(ByteBuffer memory, int offset, int length) {
+        boolean settles = isAttached() && reserveSettling();
         try {
             if (isLoop()) {
                 takePosted();
@@ -574,6 +575,9 @@ final class Link extends Identity implements Stream.Events {
             inbound.received(memory, offset, length);
         } catch (Throwable thrown) {
             abort(explain(thrown));
+        }
+        if (settles) {
+            settleNow();
         }
     }
 

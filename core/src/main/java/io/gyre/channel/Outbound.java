@@ -23,7 +23,8 @@ final class Outbound {
     /** So is any but a short one, if the loop's channels have this much between them. */
     private static final int STRAINED_POOL_BYTES = 4 * 1024 * 1024;
 
-    private static final int PROMPT_REPLY_BYTES = 8 * 1024;
+    private static final int MIN_FORWARD_BYTES = 8 * 1024;
+    private static final int MAX_ATTENTION_BYTES = 16 * 1024;
     private static final int MIN_OFFER_BYTES = 16 * 1024;
 
     private static final int FLUSH_BYTES_PER_TURN = 1024 * 1024;
@@ -67,7 +68,10 @@ final class Outbound {
     private State state = State.OPEN;
     private Flow flow = Flow.READY;
     private @Nullable Receipts receipts;
-    private final int attentionBytes;
+
+    /** How much may be queued before a write needs a closer look. */
+    private final short attentionBytes;
+
     private int heldBytes;
 
     /** The length of the last send, or as much of it as the kernel took. */
@@ -90,7 +94,8 @@ final class Outbound {
 
     Outbound(Link link) {
         this.link = link;
-        attentionBytes = link.limits.attentionBytes();
+        attentionBytes = (short) Math.min(
+                Math.min(link.limits.highWaterBytes(), link.limits.maxQueuedOutputBytes()), MAX_ATTENTION_BYTES);
     }
 
     boolean isWriting() {
@@ -320,24 +325,21 @@ final class Outbound {
 
     /** Input is about to be delivered. Its replies are likely as long as the last ones, so make room for them at once. */
     void expectReplies() {
-        if (!waiting && offeredBytes > 0) {
-            link.settleLater();
+        if (!waiting) {
             link.reactor.pool.reserve(queue.tail, Math.min(offeredBytes, MAX_REPLY_GUESS_BYTES));
         }
     }
 
-    /** Input has been delivered. Replies that are too long to batch go at once, while they are in the CPU's cache. */
+    /** Input has been delivered. If it had no replies, their room is given back. */
     void afterReplies() {
         if (queue.tail.isEmpty()) {
             link.reactor.pool.tidy(queue.tail);
-        } else if (queue.tail.size() > PROMPT_REPLY_BYTES) {
-            send();
         }
     }
 
     /** Sends input that is being passed on unread from where the kernel put it, if nothing is ahead of it. */
     void forward(Buffer input) {
-        if (input.size() > PROMPT_REPLY_BYTES && flow == Flow.READY && queuedBytes() == 0 && link.isAttached()) {
+        if (input.size() > MIN_FORWARD_BYTES && flow == Flow.READY && queuedBytes() == 0 && link.isAttached()) {
             try {
                 link.reactor.pool.offerLent(input, link.stream()::forward);
                 activeAtNanos = link.reactor.now();

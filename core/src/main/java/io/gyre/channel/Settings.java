@@ -11,8 +11,6 @@ import java.time.Duration;
  * @param <B> the bootstrap, so that calls can be chained
  */
 public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
-    private static final int MAX_ATTENTION_BYTES = 16 * 1024;
-
     private boolean noDelay = true;
     private boolean keepAlive;
     private int sendBufferBytes;
@@ -111,7 +109,6 @@ public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
         return new Limits(
                 lowWaterBytes,
                 highWaterBytes,
-                (int) Math.min(Math.min(highWaterBytes, MAX_ATTENTION_BYTES), maxQueuedOutputBytes),
                 maxQueuedOutputBytes,
                 maxUnreadInputBytes,
                 maxPendingWrites,

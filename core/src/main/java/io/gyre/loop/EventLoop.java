@@ -157,7 +157,7 @@ public final class EventLoop implements Executor {
     }
 
     /**
-     * Runs a task at the end of a turn, after the turn's other tasks and just before output is sent.
+     * Runs a task at the end of a turn, after the turn's other tasks and before their output is sent.
      *
      * @throws RejectedExecutionException if the loop has ended, or {@code maxPendingTasks} are waiting
      */

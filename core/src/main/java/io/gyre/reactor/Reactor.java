@@ -20,7 +20,7 @@ public final class Reactor {
     private static final int TASKS_PER_CLOCK_READ = 64;
 
     /** The loop's thread. */
-    public final LoopThread thread = (LoopThread) Thread.currentThread();
+    public final Thread thread = Thread.currentThread();
 
     /** The loop's I/O and clock. */
     public final Transport transport;
@@ -42,6 +42,7 @@ public final class Reactor {
     private final ArrayList<Resident> residents = new ArrayList<>();
     private final ArrayDeque<Resident> unsettled = new ArrayDeque<>();
     private final ArrayDeque<Runnable> nextTurn = new ArrayDeque<>();
+    private final List<Runnable> unstarted = ((LoopThread) thread).unstarted;
     private long now;
 
     /** Goes up before and after each poll, so it is odd inside one. The watchdog reads it. */
@@ -171,12 +172,10 @@ public final class Reactor {
     /** Settles the residents that have asked so far. Those that ask meanwhile get the next turn. */
     public void settle() {
         for (int count = unsettled.size(); count > 0; count--) {
-            Resident resident = unsettled.remove();
-            resident.unsettled = false;
-            resident.settle();
+            unsettled.remove().settleNow();
         }
-        if (!thread.unstarted.isEmpty()) {
-            VirtualThreads.startAll(thread.unstarted);
+        if (!unstarted.isEmpty()) {
+            VirtualThreads.startAll(unstarted);
         }
         while (!nextTurn.isEmpty()) {
             tasks.addLocal(nextTurn.remove());

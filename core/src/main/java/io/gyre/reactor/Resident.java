@@ -15,6 +15,22 @@ public abstract class Resident {
         return unsettled;
     }
 
+    /**
+     * Marks it as waiting to be settled without putting it in the list, unless it is there already. If this returns true,
+     * the caller must follow with {@link #settleNow}.
+     */
+    protected final boolean reserveSettling() {
+        boolean reserved = !unsettled;
+        unsettled = true;
+        return reserved;
+    }
+
+    /** Settles it while its memory is still in the CPU's cache. */
+    protected final void settleNow() {
+        unsettled = false;
+        settle();
+    }
+
     /** Does the work that was put off until the end of the turn with {@link Reactor#settleLater}. */
     protected abstract void settle();
 

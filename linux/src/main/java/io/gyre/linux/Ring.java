@@ -157,16 +157,18 @@ final class Ring {
         return submissionTail == submissionHead;
     }
 
-    /** Hands over the completions that are there now, and returns how many. */
-    int reap(Completions handler) {
-        int count = Memory.getInt(completionTailAt) - completionHead;
+    int completionCount() {
+        return Memory.getInt(completionTailAt) - completionHead;
+    }
+
+    /** Hands over the first {@code count} completions. */
+    void reap(int count, Completions handler) {
         for (int i = 0; i < count; i++) {
             long completion = completions + (long) (completionHead++ & completionMask) * COMPLETION_BYTES;
             long resultAndFlags = Memory.getLong(completion + 8);
             handler.onCompletion(Memory.getLong(completion), (int) resultAndFlags, (int) (resultAndFlags >>> 32));
         }
         Memory.putInt(completionHeadAt, completionHead);
-        return count;
     }
 
     private void submitEarly() {

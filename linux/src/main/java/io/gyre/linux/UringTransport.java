@@ -74,8 +74,9 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
 
     @Override
     public boolean dispatch() {
-        int count = ring.reap(this);
+        int count = ring.completionCount();
         loneSends = count <= QUIET_TURN_EVENTS ? count : 0;
+        ring.reap(count, this);
         return runDeferred() || count > 0;
     }
 
