@@ -43,11 +43,19 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
      * bytes left over are reported as a truncated message.
      */
     protected @Nullable I decodeLast(Buffer in) throws Exception {
-        long left = in.size() + (collector == null ? 0L : collector.size());
-        if (left > 0 || collector != null) {
+        if (!in.isEmpty() || isInsideMessage()) {
+            long left = in.size() + (collector == null ? 0L : collector.size());
             throw BadInputException.truncated("the input ended inside a message, with " + left + " bytes of it unread");
         }
         return null;
+    }
+
+    /**
+     * Whether part of a message has been consumed, so that an EOF or an upgrade now would cut it. Override it if
+     * {@link #decode} consumes a header before it has the rest.
+     */
+    protected boolean isInsideMessage() {
+        return collector != null;
     }
 
     /**
@@ -184,7 +192,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
 
     @Override
     final void onDetach() {
-        if (removed && collector != null) {
+        if (removed && isInsideMessage()) {
             link.failNow(Parking.decodedPastUpgrade(this));
         }
         collector = null;

@@ -36,11 +36,8 @@ abstract sealed class SizedCodec extends Codec<Bytes, Bytes> permits LengthField
     }
 
     @Override
-    protected final @Nullable Bytes decodeLast(Buffer in) throws Exception {
-        if (pendingBytes != UNKNOWN) {
-            throw BadInputException.truncated("the input ended inside a frame of " + pendingBytes + " bytes");
-        }
-        return super.decodeLast(in);
+    protected final boolean isInsideMessage() {
+        return pendingBytes != UNKNOWN;
     }
 
     static BadInputException tooLarge(String size, int maxFrameBytes) {

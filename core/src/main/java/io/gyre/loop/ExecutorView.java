@@ -173,13 +173,13 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
 
         @Override
         public V get() throws InterruptedException, ExecutionException {
-            guard();
+            LoopThread.refuseToWaitFor(this);
             return super.get();
         }
 
         @Override
         public V get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-            guard();
+            LoopThread.refuseToWaitFor(this);
             return super.get(timeout, unit);
         }
 
@@ -193,12 +193,6 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
             return other == this
                     ? 0
                     : Long.compare(getDelay(TimeUnit.NANOSECONDS), other.getDelay(TimeUnit.NANOSECONDS));
-        }
-
-        private void guard() {
-            if (!isDone()) {
-                LoopThread.refuseToWait("Waiting for a future");
-            }
         }
     }
 }

@@ -10,30 +10,24 @@ import org.jspecify.annotations.Nullable;
 public final class GuardedFuture<T extends @Nullable Object> extends CompletableFuture<T> {
     @Override
     public T get() throws InterruptedException, ExecutionException {
-        guard();
+        LoopThread.refuseToWaitFor(this);
         return super.get();
     }
 
     @Override
     public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-        guard();
+        LoopThread.refuseToWaitFor(this);
         return super.get(timeout, unit);
     }
 
     @Override
     public T join() {
-        guard();
+        LoopThread.refuseToWaitFor(this);
         return super.join();
     }
 
     @Override
     public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
         return new GuardedFuture<>();
-    }
-
-    private void guard() {
-        if (!isDone()) {
-            LoopThread.refuseToWait("Waiting for a future");
-        }
     }
 }

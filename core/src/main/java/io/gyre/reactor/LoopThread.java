@@ -2,6 +2,7 @@ package io.gyre.reactor;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Future;
 
 /** The thread of an event loop: a platform thread, since the kernel ties a ring to the thread that made it. */
 public final class LoopThread extends Thread {
@@ -12,6 +13,13 @@ public final class LoopThread extends Thread {
     public LoopThread(String name, boolean daemon, Runnable body) {
         super(null, body, name, 0, false);
         setDaemon(daemon);
+    }
+
+    /** As {@link #refuseToWait}, unless the future is done. */
+    public static void refuseToWaitFor(Future<?> future) {
+        if (!future.isDone()) {
+            refuseToWait("Waiting for a future");
+        }
     }
 
     /** Throws if the caller is any loop's thread, where a wait would stall every channel and may never end. */
