@@ -3,6 +3,7 @@ package io.gyre.contract;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gyre.buffer.Bytes;
 import io.gyre.channel.BadInputException;
 import io.gyre.channel.BlockingChannel;
 import io.gyre.channel.ChannelClosedException;
@@ -53,6 +54,27 @@ class BlockingViewTest {
             });
             OffLoop.awaitWaiting(sender.thread());
             return sender;
+        }
+    }
+
+    @OnEveryTransport
+    void bothEndsCanUpgradeAndGoOnBlocking(Rig rig) throws Exception {
+        var oneAtATime = Offload.virtualThreads().oneAtATime();
+        var server = rig.serve(p -> p.add(Codecs.lines()).blocking(oneAtATime, lines -> {
+            lines.send("to " + lines.receive());
+            var frames = lines.upgrade(next -> next.add(Codecs.lengthPrefixed()));
+            frames.send(Bytes.of("first"));
+            frames.send(frames.receive());
+        }));
+        var lines =
+                rig.client().blocking(oneAtATime, p -> p.add(Codecs.lines())).connect(server.localAddress());
+        lines.send("frames");
+        assertThat(lines.receive()).isEqualTo("to frames");
+        try (var frames = lines.upgrade(next -> next.add(Codecs.lengthPrefixed()))) {
+            frames.send(Bytes.of("a\nb"));
+            assertThat(frames.receive()).isEqualTo(Bytes.of("first"));
+            assertThat(frames.receive()).isEqualTo(Bytes.of("a\nb"));
+            assertThat(frames.receive()).isNull();
         }
     }
 

@@ -5,8 +5,10 @@ import static io.gyre.contract.Bulk.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.CloseReason.Kind;
+import io.gyre.codec.Codecs;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -15,6 +17,19 @@ import java.util.concurrent.TimeUnit;
 
 /** What a handler is given when the peer's EOF or reset comes close behind its data, or during a pause. */
 class EndOfInputTest {
+    @OnEveryTransport
+    void theLoopSleepsWhileAPeerThatHasShutItsOutputDoesNotRead(Rig rig) throws Exception {
+        var reply = Bytes.copyOf(Wire.random(rig.setup.cramped ? 400_000 : 16_000_000, 1));
+        var handler = new Recorder<String, Bytes>();
+        var client = rig.connect(rig.serve(
+                p -> p.add(Codecs.bytes()).map(Bytes::text, (Bytes b) -> b).handle(handler)));
+        handler.channel().write(reply);
+        client.shutdownOutput();
+        Rig.await("the EOF has begun the close", () -> !handler.opened.join().isOpen());
+        Rig.assertSleeps(rig.loop());
+        assertThat(Bytes.copyOf(client.getInputStream().readAllBytes())).isEqualTo(reply);
+    }
+
     @OnEveryTransport
     void everyByteIsDeliveredBeforeTheEofThatCameWithIt(Rig rig) throws Exception {
         var received = new ByteArrayOutputStream();

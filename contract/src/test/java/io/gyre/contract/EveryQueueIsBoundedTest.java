@@ -12,6 +12,7 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelClosedException;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
+import io.gyre.codec.Codecs;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,6 +21,15 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** The hard limits and deadlines. {@link BackpressureTest} has what keeps a channel away from them. */
 class EveryQueueIsBoundedTest {
     private static final Duration SHORT = Duration.ofMillis(150);
+
+    @OnEveryTransport
+    void aSmallLimitOnOutputStillExcusesOneMessage(Rig rig) throws Exception {
+        var client = rig.connect(Rig.bind(rig.server()
+                .maxQueuedOutputBytes(20_000)
+                .pipeline(p -> p.add(Codecs.lines()).handle((channel, _) -> channel.write("x".repeat(30_000))))));
+        Wire.write(client, "go\n");
+        assertThat(client.getInputStream().readNBytes(30_001)).endsWith('x', '\n');
+    }
 
     @OnEveryTransport
     void tooMuchQueuedOutputAbortsTheChannel(Rig rig) throws Exception {

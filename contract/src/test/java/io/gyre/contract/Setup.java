@@ -42,7 +42,7 @@ enum Setup {
 
     EventLoopGroup.Builder builder() {
         return this == IO_URING_CRAMPED
-                ? EventLoopGroup.builder().transport(new UringProvider(8, 4, 4096, false))
+                ? EventLoopGroup.builder().transport(new UringProvider(8, 4, 4096, 0, false))
                 : EventLoopGroup.builder().transport(kind);
     }
 }

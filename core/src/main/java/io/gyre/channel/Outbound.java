@@ -188,7 +188,9 @@ final class Outbound extends Sender {
 
     private void onBacklog(long bytesBefore) {
         long queuedBytes = queuedBytes();
-        queue.noteMessage(queuedBytes - bytesBefore, heldBytes);
+        if (queuedBytes - bytesBefore > attentionBytes) {
+            queue.noteMessage(queuedBytes - bytesBefore, heldBytes);
+        }
         if (queuedBytes > link.limits.highWaterBytes() || isHeldBack()) {
             becomeUnwritable();
             link.inbound.onOutputFull();

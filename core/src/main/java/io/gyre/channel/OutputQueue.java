@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * that the tail, which encoders write into. It belongs to the loop.
  */
 final class OutputQueue implements Stream.Source {
-    /** From this size, {@link Bytes} wait by reference, and a message is large enough for limits to excuse it. */
+    /** From this size, {@link Bytes} wait by reference. */
     static final int BY_REFERENCE_BYTES = 16 * 1024;
 
     private static final int PIECE_BYTES = 32 * 1024;
@@ -80,15 +80,13 @@ final class OutputQueue implements Stream.Source {
         }
     }
 
-    /** Notes the size of the message that was just written, of which a stage may still hold some. */
+    /** Notes the size of a large message that was just written, of which a stage may still hold some. */
     void noteMessage(long bytes, long heldBytes) {
-        if (bytes >= BY_REFERENCE_BYTES) {
-            Backlog to = backlog();
-            while (!to.largest.isEmpty() && to.largest.getLast().bytes <= bytes) {
-                to.largest.removeLast();
-            }
-            to.largest.add(new Message(bytes, to.sentBytes + size() + heldBytes));
+        Backlog to = backlog();
+        while (!to.largest.isEmpty() && to.largest.getLast().bytes <= bytes) {
+            to.largest.removeLast();
         }
+        to.largest.add(new Message(bytes, to.sentBytes + size() + heldBytes));
     }
 
     /** The most that any one message has left to send. */

@@ -72,7 +72,7 @@ abstract sealed class Sender permits Outbound {
     Sender(Link link) {
         this.link = link;
         attentionBytes = (short) Math.min(
-                Math.min(link.limits.highWaterBytes(), link.limits.maxQueuedOutputBytes()), MAX_ATTENTION_BYTES);
+                Math.min(link.limits.highWaterBytes(), link.limits.maxQueuedOutputBytes() / 4), MAX_ATTENTION_BYTES);
     }
 
     boolean isWaiting() {

@@ -8,15 +8,14 @@ import java.util.ArrayDeque;
 /** The transport over io_uring, with one system call in a turn for all its small sends and all its receives. */
 final class UringTransport extends LinuxTransport implements Ring.Completions {
     static final int POLL_ADD = 6;
+    static final int POLL_MULTISHOT = 1;
     static final int MORE = 2;
 
-    private static final int POLL_MULTISHOT = 1;
     private static final int CLOSE_QUIETLY = 19 | (64 << 8);
     private static final long WAKE_TAG = -1;
     private static final long IGNORED_TAG = -2;
     private static final int MAX_BATCHED_SEND_BYTES = 8 * 1024;
     private static final int BATCH_BYTES = 512 * 1024;
-    private static final int QUIET_TURN_EVENTS = 3;
     private static final int CLOSE_ATTEMPTS = 1000;
     private static final long CLOSE_POLL_NANOS = 5_000_000;
 
@@ -36,6 +35,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     /** So that their completions fit the queue. */
     private final int maxBatchedSends;
 
+    private final int quietTurnEvents;
     private int batchedSends;
     private int batchedBytes;
 
@@ -56,6 +56,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
         }
         newFeatures = sizes.newFeatures();
         hasReceiveBudget = newFeatures;
+        quietTurnEvents = sizes.quietTurnEvents();
         maxBatchedSends = 4 * sizes.entries();
     }
 
@@ -75,7 +76,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     @Override
     public boolean dispatch() {
         int count = ring.completionCount();
-        loneSends = count <= QUIET_TURN_EVENTS ? count : 0;
+        loneSends = count <= quietTurnEvents ? count : 0;
         ring.reap(count, this);
         return runDeferred() || count > 0;
     }

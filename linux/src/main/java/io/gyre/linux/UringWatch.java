@@ -1,6 +1,11 @@
 package io.gyre.linux;
 
-/** A watch made of one-shot polls. It is only ever wanted for one set of events, or for none. */
+/**
+ * A watch made of polls. It is only ever wanted for one set of events, or for none.
+ *
+ * <p>io_uring reports the peer's FIN to every poll, asked for or not. A one-shot poll for room to send would then end
+ * at once, again and again, so that one stays armed and what it did not ask for is ignored.
+ */
 sealed class UringWatch extends UringEndpoint implements Watch permits UringAccept {
     private final Events events;
     private int wanted;
@@ -29,7 +34,9 @@ sealed class UringWatch extends UringEndpoint implements Watch permits UringAcce
 
     @Override
     void arm(long tag) {
-        Memory.putInt(transport.ring.prepare(UringTransport.POLL_ADD, fd, tag) + Ring.OPERATION_FLAGS, wanted);
+        long entry = transport.ring.prepare(UringTransport.POLL_ADD, fd, tag);
+        Memory.putInt(entry + Ring.OPERATION_FLAGS, wanted);
+        Memory.putInt(entry + Ring.LENGTH, wanted == OUT ? UringTransport.POLL_MULTISHOT : 0);
     }
 
     @Override
@@ -37,11 +44,11 @@ sealed class UringWatch extends UringEndpoint implements Watch permits UringAcce
         if (wanted == 0 || result == -Errno.ECANCELED) {
             return;
         }
-        if (result >= 0) {
-            events.onReady(result);
-        } else {
+        if (result < 0) {
             wanted = 0;
             events.onWatchFailed(new Errno(result));
+        } else if ((result & (wanted | ERROR_OR_HANGUP)) != 0) {
+            events.onReady(result);
         }
     }
 
