@@ -114,6 +114,6 @@ class OffLoopUpgradeTest {
         assertThat(rig.warnings)
                 .anySatisfy(log -> assertThat(log.getThrown())
                         .isInstanceOf(IllegalStateException.class)
-                        .hasMessageContaining("Offload.oneAtATime()"));
+                        .hasMessageContaining("oneAtATime()"));
     }
 }

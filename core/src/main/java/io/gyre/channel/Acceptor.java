@@ -56,8 +56,9 @@ final class Acceptor extends Resident implements Listener.Events {
             } catch (UnsupportedOperationException noSuchFamily) {
                 // Try the next.
             } catch (IOException e) {
-                throw (IOException)
-                        new BindException("cannot listen on " + address + ": " + e.getMessage()).initCause(e);
+                throw (IOException) new BindException("cannot listen on " + address.getHostString() + " port "
+                                + address.getPort() + ": " + e.getMessage())
+                        .initCause(e);
             }
         }
         throw new BindException("cannot listen on " + candidates + ": this system lacks the address family");

@@ -181,9 +181,10 @@ final class Chain extends Layer<Buffer, Payload> {
             throw new IllegalStateException("a channel cannot be upgraded while a message is being encoded");
         }
         if (!caller.isBetweenMessages()) {
-            throw new IllegalStateException("messages past the current one may already be decoded; upgrade inside one"
-                    + " of the channel's callbacks, or call pauseReading() there first; offloaded or blocking code"
-                    + " needs Offload.oneAtATime()");
+            throw new IllegalStateException(
+                    "messages past the current one may already be decoded; call upgrade or admit inside one"
+                            + " of the channel's callbacks, or call pauseReading() there first. Offloaded or blocking code needs"
+                            + " an Offload that is set to oneAtATime()");
         }
     }
 

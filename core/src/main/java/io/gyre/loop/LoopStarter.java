@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.ServiceLoader;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
@@ -33,7 +34,8 @@ record LoopStarter(String name, int count, LoopSettings settings, TransportProvi
                 }
                 return started;
             } catch (IOException e) {
-                refusals.add("no " + kind + ": " + e.getMessage());
+                boolean same = Objects.equals(e.getMessage(), failure.getMessage());
+                refusals.add("no " + kind + (same ? " either" : ": " + e.getMessage()));
                 failure = e;
             }
         }

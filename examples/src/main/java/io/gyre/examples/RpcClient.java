@@ -13,8 +13,8 @@ import picocli.CommandLine.Parameters;
 
 @Command(name = "rpc-client", description = "Makes one call to rpc for each text, all at once, and prints the replies.")
 final class RpcClient implements Runnable {
-    @Option(names = "--port", required = true, description = "The server's port.")
-    int port;
+    @Option(names = "--port", description = "The server's port.")
+    int port = 8007;
 
     @Option(names = "--host", description = "The server's name or address.")
     String host = "127.0.0.1";

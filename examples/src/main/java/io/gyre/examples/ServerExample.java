@@ -9,8 +9,8 @@ import picocli.CommandLine.Option;
 
 /** What every example server does: it reads the common options, listens, and drains when it is told to stop. */
 abstract class ServerExample implements Callable<Integer> {
-    @Option(names = "--port", required = true, description = "The port to listen on; 0 picks a free one.")
-    int port;
+    @Option(names = "--port", description = "The port to listen on; 0 picks a free one.")
+    int port = 8007;
 
     @Option(names = "--host", description = "The address to listen on.")
     String host = "127.0.0.1";

@@ -64,7 +64,7 @@ class ExamplesTest {
 
     @ParameterizedTest
     @CsvSource({
-        "echo, --port",
+        "echo --port, --port",
         "echo --port 70000, 70000",
         "echo --port 0 --boss -1, boss",
         "frames --port 0 --transport pigeon, pigeon"
