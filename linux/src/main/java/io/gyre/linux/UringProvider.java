@@ -17,7 +17,7 @@ public record UringProvider(int entries, int buffers, int bufferBytes, int quiet
         implements TransportProvider {
     /** The usual sizes. A ring takes about 200 KiB of {@code RLIMIT_MEMLOCK}. */
     public UringProvider() {
-        this(1024, 64, 128 * 1024, 3, true);
+        this(1024, 128, 64 * 1024, 3, true);
     }
 
     @Override

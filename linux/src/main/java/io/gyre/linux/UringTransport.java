@@ -37,6 +37,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
 
     private final int quietTurnEvents;
     private int batchedSends;
+    private int newSends;
     private int batchedBytes;
 
     /** A batch's completions end the next wait, and so cost a turn. In a quiet turn, calls of their own cost less. */
@@ -66,7 +67,13 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
         for (int i = 0; i < buffers.count && !starved.isEmpty(); i++) {
             starved.remove().feed();
         }
-        ring.enter(hasDeferred() || !starved.isEmpty() ? 0 : timeoutNanos);
+        if (newSends > 0) {
+            // The kernel makes two passes, and between them they must not run out of buffers.
+            ring.enterExpecting(Math.min(newSends, buffers.count / 2));
+            newSends = 0;
+        } else {
+            ring.enter(hasDeferred() || !starved.isEmpty() ? 0 : timeoutNanos);
+        }
         if (ring.hasSubmittedAll()) {
             batchedSends = 0;
             batchedBytes = 0;
@@ -125,6 +132,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
         int offset = batchedBytes;
         source.copyTo(batchMemory.bytes(), offset, length);
         batchedSends++;
+        newSends++;
         batchedBytes += length;
         return batchMemory.address() + offset;
     }
