@@ -121,7 +121,7 @@ public final class Buffer extends Window implements Payload {
 
     /**
      * Consumes {@code count} bytes as a value that can be kept. Values of 256 to 2,048 bytes that arrived together may
-     * share an array of up to sixteen times their size; to keep only a few of many for long, copy them.
+     * share an array of up to sixteen times their size; see {@link Bytes#compact}.
      */
     public Bytes readBytes(int count) {
         checkOwner();

@@ -94,6 +94,14 @@ public final class Bytes implements Payload, Comparable<Bytes> {
         return new Bytes(array, offset + from, to - from);
     }
 
+    /**
+     * These bytes in memory of their own. A slice, or a message from {@link Buffer#readBytes}, may share an array and
+     * keep all of it alive; call this before keeping a few of very many for long.
+     */
+    public Bytes compact() {
+        return size == array.length ? this : new Bytes(toArray(), 0, size);
+    }
+
     /** A copy, as an array. */
     public byte[] toArray() {
         return Arrays.copyOfRange(array, offset, offset + size);

@@ -107,7 +107,20 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
         }
     }
 
+    /**
+     * Decodes one message and passes it up. HotSpot inlines no method of more than 325 bytes, and the assertions keep
+     * this one above that. It is then compiled by itself, with the handler and the encoder inlined and its values in
+     * registers; inlined into its callers it runs out of both, and a small message costs up to half as much again.
+     */
     private boolean passOne(Buffer in) {
+        assert link.isLoop() : link + " decodes on " + Thread.currentThread();
+        assert link.chain.isInCallback() : link + " decodes outside a callback, in " + getClass();
+        assert !link.outbound.isWriting() : link + " decodes inside a write, in " + getClass();
+        assert !link.inbound.halted : link + " decodes while halted, in " + getClass();
+        assert !link.inbound.isDiscarding() : link + " decodes after a close, in " + getClass();
+        assert !removed : link + " decodes after an upgrade, in " + getClass();
+        assert !link.isClosed() : link + " decodes when closed, in " + getClass();
+        assert !broken : link + " decodes after a failure, in " + getClass();
         I message;
         try {
             message = decode(in);
@@ -147,6 +160,11 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
 
     @Override
     protected final void onWrite(Channel<Payload> channel, O message) throws Exception {
+        accept(message);
+    }
+
+    @Override
+    final void accept(O message) throws Exception {
         Layer<Buffer, Payload> layer = below;
         Buffer out = sink != null ? sink : new Buffer();
         Bytes body = encodeWhole(message, out);

@@ -144,7 +144,7 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     public void onClose(Channel<O> channel, CloseReason reason) throws Exception {}
 
     @Override
-    final void accept(O2 message) throws Exception {
+    void accept(O2 message) throws Exception {
         onWrite(below, message);
     }
 

@@ -21,17 +21,19 @@ abstract sealed class SizedCodec extends Codec<Bytes, Bytes> permits LengthField
 
     @Override
     protected final @Nullable Bytes decode(Buffer in) throws BadInputException {
-        int size = pendingBytes == UNKNOWN ? readHeader(in) : pendingBytes;
+        int size = pendingBytes;
         if (size == UNKNOWN) {
-            return null;
+            size = readHeader(in);
+        } else {
+            pendingBytes = UNKNOWN;
         }
-        if (size < MIN_COLLECTED_BYTES) {
-            boolean whole = size <= in.size();
-            pendingBytes = whole ? UNKNOWN : size;
-            return whole ? in.readBytes(size) : null;
+        if (size >= 0 && size < MIN_COLLECTED_BYTES && size <= in.size()) {
+            return in.readBytes(size);
         }
-        Bytes frame = collect(in, size);
-        pendingBytes = frame == null ? size : UNKNOWN;
+        Bytes frame = size >= MIN_COLLECTED_BYTES ? collect(in, size) : null;
+        if (frame == null) {
+            pendingBytes = size;
+        }
         return frame;
     }
 

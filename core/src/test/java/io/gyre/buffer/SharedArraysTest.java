@@ -48,6 +48,8 @@ class SharedArraysTest {
             for (Bytes message : reader.kept) {
                 assertThat(message).isEqualTo(Bytes.copyOf(reader.stream, at, message.size()));
                 assertThat(message.array.length).isLessThanOrEqualTo(16 * message.size());
+                assertThat(message.compact()).isEqualTo(message);
+                assertThat(message.compact().array).hasSize(message.size());
                 at += message.size();
             }
             assertThat(reader.kept).anyMatch(message -> message.array.length > message.size());
