@@ -1,6 +1,7 @@
 package io.gyre.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason.Kind;
@@ -12,13 +13,57 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** How far input may run ahead of an offloaded handler, and its output ahead of the peer. */
 class OffloadBackpressureTest {
     private static final int UPLOAD_LINES = 2 * OffLoop.BULK_LINES;
+
+    /** The cramped ring stands for older kernels, where a read cannot be kept to its window. */
+    @OnEveryTransport
+    void clientsThatFloodASlowHandlerAreHeldBackAndNotEvicted(Rig rig) throws Exception {
+        assumeFalse(rig.setup == Setup.IO_URING_CRAMPED);
+        var group = rig.group(builder -> builder.maxBufferedBytes(1_600_000));
+        var server = Rig.bind(rig.server(group, group)
+                .pipeline(p -> p.add(Codecs.lines()).offload((channel, _) -> {
+                    Thread.sleep(2);
+                    channel.write("");
+                })));
+        List<Future<byte[]>> answers = new ArrayList<>();
+        try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+            for (int i = 0; i < 100; i++) {
+                var client = rig.connect(server);
+                answers.add(threads.submit(() -> {
+                    Wire.write(client, ("x".repeat(999) + "\n").repeat(150));
+                    return client.getInputStream().readNBytes(150);
+                }));
+            }
+        }
+        for (Future<byte[]> answer : answers) {
+            assertThat(answer.get()).hasSize(150);
+        }
+    }
+
+    @OnEveryTransport
+    void messagesThatOutliveTheirConnectionStayInTheBudgetUntilTheyAreHandled(Rig rig) throws Exception {
+        var group = rig.group(builder -> builder.maxBufferedBytes(1 << 20));
+        var budget = group.next().reactor().budget;
+        var gate = new CountDownLatch(1);
+        var server = Rig.bind(
+                rig.server(group, group).pipeline(p -> p.add(Codecs.lines()).offload((_, _) -> gate.await())));
+        var client = rig.connect(server);
+        Wire.write(client, ("x".repeat(999) + "\n").repeat(20));
+        Rig.await("all are in the mailbox", () -> budget.totalBytes() > 20_000);
+        Wire.reset(client);
+        Rig.await("the connection has closed", () -> server.connections() == 0);
+        assertThat(budget.totalBytes()).isGreaterThan(20_000);
+        gate.countDown();
+        Rig.await("the budget is empty", () -> budget.totalBytes() == 0);
+    }
 
     @OnEveryTransport
     void theMailboxIsBoundedByCount(Rig rig) throws Exception {

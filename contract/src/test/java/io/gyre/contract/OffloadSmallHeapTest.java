@@ -19,7 +19,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Many pipelining clients against a blocking handler, in a JVM with little heap. */
 class OffloadSmallHeapTest {
     private static final int CLIENTS = 1000;
-    private static final int PIPELINED = Integer.getInteger("offload.pipelined", 15);
+    private static final int PIPELINED = 15;
 
     static Stream<TransportKind> transports() {
         return Setup.available().stream().map(setup -> setup.kind).distinct();

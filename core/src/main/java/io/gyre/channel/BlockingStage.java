@@ -51,7 +51,8 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
     }
 
     private void start(BlockingChannel.Session<I, O> code) {
-        Runnable release = holdShutdown();
+        var work = new Aftermath(link.reactor);
+        aftermath = work;
         try {
             offload.executor().execute(() -> {
                 try {
@@ -62,10 +63,10 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
                         link.fail(thrown instanceof ChannelClosedException && failure != null ? failure : thrown);
                     }
                 }
-                release.run();
+                work.finish();
             });
         } catch (Throwable refusal) {
-            release.run();
+            work.finish();
             rejected(refusal);
         }
     }

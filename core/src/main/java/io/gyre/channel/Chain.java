@@ -67,6 +67,10 @@ final class Chain extends Layer<Buffer, Payload> {
         return link.inbound.consumedBytes();
     }
 
+    boolean isStraining() {
+        return top instanceof Mailbox<?, ?> mailbox && mailbox.isStraining();
+    }
+
     boolean isTop(Layer<?, ?> layer) {
         return layer == top;
     }

@@ -93,10 +93,11 @@ final class Inbound {
         try {
             link.reactor.pool.lend(input, memory, offset, length);
             link.outbound.expectReplies();
+            int growth = link.chain.isStraining() ? 0 : length;
             deliver();
             windowBytes = (halted && !input.isEmpty())
                     ? Math.max(windowBytes / 2, MIN_WINDOW_BYTES)
-                    : Math.min(windowBytes + length, Stream.MAX_WINDOW_BYTES);
+                    : Math.min(windowBytes + growth, Stream.MAX_WINDOW_BYTES);
         } finally {
             tidy();
         }

@@ -33,7 +33,7 @@ final class Link extends Identity implements Stream.Events {
     private static final CloseReason SHUTDOWN = CloseReason.of(Kind.SHUTDOWN, "the server or its loop shut down");
 
     /** Less than this is not worth an account with the budget. */
-    private static final int UNCHARGED_BYTES = 2048;
+    static final int UNCHARGED_BYTES = 2048;
 
     private static final long PROGRESS_CHECK_NANOS = 500_000_000;
     private static final VarHandle OUTBOX = Fields.handle(MethodHandles.lookup(), "outbox", Outbox.class);

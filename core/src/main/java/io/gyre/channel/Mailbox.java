@@ -2,7 +2,6 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.channel.CloseReason.Kind;
-import io.gyre.reactor.Resident;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
@@ -56,6 +55,9 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
     final Offload offload;
     final Object lock = new Object();
     final ArrayDeque<Item<I>> queue = new ArrayDeque<>(2);
+
+    /** Set by the loop once the consumer may outlive the connection. */
+    volatile @Nullable Aftermath aftermath;
 
     // Only the loop touches these.
     private @Nullable Batch<I> filling;
@@ -148,6 +150,13 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
 
     @Override
     public void onClose(Channel<O> channel, CloseReason reason) {
+        Aftermath work = aftermath;
+        if (work != null && !link.reactor.isEvicting()) {
+            synchronized (lock) {
+                collectFinished();
+            }
+            work.charge(unreadBytes(), () -> link.abort(reason));
+        }
         signal(Type.CLOSE, reason);
         wakeConsumer();
     }
@@ -182,12 +191,17 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
 
     @Override
     final long unreadBytes() {
-        return link.isClosed() ? 0 : bytes + (long) items * MESSAGE_OVERHEAD_BYTES;
+        return bytes + (long) items * MESSAGE_OVERHEAD_BYTES;
     }
 
     @Override
     final boolean isBetweenMessages() {
         return offload.maxMessages() == 1 && below.pausedInCallback;
+    }
+
+    /** Whether the consumer is behind while other channels hold a fair part of the budget, so that reads should not grow. */
+    final boolean isStraining() {
+        return items > 0 && link.reactor.budget.totalBytes() > link.reactor.budget.limitBytes() / 16;
     }
 
     final void signal(Type type, @Nullable Object detail) {
@@ -218,30 +232,6 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
     /** Closes the channel because the executor would not take its work. Any thread may call it. */
     final void rejected(Throwable cause) {
         link.close(new CloseReason(Kind.REJECTED, "the offload executor refused its work: " + cause, cause, false));
-    }
-
-    /** For the loop: keeps a shutdown waiting for the consumer's last work, until the returned action is run. */
-    final Runnable holdShutdown() {
-        var reactor = link.reactor;
-        var hold = new Resident() {
-            boolean held = true;
-
-            @Override
-            protected void settle() {}
-
-            @Override
-            protected void drain() {}
-
-            @Override
-            protected void evict(@Nullable Throwable cause) {
-                if (held) {
-                    held = false;
-                    reactor.leave(this);
-                }
-            }
-        };
-        reactor.enter(hold);
-        return () -> reactor.submit(() -> hold.evict(null));
     }
 
     private void publish(@Nullable Signal<I> signal) {

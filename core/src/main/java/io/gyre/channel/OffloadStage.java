@@ -19,7 +19,6 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
     private volatile boolean rejected;
     private volatile boolean streaming;
     private volatile boolean openUnannounced;
-    private volatile Runnable afterClose = () -> {};
 
     // Only the running task writes these. Another thread can never find itself in the first.
     private @Nullable Thread runner;
@@ -53,7 +52,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
     @Override
     public void onClose(Channel<O> channel, CloseReason reason) {
         announceOpen();
-        afterClose = holdShutdown();
+        aftermath = new Aftermath(link.reactor);
         super.onClose(channel, reason);
     }
 
@@ -237,7 +236,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
             } catch (Throwable thrown) {
                 Log.warn("onClose threw on " + link, thrown);
             }
-            afterClose.run();
+            Objects.requireNonNull(aftermath).finish();
         } else if (signal.type() == Type.ERROR) {
             report((Exception) Objects.requireNonNull(signal.detail()));
         } else if (!rejected && signal.type() == Type.OPEN && !link.isAccepted()) {

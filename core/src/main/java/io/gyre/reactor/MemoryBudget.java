@@ -50,7 +50,7 @@ public final class MemoryBudget {
         return totalBytes.get();
     }
 
-    /** Whether channels with a backlog should hold back new work. What they are then due to read can double it. */
+    /** Whether channels with a backlog should hold back new work. Reads that are under way need the other half. */
     public boolean isNearLimit() {
         return totalBytes.get() > limitBytes / 2;
     }
