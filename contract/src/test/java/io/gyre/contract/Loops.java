@@ -89,7 +89,7 @@ final class Loops {
             case NIO, NIO_CRAMPED -> new NioProvider(512, Selector::open);
             case EPOLL, EPOLL_CRAMPED -> new EpollProvider();
             case IO_URING -> new UringProvider();
-            case IO_URING_CRAMPED -> new UringProvider(8, 4, 4096, 0, false);
+            case IO_URING_CRAMPED -> Setup.TINY_RING;
         };
         return new TransportProvider() {
             @Override

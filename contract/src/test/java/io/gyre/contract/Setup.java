@@ -16,6 +16,8 @@ enum Setup {
     IO_URING(TransportKind.IO_URING, false),
     IO_URING_CRAMPED(TransportKind.IO_URING, true);
 
+    static final UringProvider TINY_RING = new UringProvider(8, 4, 4096, 0, false);
+
     final TransportKind kind;
     final boolean cramped;
 
@@ -42,7 +44,7 @@ enum Setup {
 
     EventLoopGroup.Builder builder() {
         return this == IO_URING_CRAMPED
-                ? EventLoopGroup.builder().transport(new UringProvider(8, 4, 4096, 0, false))
+                ? EventLoopGroup.builder().transport(TINY_RING)
                 : EventLoopGroup.builder().transport(kind);
     }
 }

@@ -230,8 +230,10 @@ final class Inbound {
     }
 
     private int readAhead() {
-        boolean enough = link.reactor.budget.isNearLimit() ? !input.isEmpty() : input.size() >= READ_AHEAD_BYTES;
-        return enough ? 0 : link.reactor.budget.isNearLimit() ? MIN_WINDOW_BYTES : windowBytes;
+        if (link.reactor.budget.isNearLimit()) {
+            return input.isEmpty() ? MIN_WINDOW_BYTES : 0;
+        }
+        return input.size() < READ_AHEAD_BYTES ? windowBytes : 0;
     }
 
     /** The peer has shown a sign of life. */

@@ -9,8 +9,6 @@ import io.gyre.channel.CloseReason;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
-import io.gyre.loop.EventLoopGroup;
-import io.gyre.loop.TransportKind;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -22,6 +20,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.HdrHistogram.Histogram;
 import org.HdrHistogram.SingleWriterRecorder;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(name = "demo", description = "Drives a boss/worker server with Gyre's own client, and checks the answers.")
@@ -37,8 +36,8 @@ final class Demo implements Callable<Integer> {
     @Option(names = "--loops", description = "How many worker loops to run.")
     int loops = 2;
 
-    @Option(names = "--transport", description = "One of ${COMPLETION-CANDIDATES}.")
-    TransportKind transport = TransportKind.AUTO;
+    @Mixin
+    TransportOption transport = new TransportOption();
 
     /** Round-trip times, by the worker that answered. Only the clients' one loop records them. */
     private final Map<EventLoop, SingleWriterRecorder> latencies = new LinkedHashMap<>();
@@ -49,9 +48,9 @@ final class Demo implements Callable<Integer> {
 
     @Override
     public Integer call() throws InterruptedException {
-        try (var boss = group("boss", 1);
-                var workers = group("worker", loops);
-                var clients = group("client", 1)) {
+        try (var boss = transport.group("boss", 1);
+                var workers = transport.group("worker", loops);
+                var clients = transport.group("client", 1)) {
             workers.loops().forEach(loop -> latencies.put(loop, new SingleWriterRecorder(2)));
             var server = new ServerBootstrap(boss, workers)
                     .pipeline(p -> {
@@ -104,14 +103,6 @@ final class Demo implements Callable<Integer> {
             since = now;
         }
         return answers;
-    }
-
-    private EventLoopGroup group(String name, int size) {
-        return EventLoopGroup.builder()
-                .name(name)
-                .loops(size)
-                .transport(transport)
-                .build();
     }
 
     /** Sends a new message for each answer. A message names its connection and its number, so no two are alike. */

@@ -1,13 +1,12 @@
 package io.gyre.examples;
 
 import io.gyre.channel.Bootstrap;
-import io.gyre.loop.EventLoopGroup;
-import io.gyre.loop.TransportKind;
 import io.gyre.stage.Caller;
 import io.gyre.stage.Calls;
 import java.util.List;
 import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -19,15 +18,15 @@ final class RpcClient implements Runnable {
     @Option(names = "--host", description = "The server's name or address.")
     String host = "127.0.0.1";
 
-    @Option(names = "--transport", description = "One of ${COMPLETION-CANDIDATES}.")
-    TransportKind transport = TransportKind.AUTO;
+    @Mixin
+    TransportOption transport = new TransportOption();
 
     @Parameters(paramLabel = "TEXT", description = "What to send.")
     List<String> texts = List.of("hello", "world");
 
     @Override
     public void run() {
-        try (var group = EventLoopGroup.builder().loops(1).transport(transport).build();
+        try (var group = transport.group("client", 1);
                 var server = new Caller<>(new Bootstrap(group)
                         .pipeline(p -> RpcMessage.stages(p)
                                 .add(Calls.byId(RpcMessage::id, RpcMessage::id))

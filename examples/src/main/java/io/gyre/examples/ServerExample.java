@@ -2,9 +2,8 @@ package io.gyre.examples;
 
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
-import io.gyre.loop.EventLoopGroup;
-import io.gyre.loop.TransportKind;
 import java.util.concurrent.Callable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** What every example server does: it reads the common options, listens, and drains when it is told to stop. */
@@ -21,8 +20,8 @@ abstract class ServerExample implements Callable<Integer> {
     @Option(names = "--boss", description = "How many loops only accept; with 0, the workers do.")
     int bosses;
 
-    @Option(names = "--transport", description = "One of ${COMPLETION-CANDIDATES}.")
-    TransportKind transport = TransportKind.AUTO;
+    @Mixin
+    TransportOption transport = new TransportOption();
 
     /** Gives the server its pipeline. */
     abstract void configure(ServerBootstrap bootstrap);
@@ -32,8 +31,8 @@ abstract class ServerExample implements Callable<Integer> {
         if (bosses < 0) {
             throw new IllegalArgumentException("--boss must not be negative, but is " + bosses);
         }
-        try (var workers = group("worker", loops);
-                var boss = bosses == 0 ? workers : group("boss", bosses)) {
+        try (var workers = transport.group("worker", loops);
+                var boss = bosses == 0 ? workers : transport.group("boss", bosses)) {
             var bootstrap = new ServerBootstrap(boss, workers);
             configure(bootstrap);
             Server server = bootstrap.bind(host, port).join();
@@ -45,13 +44,5 @@ abstract class ServerExample implements Callable<Integer> {
             server.closed().join();
         }
         return 0;
-    }
-
-    private EventLoopGroup group(String name, int size) {
-        return EventLoopGroup.builder()
-                .name(name)
-                .loops(size)
-                .transport(transport)
-                .build();
     }
 }
