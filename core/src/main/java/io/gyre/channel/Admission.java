@@ -6,7 +6,8 @@ import io.gyre.channel.CloseReason.Kind;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
 import java.time.Duration;
-import java.util.IdentityHashMap;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +19,7 @@ final class Admission {
     private final Link link;
     private final Server server;
     private final Timer deadline;
-    private final IdentityHashMap<Stage<?, ?, ?, ?>, Duration> alarms = new IdentityHashMap<>(2);
+    private final List<Runnable> alarms = new ArrayList<>(0);
     private boolean granted;
     private boolean cleared;
     private @Nullable EventLoop worker;
@@ -43,10 +44,11 @@ final class Admission {
         deadline.cancel();
     }
 
-    /** Stops reading. The move begins when the turn's output has been flushed. */
+    /** Stops reading and removes the handler. The move begins when the turn's output has been flushed. */
     void admit() {
         granted = true;
         stopClock();
+        link.chain.removeUpperStagesForNow();
         link.inbound.restart();
     }
 
@@ -55,7 +57,8 @@ final class Admission {
         if (cleared) {
             for (Stage<?, ?, ?, ?> stage : link.chain.stages()) {
                 if (stage.alarm != null && stage.alarm.isPending()) {
-                    alarms.put(stage, stage.alarm.remaining());
+                    Duration remaining = stage.alarm.remaining();
+                    alarms.add(() -> stage.setAlarm(remaining));
                 }
                 stage.cancelAlarm();
             }
@@ -76,7 +79,6 @@ final class Admission {
             link.admission = null;
             link.start(server.pipeline());
         } else {
-            link.chain.removeUpperStages();
             // The departing stages hear that they are gone in a task, which must run before the connection leaves.
             link.reactor.submit(() -> {
                 if (link.isLoop()) {
@@ -97,7 +99,7 @@ final class Admission {
     void depart() {
         link.sendTo(Objects.requireNonNull(worker), () -> {
             if (link.arrive(server.pipeline())) {
-                alarms.forEach(Stage::setAlarm);
+                alarms.forEach(Runnable::run);
             }
         });
     }

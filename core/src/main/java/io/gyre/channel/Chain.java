@@ -71,6 +71,11 @@ final class Chain extends Layer<Buffer, Payload> {
         return top instanceof Mailbox<?, ?> mailbox && mailbox.isStraining();
     }
 
+    /** Whether an offloaded handler has work left. It may yet pause, so the connection must not end by itself. */
+    boolean isOffloadBehind() {
+        return top instanceof OffloadStage<?, ?> offloaded && offloaded.unreadBytes() > 0;
+    }
+
     boolean isTop(Layer<?, ?> layer) {
         return layer == top;
     }
@@ -232,6 +237,21 @@ final class Chain extends Layer<Buffer, Payload> {
         link.inbound.pause(base, false);
         base.next = NOBODY;
         link.reactor.submit(() -> removed.forEach(stage -> tell("onRemove", stage::onRemove)));
+    }
+
+    /** As {@link #removeUpperStages}, but if the connection ends before it has a new handler, the old one is told. */
+    void removeUpperStagesForNow() {
+        Layer<?, ?> departing = top instanceof Mailbox<?, ?> mailbox ? mailbox.below : top;
+        removeUpperStages();
+        base().next = new ChannelHandler<>() {
+            @Override
+            public void onRead(Channel<Payload> channel, Buffer unread) {}
+
+            @Override
+            public void onClose(Channel<Payload> channel, CloseReason reason) {
+                tellClosed(departing, reason);
+            }
+        };
     }
 
     @SuppressWarnings("unchecked") // that is what a byte layer is

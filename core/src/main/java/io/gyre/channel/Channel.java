@@ -60,7 +60,8 @@ public interface Channel<O> {
 
     /**
      * Ends admission (see {@link ServerBootstrap#admission}): an {@link #upgrade} to the server's pipeline, under the
-     * same rules, that also moves the connection to a worker loop.
+     * same rules, that also moves the connection to a worker loop. If it ends on the way, this
+     * channel's handler still gets {@code onClose}.
      *
      * @throws IllegalStateException as for an upgrade, or if the connection is not being admitted
      */

@@ -485,7 +485,11 @@ final class Link extends Identity implements Stream.Events {
     }
 
     private void advance() {
-        if (phase == Phase.OPEN && outbound.isShut() && inbound.hasDeliveredEof() && !inbound.halted) {
+        if (phase == Phase.OPEN
+                && outbound.isShut()
+                && inbound.hasDeliveredEof()
+                && !inbound.halted
+                && !chain.isOffloadBehind()) {
             note(PEER_CLOSED);
             phase = Phase.DONE;
         }

@@ -178,7 +178,7 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
         }
         synchronized (lock) {
             collectFinished();
-            loopWantsNotice = below.paused || link.isCharged();
+            loopWantsNotice = below.paused || link.isCharged() || link.inbound.hasDeliveredEof();
         }
         boolean roomy = link.reactor.budget.isNearLimit()
                 ? items == 0

@@ -1,6 +1,8 @@
 package io.gyre.channel;
 
+import io.gyre.reactor.Environment;
 import io.gyre.transport.Log;
+import io.gyre.transport.Transport;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +25,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
     // Only the running task writes these. Another thread can never find itself in the first.
     private @Nullable Thread runner;
     private long writtenInCallback;
+    private boolean dropped;
 
     OffloadStage(Offload offload, ChannelHandler<I, O> handler) {
         super(offload);
@@ -95,7 +98,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
                 try {
                     while (link.outbound.isFull() && !retired) {
                         writerWaits = true;
-                        lock.wait();
+                        Environment.current().await(lock, Transport.FOREVER);
                     }
                 } catch (InterruptedException e) {
                     thread.interrupt();
@@ -110,7 +113,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
         synchronized (lock) {
             if (writerWaits) {
                 writerWaits = false;
-                lock.notifyAll();
+                Environment.current().signal(lock);
             }
             if (scheduled || nextItem() == null) {
                 return;
@@ -215,6 +218,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
         while (!batch.isSpent() && !retired) {
             if (link.isClosing() || (pausedByHandler && !link.isOpen())) {
                 batch.next = batch.messages.size();
+                dropped = true;
             } else if (mustWait()) {
                 return;
             } else {
@@ -275,7 +279,12 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
             case OPEN -> handler.onOpen(this);
             case WRITABLE -> handler.onWritable(this);
             case EVENT -> handler.onEvent(this, (Event) Objects.requireNonNull(signal.detail()));
-            case EOF -> handler.onEof(this);
+            case EOF -> {
+                // An EOF says that all before it was delivered.
+                if (!dropped) {
+                    handler.onEof(this);
+                }
+            }
             case DRAIN -> handler.onDrain(this);
             case ERROR, CLOSE -> throw new IllegalArgumentException(signal.type() + " is not an ordinary callback");
         }

@@ -1,0 +1,99 @@
+package io.gyre.reactor;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.gyre.transport.Transport;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Gyre asks of the JVM apart from I/O: threads, waiting, names and chance. This class is the real thing. A
+ * simulation installs a subclass on each of its threads, so that none of these escapes its seed and its clock.
+ */
+public class Environment {
+    private static final Environment REAL = new Environment();
+    private static final ThreadLocal<@Nullable Environment> INSTALLED = new ThreadLocal<>();
+    private static final ThreadFactory VIRTUAL_THREADS = Thread.ofVirtual()
+            .name("gyre-offload")
+            .inheritInheritableThreadLocals(false)
+            .factory();
+
+    /** Spares a program that simulates nothing a thread-local map on each virtual thread. */
+    private static volatile boolean everInstalled;
+
+    /** For a simulation. */
+    protected Environment() {}
+
+    /** The calling thread's. */
+    public static Environment current() {
+        Environment installed = everInstalled ? INSTALLED.get() : null;
+        return installed != null ? installed : REAL;
+    }
+
+    /** Makes this the calling thread's. */
+    public final void install() {
+        everInstalled = true;
+        INSTALLED.set(this);
+    }
+
+    /** Undoes {@link #install}. */
+    public final void uninstall() {
+        INSTALLED.remove();
+    }
+
+    /** Runs a task on a new virtual thread. */
+    public void start(Runnable task) {
+        VIRTUAL_THREADS.newThread(task).start();
+    }
+
+    /** The clock by which waits time out. */
+    public long nanoTime() {
+        return System.nanoTime();
+    }
+
+    /** Waits on a monitor that the caller holds, for a {@link #signal} or the timeout. It may return early. */
+    @SuppressWarnings("WaitNotInLoop") // the callers loop
+    public void await(Object monitor, long timeoutNanos) throws InterruptedException {
+        if (timeoutNanos == Transport.FOREVER) {
+            monitor.wait();
+        } else {
+            NANOSECONDS.timedWait(monitor, timeoutNanos);
+        }
+    }
+
+    /** Wakes all that wait on a monitor that the caller holds. */
+    public void signal(Object monitor) {
+        monitor.notifyAll();
+    }
+
+    /** The caller is about to wait for a future. Returns how much of the timeout is left for that. */
+    public long beforeWaitingFor(Future<?> future, long timeoutNanos) {
+        return timeoutNanos;
+    }
+
+    /** Looks a name up, without making the caller wait. */
+    public CompletableFuture<List<InetAddress>> lookUp(String host) {
+        var found = new CompletableFuture<List<InetAddress>>();
+        // The system's resolver blocks in native code, where a virtual thread would hold on to its carrier.
+        Thread.ofPlatform().name("gyre-resolver").daemon().start(() -> {
+            try {
+                found.complete(List.of(InetAddress.getAllByName(host)));
+            } catch (UnknownHostException | RuntimeException e) {
+                found.completeExceptionally(e);
+            }
+        });
+        return found;
+    }
+
+    /** Chance, for the calling thread. */
+    public RandomGenerator random() {
+        return ThreadLocalRandom.current();
+    }
+}
