@@ -13,6 +13,7 @@
   <modules>
     <module>core</module>
     <module>linux</module>
+    <module>testkit</module>
     <module>contract</module>
     <module>examples</module>
   </modules>
@@ -34,6 +35,11 @@
       <dependency>
         <groupId>io.gyre</groupId>
         <artifactId>gyre-linux</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gyre</groupId>
+        <artifactId>gyre-testkit</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

@@ -13,7 +13,10 @@ module io.gyre.core {
     exports io.gyre.loop;
     exports io.gyre.stage;
     exports io.gyre.transport to
-            io.gyre.linux;
+            io.gyre.linux,
+            io.gyre.testkit;
+    exports io.gyre.reactor to
+            io.gyre.testkit;
 
     uses io.gyre.transport.TransportProvider;
 }

@@ -1,8 +1,8 @@
 package io.gyre.channel;
 
+import io.gyre.reactor.Environment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -18,16 +18,7 @@ final class Addresses {
         try {
             return withPort(List.of(InetAddress.ofLiteral(host)), address.getPort());
         } catch (IllegalArgumentException aName) {
-            var found = new CompletableFuture<List<InetAddress>>();
-            // The system's resolver blocks in native code, where a virtual thread would hold on to its carrier.
-            Thread.ofPlatform().name("gyre-resolver").daemon().start(() -> {
-                try {
-                    found.complete(List.of(InetAddress.getAllByName(host)));
-                } catch (UnknownHostException | RuntimeException e) {
-                    found.completeExceptionally(e);
-                }
-            });
-            return found.thenCompose(hosts -> withPort(hosts, address.getPort()));
+            return Environment.current().lookUp(host).thenCompose(hosts -> withPort(hosts, address.getPort()));
         }
     }
 

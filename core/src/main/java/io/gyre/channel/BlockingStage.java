@@ -2,11 +2,12 @@ package io.gyre.channel;
 
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.reactor.Checks;
+import io.gyre.reactor.Environment;
 import io.gyre.reactor.LoopThread;
+import io.gyre.transport.Transport;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A mailbox that threads wait on. An item counts as handled when the next one is asked for. */
@@ -45,7 +46,7 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
     void wakeConsumer() {
         synchronized (lock) {
             if (waiters > 0) {
-                lock.notifyAll();
+                Environment.current().signal(lock);
             }
         }
     }
@@ -81,7 +82,7 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
 
     private @Nullable I receive(long timeoutNanos) throws IOException, InterruptedException {
         LoopThread.refuseToWait("receive");
-        long began = System.nanoTime();
+        long began = Environment.current().nanoTime();
         synchronized (lock) {
             while (true) {
                 if (lastSignal != null) {
@@ -111,7 +112,7 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
                         if (reason != null) {
                             throw new ChannelClosedException(reason);
                         }
-                        await(timeoutNanos - (System.nanoTime() - began), timeoutNanos);
+                        await(timeoutNanos - (Environment.current().nanoTime() - began), timeoutNanos);
                     }
                 }
             }
@@ -135,18 +136,13 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
         return cause instanceof BadInputException bad ? bad.reason() : CloseReason.of(Kind.ERROR, cause);
     }
 
-    @SuppressWarnings("WaitNotInLoop") // the callers loop
     private void await(long leftNanos, long timeoutNanos) throws InterruptedException, SocketTimeoutException {
         if (leftNanos <= 0) {
             throw new SocketTimeoutException("nothing came within " + Duration.ofNanos(timeoutNanos) + " on " + link);
         }
         waiters++;
         try {
-            if (timeoutNanos == Long.MAX_VALUE) {
-                lock.wait();
-            } else {
-                TimeUnit.NANOSECONDS.timedWait(lock, leftNanos);
-            }
+            Environment.current().await(lock, timeoutNanos == Transport.FOREVER ? timeoutNanos : leftNanos);
         } finally {
             waiters--;
         }
@@ -160,7 +156,7 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
     private final class View implements BlockingChannel<I, O> {
         @Override
         public @Nullable I receive() throws IOException, InterruptedException {
-            return BlockingStage.this.receive(Long.MAX_VALUE);
+            return BlockingStage.this.receive(Transport.FOREVER);
         }
 
         @Override
@@ -174,7 +170,7 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
             if (link.outbound.isFull()) {
                 synchronized (lock) {
                     while (link.outbound.isFull() && !retired) {
-                        await(Long.MAX_VALUE, Long.MAX_VALUE);
+                        await(Transport.FOREVER, Transport.FOREVER);
                     }
                 }
             }

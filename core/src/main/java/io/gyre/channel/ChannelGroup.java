@@ -8,6 +8,7 @@ import io.gyre.reactor.Checks;
 import io.gyre.reactor.GuardedFuture;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -71,7 +72,7 @@ public final class ChannelGroup<O> {
 
     // Guarded by the lock, as are the fields of a shard.
     private final Object lock = new Object();
-    private final Map<Connection, Subscription> members = new HashMap<>();
+    private final Map<Connection, Subscription> members = new LinkedHashMap<>();
     private final Map<EventLoop, Shard> shards = new HashMap<>();
     private final List<Waiter> waiters = new ArrayList<>();
     private Broadcast last = new Broadcast();

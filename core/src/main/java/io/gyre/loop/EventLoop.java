@@ -67,7 +67,7 @@ public final class EventLoop implements Executor {
             started.complete(loop);
             loop.run();
         };
-        new LoopThread(name, settings.daemon(), body).start();
+        new LoopThread(name, settings.daemon(), provider.host(body)).start();
         return started;
     }
 

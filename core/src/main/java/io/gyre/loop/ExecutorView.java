@@ -1,6 +1,9 @@
 package io.gyre.loop;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import io.gyre.reactor.LoopThread;
+import io.gyre.transport.Transport;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -94,7 +97,8 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
     public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
         LoopThread.refuseToWait("awaitTermination");
         try {
-            CompletableFuture.anyOf(drained, loop.terminated()).get(timeout, unit);
+            var ended = CompletableFuture.anyOf(drained, loop.terminated());
+            ended.get(LoopThread.beforeWaitingFor(ended, unit.toNanos(timeout)), NANOSECONDS);
             return true;
         } catch (ExecutionException | TimeoutException e) {
             return isTerminated();
@@ -173,14 +177,13 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
 
         @Override
         public V get() throws InterruptedException, ExecutionException {
-            LoopThread.refuseToWaitFor(this);
+            LoopThread.beforeWaitingFor(this, Transport.FOREVER);
             return super.get();
         }
 
         @Override
         public V get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-            LoopThread.refuseToWaitFor(this);
-            return super.get(timeout, unit);
+            return super.get(LoopThread.beforeWaitingFor(this, unit.toNanos(timeout)), NANOSECONDS);
         }
 
         @Override

@@ -1,6 +1,8 @@
 package io.gyre.loop;
 
+import io.gyre.reactor.Environment;
 import io.gyre.transport.Log;
+import io.gyre.transport.Transport;
 import io.gyre.transport.TransportProvider;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -70,6 +72,7 @@ record LoopStarter(String name, int count, LoopSettings settings, TransportProvi
         Throwable failure = null;
         for (CompletableFuture<EventLoop> loop : starting) {
             try {
+                Environment.current().beforeWaitingFor(loop, Transport.FOREVER);
                 loops.add(loop.join());
             } catch (CompletionException e) {
                 failure = e.getCause();

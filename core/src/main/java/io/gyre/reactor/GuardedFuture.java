@@ -1,5 +1,8 @@
 package io.gyre.reactor;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.gyre.transport.Transport;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -10,19 +13,18 @@ import org.jspecify.annotations.Nullable;
 public final class GuardedFuture<T extends @Nullable Object> extends CompletableFuture<T> {
     @Override
     public T get() throws InterruptedException, ExecutionException {
-        LoopThread.refuseToWaitFor(this);
+        LoopThread.beforeWaitingFor(this, Transport.FOREVER);
         return super.get();
     }
 
     @Override
     public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-        LoopThread.refuseToWaitFor(this);
-        return super.get(timeout, unit);
+        return super.get(LoopThread.beforeWaitingFor(this, unit.toNanos(timeout)), NANOSECONDS);
     }
 
     @Override
     public T join() {
-        LoopThread.refuseToWaitFor(this);
+        LoopThread.beforeWaitingFor(this, Transport.FOREVER);
         return super.join();
     }
 

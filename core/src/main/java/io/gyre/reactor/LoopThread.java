@@ -15,11 +15,13 @@ public final class LoopThread extends Thread {
         setDaemon(daemon);
     }
 
-    /** As {@link #refuseToWait}, unless the future is done. */
-    public static void refuseToWaitFor(Future<?> future) {
-        if (!future.isDone()) {
-            refuseToWait("Waiting for a future");
+    /** As {@link #refuseToWait}, unless the future is done. Returns how much of the timeout is left for the wait. */
+    public static long beforeWaitingFor(Future<?> future, long timeoutNanos) {
+        if (future.isDone()) {
+            return timeoutNanos;
         }
+        refuseToWait("Waiting for a future");
+        return Environment.current().beforeWaitingFor(future, timeoutNanos);
     }
 
     /** Throws if the caller is any loop's thread, where a wait would stall every channel and may never end. */

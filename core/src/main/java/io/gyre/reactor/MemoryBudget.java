@@ -27,6 +27,7 @@ public final class MemoryBudget {
 
     private final long limitBytes;
     private final AtomicLong totalBytes = new AtomicLong();
+    private final AtomicLong opened = new AtomicLong();
     private final Set<Account> accounts = ConcurrentHashMap.newKeySet();
 
     /** How many accounts hold each shared value. Guarded by itself. */
@@ -64,6 +65,7 @@ public final class MemoryBudget {
 
     /** One channel's holdings. Only that channel's loop may call it. */
     public final class Account {
+        private final long number = opened.incrementAndGet();
         private final Runnable evict;
         private volatile Holding holding = new Holding(this, 0, 0, 0);
         private long ownBytes;
@@ -136,7 +138,8 @@ public final class MemoryBudget {
             }
         }
         candidates.sort(Comparator.comparing((Holding holding) -> holding.isMoving(nowNanos))
-                .thenComparingLong(holding -> -holding.bytes));
+                .thenComparingLong(holding -> -holding.bytes)
+                .thenComparingLong(holding -> holding.account.number));
         List<Account> victims = new ArrayList<>();
         for (Holding holding : candidates) {
             boolean moving = holding.isMoving(nowNanos);

@@ -213,6 +213,11 @@ public final class Reactor {
         return residents.isEmpty() && shuttingDown && connections.get() == 0;
     }
 
+    /** Whether no storage is in use and no connection is counted, as must be so once the loop has ended. */
+    public boolean holdsNothing() {
+        return pool.bytesInUse() == 0 && connections.get() == 0;
+    }
+
     /** Whether the time for finishing is over, so that the transport can no longer be used. */
     public boolean isEvicting() {
         return evicting;

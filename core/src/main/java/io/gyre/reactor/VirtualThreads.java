@@ -1,18 +1,12 @@
 package io.gyre.reactor;
 
 import java.util.List;
-import java.util.concurrent.ThreadFactory;
 
 /**
  * Runs each task on a new virtual thread. A loop's tasks are started together at the end of its turn, by the first of
  * them: the loop then wakes one carrier once, where it might have been preempted by one for every task.
  */
 public final class VirtualThreads {
-    private static final ThreadFactory FACTORY = Thread.ofVirtual()
-            .name("gyre-offload")
-            .inheritInheritableThreadLocals(false)
-            .factory();
-
     private VirtualThreads() {}
 
     /** Any thread may call it. */
@@ -20,17 +14,16 @@ public final class VirtualThreads {
         if (Thread.currentThread() instanceof LoopThread loop) {
             loop.unstarted.add(task);
         } else {
-            FACTORY.newThread(task).start();
+            Environment.current().start(task);
         }
     }
 
     static void startAll(List<Runnable> unstarted) {
         List<Runnable> tasks = List.copyOf(unstarted);
         unstarted.clear();
-        FACTORY.newThread(() -> {
-                    tasks.subList(1, tasks.size()).forEach(VirtualThreads::execute);
-                    tasks.getFirst().run();
-                })
-                .start();
+        Environment.current().start(() -> {
+            tasks.subList(1, tasks.size()).forEach(VirtualThreads::execute);
+            tasks.getFirst().run();
+        });
     }
 }

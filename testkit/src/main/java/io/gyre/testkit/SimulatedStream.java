@@ -1,0 +1,186 @@
+package io.gyre.testkit;
+
+import io.gyre.buffer.Bytes;
+import io.gyre.transport.Stream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Moves a simulated connection's bytes, using all the freedom that {@link Stream} gives a transport. What the kernel does
+ * and when the loop hears of it are separate steps, so bytes arrive after a pause and sends end after a close.
+ */
+final class SimulatedStream extends Endpoint implements Stream {
+    private static final int MAX_UNHEARD_EVENTS = 4;
+
+    private final WireEnd socket;
+    private final Events events;
+    private final ArrayDeque<Runnable> unheard = new ArrayDeque<>();
+
+    private int window;
+
+    /** The window of a receive that has been cancelled, but may yet bring bytes once. */
+    private int staleWindow;
+
+    private boolean inputEnded;
+    private boolean wantsRoom;
+    private boolean sending;
+    private @Nullable ByteBuffer unsubmitted;
+
+    SimulatedStream(SimulatedTransport transport, WireEnd socket, Events events) {
+        super(transport);
+        transport.require(!socket.attached && !socket.isClosed(), "a socket was attached twice, or when closed");
+        socket.attached = true;
+        this.socket = socket;
+        this.events = events;
+    }
+
+    @Override
+    public void receive(int windowBytes) {
+        checkAttached();
+        if (windowBytes == 0 && window > 0 && chance.pends()) {
+            staleWindow = window;
+        }
+        window = windowBytes;
+    }
+
+    @Override
+    public int send(Source source, int length) throws IOException {
+        checkIdle();
+        var bytes = ByteBuffer.allocate(length);
+        source.copyTo(bytes, 0, length);
+        if (!chance.pends()) {
+            return write(bytes);
+        }
+        sending = true;
+        unsubmitted = bytes;
+        return PENDING;
+    }
+
+    @Override
+    public int forward(ByteBuffer received, int offset, int length) throws IOException {
+        checkIdle();
+        return write(received.slice(offset, length));
+    }
+
+    @Override
+    public void awaitSendable() {
+        checkAttached();
+        wantsRoom = true;
+    }
+
+    @Override
+    public void shutdownOutput() throws IOException {
+        checkIdle();
+        socket.shutdownOutput();
+    }
+
+    @Override
+    public boolean detach() {
+        receive(0);
+        wantsRoom = false;
+        return super.detach();
+    }
+
+    @Override
+    boolean isBusy() {
+        return sending || staleWindow > 0 || !unheard.isEmpty();
+    }
+
+    @Override
+    boolean hasWork() {
+        return isBusy() || (window > 0 && isReadable()) || (wantsRoom && socket.isWritableAfter(0));
+    }
+
+    @Override
+    void work() {
+        submit();
+        int order = Math.max(window, staleWindow);
+        staleWindow = 0;
+        while (order > 0 && isReadable() && unheard.size() < MAX_UNHEARD_EVENTS) {
+            order -= read(order);
+            order = chance.pends() ? order : 0;
+        }
+        if (wantsRoom && socket.isWritableAfter(0)) {
+            wantsRoom = false;
+            unheard.add(() -> {
+                if (!isDetaching()) {
+                    events.onSendable();
+                }
+            });
+        }
+        while (!unheard.isEmpty() && !chance.delays()) {
+            // It stays in the queue while it is raised, since its memory is the kernel's until then.
+            unheard.getFirst().run();
+            unheard.remove();
+        }
+    }
+
+    @Override
+    void onLeft(boolean late) {
+        socket.attached = false;
+        if (late) {
+            events.onDetached();
+        }
+    }
+
+    private boolean isReadable() {
+        return !inputEnded && socket.isReadable();
+    }
+
+    private void submit() {
+        if (unsubmitted == null) {
+            return;
+        }
+        Runnable outcome = tryToWrite(unsubmitted);
+        unsubmitted = null;
+        unheard.add(() -> {
+            sending = false;
+            outcome.run();
+        });
+    }
+
+    private Runnable tryToWrite(ByteBuffer bytes) {
+        try {
+            int count = write(bytes);
+            return () -> events.onSent(count);
+        } catch (IOException e) {
+            return () -> events.onSendFailed(e);
+        }
+    }
+
+    private int write(ByteBuffer bytes) throws IOException {
+        int portion = chance.portion(bytes.limit());
+        // A send is cut short at will only if the rest is then asked for at once.
+        return socket.write(socket.isWritableAfter(portion) ? bytes.limit(portion) : bytes);
+    }
+
+    private int read(int most) {
+        try {
+            Bytes bytes = socket.read(chance.portion(Math.min(most, socket.available())));
+            if (bytes != null) {
+                unheard.add(() -> deliver(bytes));
+                return bytes.size();
+            }
+            unheard.add(events::onEndOfInput);
+        } catch (IOException e) {
+            unheard.add(() -> events.onReceiveFailed(e));
+        }
+        inputEnded = true;
+        return 0;
+    }
+
+    /** The memory is spoilt afterwards, so that any use of it shows. */
+    private void deliver(Bytes bytes) {
+        byte[] memory = bytes.toArray();
+        events.onReceived(ByteBuffer.wrap(memory), 0, memory.length);
+        Arrays.fill(memory, (byte) 0xdd);
+    }
+
+    private void checkIdle() {
+        checkAttached();
+        transport.require(!sending, "a socket was written to or shut while a send was pending");
+    }
+}

@@ -1,0 +1,9 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Tests for protocols built on Gyre: a simulated network and clock, and a verifier for codecs. */
+@NullMarked
+module io.gyre.testkit {
+    requires transitive io.gyre.core;
+
+    exports io.gyre.testkit;
+}
