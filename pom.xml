@@ -16,6 +16,7 @@
     <module>testkit</module>
     <module>contract</module>
     <module>examples</module>
+    <module>stress/soak</module>
   </modules>
 
   <properties>
