@@ -49,12 +49,20 @@ public final class ChannelPipeline<I, O> {
         return add(new MapStage<>(decode, encode));
     }
 
-    /** Ends the pipeline with a handler that runs on the loop. One handler may serve many connections. */
+    /**
+     * Ends the pipeline with a handler that runs on the loop. One handler may serve many connections.
+     *
+     * @throws IllegalStateException if the top stage already has a handler
+     */
     public Ready<O> handle(ChannelHandler<I, O> handler) {
         if (Objects.requireNonNull(handler, "handler") instanceof Stage) {
             throw new IllegalArgumentException("a Stage needs a handler above it; pass it to add, not to handle");
         }
         if (top instanceof Stage<?, ?, I, O> stage && !top.isByteLayer()) {
+            if (stage.next != null) {
+                throw new IllegalStateException(
+                        "this pipeline already has a handler; build on the one that the initializer was given");
+            }
             stage.next = handler;
             return new Ready<>(stage);
         }
