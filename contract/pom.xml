@@ -11,6 +11,11 @@
   <artifactId>gyre-contract</artifactId>
   <description>The tests that every transport must pass; not published</description>
 
+  <properties>
+    <!-- The leak check looks at a whole JVM, so each runs one test at a time. Most tests wait, so there can be more than cores. -->
+    <contract.jvms>3</contract.jvms>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.gyre</groupId>
@@ -29,5 +34,46 @@
       <version>3.3.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-testkit</artifactId>
+      <version>6.1.3</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>census-agent</id>
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <classifier>census</classifier>
+              <includes>
+                <include>**/Census*.class</include>
+              </includes>
+              <archive>
+                <manifestEntries>
+                  <Premain-Class>io.gyre.contract.CensusAgent</Premain-Class>
+                </manifestEntries>
+              </archive>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <forkCount>${contract.jvms}</forkCount>
+          <argLine>--enable-native-access=ALL-UNNAMED -Xmx2g "-javaagent:${project.build.directory}/${project.build.finalName}-census.jar"</argLine>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

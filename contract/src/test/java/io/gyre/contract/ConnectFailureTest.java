@@ -7,24 +7,21 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.Bootstrap;
 import io.gyre.channel.Channel;
+import io.gyre.contract.Descriptors.Descriptor;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
 
 /** Connects that do not succeed: each fails its future, and leaves no socket open. */
 class ConnectFailureTest {
-    private static final Path DESCRIPTORS = Path.of("/proc/self/fd");
-
     @OnEveryTransport
     void aRefusedConnectNamesThePort(Rig rig) throws Exception {
         var notListening = rig.closeLater(new Socket());
@@ -93,18 +90,11 @@ class ConnectFailureTest {
 
     /** This process's sockets, once the rig's loop has opened its own. */
     private static Set<String> sockets(Rig rig) {
-        assumeTrue(Files.isDirectory(DESCRIPTORS), "descriptors are listed only on Linux");
+        assumeTrue(Descriptors.areListed(), "descriptors are listed only on Linux");
         rig.group();
-        Set<String> sockets = new HashSet<>();
-        for (String descriptor : DESCRIPTORS.toFile().list()) {
-            try {
-                sockets.add(
-                        Files.readSymbolicLink(DESCRIPTORS.resolve(descriptor)).toString());
-            } catch (IOException closedMeanwhile) {
-                // Then it is not open.
-            }
-        }
-        sockets.removeIf(target -> !target.startsWith("socket:"));
-        return sockets;
+        return Descriptors.open().stream()
+                .filter(Descriptor::isSocket)
+                .map(Descriptor::target)
+                .collect(Collectors.toSet());
     }
 }

@@ -15,11 +15,9 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class ExecutorViewTest {
-    @AutoClose
     private final Rig rig = new Rig(Setup.NIO);
 
     private final EventLoop loop = rig.loop();

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
@@ -30,13 +31,14 @@ import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.stream.Stream;
 
-/** One test's groups, servers and client sockets on one {@link Setup}. Closing it ends them and checks for leaks. */
+/** One test's groups, servers and client sockets on one {@link Setup}. {@link LeakCheck} closes it after the test. */
 final class Rig implements AutoCloseable {
     static final int PATIENCE_SECONDS = 20;
     static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
 
     private static final Set<Setup> AVAILABLE = Setup.available();
     private static final Logger LOGGER = Logger.getLogger("io.gyre");
+    private static final Set<Rig> IN_USE = ConcurrentHashMap.newKeySet();
 
     final Setup setup;
 
@@ -71,6 +73,7 @@ final class Rig implements AutoCloseable {
 
     /** A new group, of one loop unless the settings say otherwise. */
     EventLoopGroup group(UnaryOperator<EventLoopGroup.Builder> settings) {
+        IN_USE.add(this);
         if (groups.isEmpty()) {
             LOGGER.setUseParentHandlers(false);
             LOGGER.addHandler(logHandler);
@@ -125,6 +128,7 @@ final class Rig implements AutoCloseable {
     }
 
     <T extends AutoCloseable> T closeLater(T resource) {
+        IN_USE.add(this);
         resources.add(resource);
         return resource;
     }
@@ -158,8 +162,17 @@ final class Rig implements AutoCloseable {
                 .isLessThan(30);
     }
 
+    static void closeAll() throws Exception {
+        for (Rig rig : IN_USE) {
+            rig.close();
+        }
+    }
+
     @Override
     public void close() throws Exception {
+        if (!IN_USE.remove(this)) {
+            return;
+        }
         try {
             for (AutoCloseable resource : resources) {
                 resource.close();
@@ -168,17 +181,6 @@ final class Rig implements AutoCloseable {
             for (EventLoopGroup group : groups) {
                 await(group.terminated().exceptionally(_ -> null));
                 group.close();
-                for (EventLoop loop : group.loops()) {
-                    assertThat(loop.reactor().pool.bytesInUse())
-                            .as("pooled bytes left")
-                            .isZero();
-                    assertThat(loop.connections()).as("connections left").isZero();
-                }
-            }
-            for (EventLoopGroup group : groups) {
-                assertThat(group.next().reactor().budget.totalBytes())
-                        .as("bytes left in the budget")
-                        .isZero();
             }
         } finally {
             LOGGER.removeHandler(logHandler);

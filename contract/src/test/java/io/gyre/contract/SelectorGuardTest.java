@@ -18,14 +18,12 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class SelectorGuardTest {
-    @AutoClose
     private final Rig rig = new Rig(Setup.NIO_CRAMPED);
 
     private final List<FaultySelector> selectors = new CopyOnWriteArrayList<>();
