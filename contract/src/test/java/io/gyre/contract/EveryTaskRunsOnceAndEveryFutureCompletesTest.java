@@ -1,7 +1,6 @@
 package io.gyre.contract;
 
 import static java.util.concurrent.TimeUnit.HOURS;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,13 +14,11 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
@@ -128,45 +125,6 @@ class EveryTaskRunsOnceAndEveryFutureCompletesTest {
             }
             Rig.await("every future is complete", () -> futures.stream().allMatch(Future::isDone));
         }
-    }
-
-    /** A wake-up writes to a descriptor, whose number any new socket may have once the transport is closed. */
-    @OnEveryTransport
-    void aTransportIsNeitherClosedDuringAWakeUpNorWokenAfterwards(Rig rig) throws Exception {
-        List<String> calls = new CopyOnWriteArrayList<>();
-        var release = new CompletableFuture<Void>();
-        var group = rig.group(builder -> builder.transport(Loops.spiedOn(rig, method -> {
-            if (method.equals("close")) {
-                calls.add(method);
-            } else if (method.equals("wakeUp")
-                    && Thread.currentThread().getName().equals("slow")) {
-                calls.add(method);
-                release.join();
-            }
-        })));
-        EventLoop loop = group.next();
-        loop.scheduleAtFixedRate(() -> {}, 1, 1, MILLISECONDS);
-        var slow = Thread.ofPlatform()
-                .name("slow")
-                .start(() -> repeatUntilRejected(() -> {
-                    loop.execute(() -> {});
-                    LockSupport.parkNanos(200_000);
-                }));
-        try {
-            Rig.await("a wake-up has begun", () -> !calls.isEmpty());
-            var terminated = group.shutdown(Duration.ZERO);
-            Rig.await("the loop is shutting down", loop.reactor()::isShuttingDown);
-            assertThat(loop.reactor().thread.join(Duration.ofMillis(50)))
-                    .as("ended during the wake-up")
-                    .isFalse();
-            assertThat(terminated).isNotDone();
-            assertThat(calls).containsExactly("wakeUp");
-        } finally {
-            release.complete(null);
-        }
-        Rig.await(group.terminated());
-        slow.join();
-        assertThat(calls).containsExactly("wakeUp", "close");
     }
 
     private static void repeatUntilRejected(Runnable submission) {

@@ -5,10 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Codec;
 import io.gyre.channel.Initializer;
 import io.gyre.codec.Codecs;
+import io.gyre.codec.LengthField;
+import java.io.DataOutputStream;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 /** The stock codecs over real sockets. */
@@ -43,6 +48,30 @@ class FramingTest {
                 .isEqualTo(good);
         assertThat(handler.reason().kind()).isEqualTo(Kind.LIMIT_EXCEEDED);
         assertThat(handler.reason().message()).contains("maxFrameBytes", "1048577");
+    }
+
+    @OnEveryTransport
+    void theVerdictAroundTheLimitIsTheSameAtEverySplit(Rig rig) throws Exception {
+        int limit = 4;
+        for (int size = limit - 1; size <= limit + 1; size++) {
+            String body = "x".repeat(size);
+            assertAtEverySplit(rig, () -> Codecs.lines(limit), Packets.text(body + "\n"), size <= limit);
+            assertAtEverySplit(
+                    rig,
+                    () -> Codecs.lengthField(LengthField.of(4).maxFrameBytes(limit)),
+                    Packets.frames(body),
+                    size <= limit);
+        }
+    }
+
+    @OnEveryTransport
+    void anOversizedPrefixFailsBeforeAnyOfItsBodyComes(Rig rig) throws Exception {
+        var handler = new Echoer<Bytes>();
+        var client = rig.connect(rig.serve(p -> p.add(Codecs.lengthPrefixed()).handle(handler)));
+        new DataOutputStream(client.getOutputStream()).writeInt(Codecs.MAX_FRAME_BYTES + 1);
+        assertThat(Wire.readToEof(client)).isEmpty();
+        client.close();
+        assertThat(handler.reason().kind()).isEqualTo(Kind.LIMIT_EXCEEDED);
     }
 
     @OnEveryTransport
@@ -93,5 +122,20 @@ class FramingTest {
         assertThat(Packets.exchange(rig, p -> p.add(Codecs.lengthPrefixed()).handle(handler), request))
                 .isEqualTo(request);
         assertThat(handler.messages).hasSize(11);
+    }
+
+    private static <T> void assertAtEverySplit(Rig rig, Supplier<Codec<T, T>> codec, byte[] wire, boolean fits)
+            throws Exception {
+        for (int split = 1; split < wire.length; split++) {
+            var handler = new Echoer<T>();
+            var client = rig.connect(rig.serve(p -> p.add(codec.get()).handle(handler)));
+            handler.channel();
+            client.getOutputStream().write(wire, 0, split);
+            OffLoop.letLoopSettle(rig);
+            assertThat(Packets.exchange(client, Arrays.copyOfRange(wire, split, wire.length)))
+                    .as("the answer with a split at %d", split)
+                    .isEqualTo(fits ? wire : new byte[0]);
+            assertThat(handler.reason().kind()).isEqualTo(fits ? Kind.PEER_CLOSED : Kind.LIMIT_EXCEEDED);
+        }
     }
 }

@@ -120,16 +120,25 @@ class HeavyTrafficTest {
         for (int i = 0; i < 1000; i++) {
             sockets.add(rig.connect(server));
         }
+        Rig.await("all are accepted", () -> server.connections() == sockets.size());
         Bytes noise = Bulk.noise(4 * KIB);
         for (int round = 0; round < 3; round++) {
+            int skip = round;
+            // With the loop held, all are ready at once, and a small ring is sure to run out of entries and buffers.
+            long before = Loops.whileHeld(rig.loop(), () -> {
+                for (int i = 0; i < sockets.size(); i++) {
+                    sockets.get(i)
+                            .getOutputStream()
+                            .write(noise.slice(i + skip, i + KIB).toArray());
+                }
+                return rig.loop().reactor().turns();
+            });
             for (int i = 0; i < sockets.size(); i++) {
-                sockets.get(i)
-                        .getOutputStream()
-                        .write(noise.slice(i + round, i + KIB).toArray());
+                Bulk.expect(sockets.get(i), noise.slice(i + skip, i + KIB));
             }
-            for (int i = 0; i < sockets.size(); i++) {
-                Bulk.expect(sockets.get(i), noise.slice(i + round, i + KIB));
-            }
+            assertThat(rig.loop().reactor().turns() - before)
+                    .as("turns for one echo each")
+                    .isLessThan(2L * sockets.size());
         }
         Rig.assertSleeps(rig.loop());
     }

@@ -78,11 +78,14 @@ class TimerTest {
     @OnEveryTransport
     void aTimerStartedByAReadAfterALongSleepIsNotEarly(Rig rig) throws Exception {
         var elapsed = new CompletableFuture<Duration>();
-        var client = rig.connect(rig.serve(p ->
-                p.add(Codecs.lines()).handle((_, _) -> measure(rig.loop(), 50).thenAccept(elapsed::complete))));
-        Thread.sleep(100);
+        long delayMillis = rig.setup.cramped ? 50 : 500;
+        var client = rig.connect(rig.serve(p -> p.add(Codecs.lines())
+                .handle((_, _) -> measure(rig.loop(), delayMillis).thenAccept(elapsed::complete))));
+        Rig.await("it is connected", () -> rig.loop().connections() == 1);
+        Thread.sleep(2 * delayMillis);
         Wire.write(client, "now\n");
-        assertThat(Rig.await(elapsed)).isGreaterThanOrEqualTo(Duration.ofMillis(50));
+
+        assertThat(Rig.await(elapsed)).isGreaterThanOrEqualTo(Duration.ofMillis(delayMillis));
     }
 
     @OnEveryTransport
