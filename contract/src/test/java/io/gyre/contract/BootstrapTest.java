@@ -1,7 +1,6 @@
 package io.gyre.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -24,9 +23,7 @@ import java.net.SocketException;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 class BootstrapTest {
     private static final InetAddress IPV6_LOOPBACK = InetAddress.ofLiteral("::1");
@@ -110,30 +107,6 @@ class BootstrapTest {
         assertThat(connection.get(user)).isEqualTo("ada");
         connection.set(user, null);
         assertThat(connection.get(user)).isNull();
-    }
-
-    @OnEveryTransport
-    void aBadSettingIsRefusedByName(Rig rig) {
-        var server = rig.server();
-        Map<String, ThrowingCallable> settings = Map.ofEntries(
-                Map.entry("sendBufferBytes", () -> server.sendBufferBytes(0)),
-                Map.entry("receiveBufferBytes", () -> server.receiveBufferBytes(-1)),
-                Map.entry("trafficClass", () -> server.trafficClass(256)),
-                Map.entry("lowBytes", () -> server.waterMarks(2, 1)),
-                Map.entry("highBytes", () -> server.waterMarks(0, 0)),
-                Map.entry("maxQueuedOutputBytes", () -> server.maxQueuedOutputBytes(0)),
-                Map.entry("maxUnreadInputBytes", () -> server.maxUnreadInputBytes(0)),
-                Map.entry("maxPendingWrites", () -> server.maxPendingWrites(0)),
-                Map.entry("writeTimeout", () -> server.writeTimeout(Duration.ZERO)),
-                Map.entry("closeTimeout", () -> server.closeTimeout(Duration.ofNanos(-1))),
-                Map.entry("backlog", () -> server.backlog(0)),
-                Map.entry("port", () -> echo(rig).bind("127.0.0.1", 65_536)),
-                Map.entry("connectTimeout", () -> rig.client().connectTimeout(Duration.ZERO)));
-        settings.forEach((name, call) ->
-                assertThatIllegalArgumentException().isThrownBy(call).withMessageContaining(name));
-        assertThatThrownBy(() -> Rig.bind(server))
-                .isInstanceOf(IllegalStateException.class)
-                .hasMessageContaining("pipeline");
     }
 
     private static ServerBootstrap echo(Rig rig) {

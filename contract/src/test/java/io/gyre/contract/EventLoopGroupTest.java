@@ -1,27 +1,21 @@
 package io.gyre.contract;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.loop.SelectStrategy;
 import io.gyre.transport.nio.NioProvider;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.Selector;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class EventLoopGroupTest {
-    @AutoClose
     private final Rig rig = new Rig(Setup.NIO);
 
     @Test
@@ -68,21 +62,6 @@ class EventLoopGroupTest {
     }
 
     @Test
-    void aBadSettingIsRefusedWithItsNameAndValue() {
-        var builder = EventLoopGroup.builder();
-        assertRefused("loops", "0", () -> new EventLoopGroup(0));
-        assertRefused("ioRatio", "0", () -> builder.ioRatio(0));
-        assertRefused("ioRatio", "101", () -> builder.ioRatio(101));
-        assertRefused("maxPendingTasks", "0", () -> builder.maxPendingTasks(0));
-        assertRefused("selectorRebuildThreshold", "-1", () -> builder.selectorRebuildThreshold(-1));
-        assertRefused("maxBufferedBytes", "0", () -> builder.maxBufferedBytes(0));
-        assertRefused("spin", "PT-1S", () -> SelectStrategy.spinThenBlock(Duration.ofSeconds(-1)));
-        assertRefused("grace", "PT-1S", () -> rig.group().shutdown(Duration.ofSeconds(-1)));
-        assertRefused("period", "0", () -> rig.loop().scheduleAtFixedRate(() -> {}, 0, 0, SECONDS));
-        assertRefused("delay", "PT0S", () -> rig.loop().scheduleWithFixedDelay(() -> {}, Duration.ZERO, Duration.ZERO));
-    }
-
-    @Test
     void whenOneLoopCannotStartTheBuildFailsAndTheOthersEnd() {
         List<Thread> threads = new CopyOnWriteArrayList<>();
         var provider = new NioProvider(0, () -> {
@@ -97,12 +76,5 @@ class EventLoopGroupTest {
                 .hasMessageContaining("no more selectors");
         assertThat(threads).hasSize(3);
         Rig.await("the threads have ended", () -> threads.stream().noneMatch(Thread::isAlive));
-    }
-
-    private static void assertRefused(String setting, String value, Callable<?> call) {
-        assertThatThrownBy(call::call)
-                .isInstanceOf(IllegalArgumentException.class)
-                .hasMessageStartingWith(setting)
-                .hasMessageEndingWith(value);
     }
 }

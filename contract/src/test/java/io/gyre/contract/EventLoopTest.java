@@ -145,7 +145,14 @@ class EventLoopTest {
     void waitingOnAnyLoopsThreadThrows(Rig rig) throws Exception {
         var server = rig.serve(Loops.ECHO);
         var view = rig.loop().asScheduledExecutor();
+        var client = rig.client().pipeline(p -> p.add(Codecs.lines()).handle((_, _) -> {}));
+        var connection = Rig.await(client.connect(server.localAddress())).connection();
+        var stalled = Accepted.raw(rig, rig.server()).channel();
+        var unsent = stalled.send(Bulk.tooMuch(rig));
         List<Callable<?>> waits = List.of(
+                unsent::join,
+                () -> stalled.drained().join(),
+                () -> connection.closed().join(),
                 () -> rig.group().terminated().join(),
                 () -> server.closed().get(),
                 () -> server.closed().thenApply(_ -> 1).get(1, SECONDS),
@@ -161,6 +168,10 @@ class EventLoopTest {
                         .isInstanceOf(IllegalStateException.class)
                         .hasMessageContaining("would block the event loop " + loop);
             }
+        }
+        for (Callable<?> wait :
+                List.<Callable<?>>of(() -> client.connect(server.localAddress()).join(), () -> rig.serve(Loops.ECHO))) {
+            assertThatThrownBy(() -> Rig.callOn(rig.loop(), wait)).hasMessageContaining("would block the event loop");
         }
         server.close();
         assertThat(Rig.callOn(rig.loop(), () -> server.closed().join()))

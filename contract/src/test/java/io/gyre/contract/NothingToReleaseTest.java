@@ -10,10 +10,20 @@ import io.gyre.buffer.Payload;
 import io.gyre.channel.Channel;
 import io.gyre.channel.Codec;
 import io.gyre.codec.Codecs;
+import java.io.InputStream;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.nio.ByteBuffer;
+import java.nio.charset.Charset;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
 /** Keeping or misusing a buffer gives a clear exception or a harmless result, and never someone else's bytes. */
 class NothingToReleaseTest {
@@ -50,6 +60,40 @@ class NothingToReleaseTest {
                 .isEqualTo("ne");
     }
 
+    /** A large read is shown where it lies in the receive memory, which the next connection overwrites. */
+    @OnEveryTransport
+    void aKeptStreamOfALargeUnreadInputStillReadsItsOwnBytes(Rig rig) throws Exception {
+        Bytes mine = Bulk.noise(Bulk.MIB);
+        var kept = new CompletableFuture<InputStream>();
+        var read = new AtomicInteger();
+        // What is consumed first makes the receive window grow.
+        var end = Accepted.raw(rig, rig.server(), new Probe<>((_, in) -> {
+            int skipped = Math.min(in.size(), mine.size() - read.get());
+            read.addAndGet(skipped);
+            if (in.skip(skipped).size() == mine.size()) {
+                kept.complete(in.inputStream(in.size()));
+            }
+        }));
+        Rig.await(Bulk.upload(end.peer(), Bytes.copyOf(Packets.join(new byte[mine.size()], mine.toArray()))));
+        InputStream stream = Rig.await(kept);
+        var other = Accepted.raw(rig, rig.server());
+        Rig.await(Bulk.upload(other.peer(), Bytes.copyOf(new byte[2 * Bulk.MIB])));
+        other.peer().close();
+        other.handler().reason();
+
+        Bulk.assertSame(Rig.callOn(rig.loop(), stream::readAllBytes), mine);
+    }
+
+    @OnEveryTransport
+    void aStreamKeptPastTheCloseHasNothingToRead(Rig rig) throws Exception {
+        var kept = new CompletableFuture<InputStream>();
+        var handler = new Probe<Buffer, Payload>((_, in) -> kept.complete(in.inputStream(in.size())));
+        Packets.exchange(rig, p -> p.handle(handler), "mine");
+        handler.reason();
+        runOtherTraffic(rig);
+        assertThatThrownBy(Rig.await(kept)::read).isInstanceOf(IndexOutOfBoundsException.class);
+    }
+
     @OnEveryTransport
     void anotherThreadIsToldToCopy(Rig rig) throws Exception {
         var keeper = new Keeper();
@@ -57,20 +101,23 @@ class NothingToReleaseTest {
         Wire.write(client, "mine");
         Buffer kept = keeper.next();
         var channel = keeper.channel();
-        List<Consumer<Buffer>> uses = List.of(
-                Buffer::size,
-                Buffer::readByte,
-                Buffer::clear,
-                buffer -> buffer.writeByte(0),
-                buffer -> buffer.setByte(0, 0),
-                buffer -> buffer.read(ByteBuffer.allocate(2)),
-                buffer -> buffer.inputStream(1),
-                new Buffer()::write,
-                channel::write);
+        var in = Rig.callOn(rig.loop(), () -> kept.inputStream(2));
+        var out = Rig.callOn(rig.loop(), kept::outputStream);
+        List<ThrowingCallable> uses = new ArrayList<>(List.of(
+                in::read,
+                in::close,
+                () -> out.write(0),
+                () -> new Buffer().write(kept),
+                () -> channel.write(kept),
+                () -> channel.send(kept)));
+        // These two touch no byte.
+        Stream.of(Buffer.class.getDeclaredMethods())
+                .filter(method -> Modifier.isPublic(method.getModifiers()))
+                .filter(method -> !Set.of("toString", "outputStream").contains(method.getName()))
+                .forEach(method -> uses.add(() -> callWithSamples(method, kept)));
+        assertThat(uses).hasSizeGreaterThan(30);
         for (var use : uses) {
-            assertThatThrownBy(() -> use.accept(kept))
-                    .isInstanceOf(WrongThreadException.class)
-                    .hasMessageContaining("readBytes");
+            assertThatThrownBy(use).isInstanceOf(WrongThreadException.class).hasMessageContaining("readBytes");
         }
         Rig.callOn(rig.loop(), () -> channel.write(kept));
         assertThat(client.getInputStream().readNBytes(2)).asString(UTF_8).isEqualTo("ne");
@@ -126,6 +173,35 @@ class NothingToReleaseTest {
         Packets.exchange(rig, p -> p.handle((_, in) -> target.write(in)), bytes);
         target.close();
         assertThat(reader.getInputStream().readAllBytes()).isEqualTo(bytes);
+    }
+
+    private static void callWithSamples(Method method, Buffer buffer) throws Throwable {
+        Map<Class<?>, Object> samples = Map.of(
+                byte.class,
+                (byte) 1,
+                int.class,
+                1,
+                long.class,
+                1L,
+                byte[].class,
+                new byte[2],
+                String.class,
+                "x",
+                Charset.class,
+                UTF_8,
+                Bytes.class,
+                Bytes.of("x"),
+                ByteBuffer.class,
+                ByteBuffer.allocate(2),
+                Buffer.class,
+                new Buffer().writeInt(0));
+        try {
+            method.invoke(
+                    buffer,
+                    Stream.of(method.getParameterTypes()).map(samples::get).toArray());
+        } catch (InvocationTargetException e) {
+            throw e.getCause();
+        }
     }
 
     /** Has another connection use the loop's receive memory and pooled storage. */
