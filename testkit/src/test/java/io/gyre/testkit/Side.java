@@ -136,9 +136,7 @@ final class Side {
         }
         check(reason == null || reason.equals(why), "onClose and closed() disagree");
         check(why.kind() != Kind.BAD_INPUT, "it saw bad input: " + why);
-        check(
-                !peer.sawEof || why.unsent() || peer.read == written.size(),
-                "the peer took a cut stream for a whole one");
+        check(!peer.sawEof || peer.read == written.size(), "the peer took a cut stream for a whole one");
         long sent = receipts.stream()
                 .takeWhile(receipt -> !receipt.isCompletedExceptionally())
                 .count();
