@@ -9,9 +9,11 @@ module io.gyre.core {
 
     exports io.gyre.buffer;
     exports io.gyre.channel;
+    exports io.gyre.client;
     exports io.gyre.codec;
     exports io.gyre.loop;
     exports io.gyre.stage;
+    exports io.gyre.udp;
     exports io.gyre.transport to
             io.gyre.linux,
             io.gyre.testkit;

@@ -56,9 +56,10 @@ class BootstrapTest {
         assumeIpv6();
         var server = Rig.await(rig.server()
                 .pipeline(p -> p.add(Codecs.lines())
-                        .handle((channel, _) -> channel.write(
-                                channel.connection().localAddress().getAddress() + " "
-                                        + channel.connection().remoteAddress().getAddress())))
+                        .handle((channel, _) -> channel.write(channel.connection()
+                                        .localInetAddress()
+                                        .getAddress() + " "
+                                + channel.connection().remoteInetAddress().getAddress())))
                 .bind(0));
         for (InetAddress host : List.of(Rig.LOOPBACK, IPV6_LOOPBACK)) {
             assertThat(ask(rig, host.getHostAddress(), server)).isEqualTo(host + " " + host);
@@ -68,7 +69,8 @@ class BootstrapTest {
     @OnEveryTransport
     void aHostNameIsLookedUpForBindAndForConnect(Rig rig) throws Exception {
         var server = Rig.await(echo(rig).bind("localhost", 0));
-        assertThat(server.localAddress().getAddress().isLoopbackAddress()).isTrue();
+        assertThat(((InetSocketAddress) server.localAddress()).getAddress().isLoopbackAddress())
+                .isTrue();
         assertThat(ask(rig, "localhost", server)).isEqualTo("hello");
     }
 
@@ -149,7 +151,7 @@ class BootstrapTest {
                         client.connection().remoteAddress()))
                 .containsOnly(new InetSocketAddress(host, server.port()));
         assertThat(accepted.remoteAddress()).isEqualTo(client.connection().localAddress());
-        assertThat(accepted.remoteAddress().getAddress()).isEqualTo(host);
+        assertThat(accepted.remoteInetAddress().getAddress()).isEqualTo(host);
     }
 
     private static void assertServedBy(EventLoopGroup group, Rig rig, ServerBootstrap bootstrap) throws Exception {

@@ -112,7 +112,7 @@ class CallsTest {
         assertThat(await(answered)).isEqualTo("A");
         assertFails(unanswered, ChannelClosedException.class);
         assertFails(caller.call("c"), ChannelClosedException.class);
-        assertThat(caller.channel().isOpen()).isTrue();
+        assertThat(handler.channel().isOpen()).isTrue();
     }
 
     @OnEveryTransport

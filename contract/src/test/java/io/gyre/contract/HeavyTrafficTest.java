@@ -108,7 +108,7 @@ class HeavyTrafficTest {
         assertThat(handlers).hasSize(count);
         for (var handler : handlers.values()) {
             handler.assertEnded(Kind.CONNECTION_LOST, false);
-            int port = handler.channel().connection().remoteAddress().getPort();
+            int port = handler.channel().connection().remoteInetAddress().getPort();
             assertThat(handler.events).isEqualTo(List.of("open", "read ", "read " + port, "close"));
         }
     }

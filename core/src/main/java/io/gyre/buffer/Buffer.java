@@ -33,7 +33,6 @@ public final class Buffer extends Window implements Payload {
     public Buffer() {}
 
     /** The number of bytes that can be read. */
-    @Override
     public int size() {
         checkOwner();
         return end - start + lent;

@@ -50,9 +50,15 @@ public final class Bytes implements Payload, Comparable<Bytes> {
 
     /** A copy of a buffer's remaining bytes. Its position does not move. */
     public static Bytes copyOf(ByteBuffer source) {
-        byte[] array = new byte[source.remaining()];
-        source.get(source.position(), array);
-        return new Bytes(array, 0, array.length);
+        return copyOf(source, source.position(), source.remaining());
+    }
+
+    /** A copy of part of a buffer. Its position does not move. */
+    public static Bytes copyOf(ByteBuffer source, int index, int length) {
+        Objects.checkFromIndexSize(index, length, source.limit());
+        byte[] array = new byte[length];
+        source.get(index, array);
+        return new Bytes(array, 0, length);
     }
 
     /** Text in UTF-8. */
@@ -73,7 +79,7 @@ public final class Bytes implements Payload, Comparable<Bytes> {
         return buffer.surrender();
     }
 
-    @Override
+    /** The number of bytes. */
     public int size() {
         return size;
     }
@@ -105,6 +111,11 @@ public final class Bytes implements Payload, Comparable<Bytes> {
     /** A copy, as an array. */
     public byte[] toArray() {
         return Arrays.copyOfRange(array, offset, offset + size);
+    }
+
+    /** Copies these bytes to an index in a buffer. Its position does not move. */
+    public void copyTo(ByteBuffer target, int index) {
+        target.put(index, array, offset, size);
     }
 
     /** A read-only view. */

@@ -1,7 +1,4 @@
 package io.gyre.buffer;
 
-/** What the bottom of a pipeline can write. Writing a {@link Buffer} consumes its bytes; {@link Bytes} can be reused. */
-public sealed interface Payload permits Buffer, Bytes {
-    /** The number of bytes. */
-    int size();
-}
+/** What the bottom of a pipeline can write. Writing a {@link Buffer} consumes its bytes; the others can be reused. */
+public sealed interface Payload permits Buffer, Bytes, FileRegion {}

@@ -1,13 +1,14 @@
 package io.gyre.channel;
 
 import io.gyre.loop.EventLoop;
+import io.gyre.reactor.Lookups;
 import io.gyre.reactor.Resident;
 import io.gyre.transport.Listener;
 import io.gyre.transport.Log;
 import io.gyre.transport.Socket;
 import java.io.IOException;
 import java.net.BindException;
-import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
@@ -47,18 +48,18 @@ final class Acceptor extends Resident implements Listener.Events {
     private long warnedAtNanos;
 
     /** Binds the first of the addresses whose family the system has. */
-    static SharedSocket bind(EventLoop loop, Server.Plan plan, List<InetSocketAddress> candidates) throws IOException {
+    static SharedSocket bind(EventLoop loop, Server.Plan plan, List<SocketAddress> candidates) throws IOException {
         checkRunning(loop);
-        for (InetSocketAddress address : candidates) {
+        for (SocketAddress address : candidates) {
             try {
                 Socket socket = loop.reactor().transport.bind(address, plan.options(), plan.backlog());
                 return new SharedSocket(socket, new AtomicInteger(1));
             } catch (UnsupportedOperationException noSuchFamily) {
                 // Try the next.
             } catch (IOException e) {
-                throw (IOException) new BindException("cannot listen on " + address.getHostString() + " port "
-                                + address.getPort() + ": " + e.getMessage())
-                        .initCause(e);
+                throw (IOException)
+                        new BindException("cannot listen on " + Lookups.describe(address) + ": " + e.getMessage())
+                                .initCause(e);
             }
         }
         throw new BindException("cannot listen on " + candidates + ": this system lacks the address family");

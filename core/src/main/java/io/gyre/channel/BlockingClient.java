@@ -3,6 +3,7 @@ package io.gyre.channel;
 import io.gyre.reactor.LoopThread;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 
@@ -19,9 +20,9 @@ public final class BlockingClient<I, O> {
         return connect(InetSocketAddress.createUnresolved(host, port));
     }
 
-    /** As {@link Client#connect(InetSocketAddress)}, and waits for it. An interrupt gives up the attempt. */
+    /** As {@link Client#connect(SocketAddress)}, and waits for it. An interrupt gives up the attempt. */
     @SuppressWarnings("unchecked") // the pipeline ends with that stage
-    public BlockingChannel<I, O> connect(InetSocketAddress address) throws IOException, InterruptedException {
+    public BlockingChannel<I, O> connect(SocketAddress address) throws IOException, InterruptedException {
         LoopThread.refuseToWait("connect");
         CompletableFuture<Channel<O>> connecting = client.connect(address);
         try {

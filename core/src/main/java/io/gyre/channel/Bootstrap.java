@@ -2,13 +2,17 @@ package io.gyre.channel;
 
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.reactor.Checks;
+import io.gyre.reactor.Lookups;
 import java.time.Duration;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Sets up clients. For one thread at a time, which may be any. */
 public final class Bootstrap extends Settings<Bootstrap> {
     private final EventLoopGroup group;
     private long connectTimeoutNanos = Duration.ofSeconds(10).toNanos();
+    private long attemptDelayNanos = Duration.ofMillis(250).toNanos();
+    private @Nullable Resolver resolver;
 
     /** Connections will run on the group's loops, each in turn. */
     public Bootstrap(EventLoopGroup group) {
@@ -21,11 +25,30 @@ public final class Bootstrap extends Settings<Bootstrap> {
         return this;
     }
 
+    /** How names are looked up. By default the system does it, with the JDK's cache. */
+    public Bootstrap resolver(Resolver resolver) {
+        this.resolver = Objects.requireNonNull(resolver, "resolver");
+        return this;
+    }
+
+    /** How long one of a name's addresses may take before the next is tried beside it. By default 250 ms. */
+    public Bootstrap connectAttemptDelay(Duration delay) {
+        attemptDelayNanos = Checks.positiveNanos("connectAttemptDelay", delay);
+        return this;
+    }
+
     /** Says how to build each connection's pipeline, and returns a client with the settings made so far. */
     public <O> Client<O> pipeline(Initializer.Typed<O> initializer) {
         Objects.requireNonNull(initializer, "initializer");
         return new Client<>(
-                group::next, new Connector.Plan<>(initializer, socketOptions(false), limits(), connectTimeoutNanos));
+                group::next,
+                new Connector.Plan<>(
+                        initializer,
+                        socketOptions(false),
+                        limits(),
+                        connectTimeoutNanos,
+                        attemptDelayNanos,
+                        resolver == null ? Lookups.system() : new Lookups(resolver::resolve)));
     }
 
     /** As {@link #pipeline}, for blocking code: {@code stages} adds the stages, and there is no handler. */

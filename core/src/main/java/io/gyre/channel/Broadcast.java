@@ -1,6 +1,7 @@
 package io.gyre.channel;
 
 import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +17,7 @@ final class Broadcast {
 
     final int epoch;
     final Bytes head;
-    final @Nullable Bytes body;
+    final @Nullable Payload body;
     final long exceptId;
 
     /** The memory that this and all earlier messages of the log have taken. */
@@ -34,12 +35,12 @@ final class Broadcast {
     }
 
     /** Appends to a log, whose lock the caller holds. */
-    Broadcast(Broadcast last, Bytes head, @Nullable Bytes body, long exceptId) {
+    Broadcast(Broadcast last, Bytes head, @Nullable Payload body, long exceptId) {
         epoch = EPOCH.incrementAndGet();
         this.head = head;
         this.body = body;
         this.exceptId = exceptId;
-        totalBytes = last.totalBytes + OVERHEAD_BYTES + head.size() + (body == null ? 0 : body.size());
+        totalBytes = last.totalBytes + OVERHEAD_BYTES + head.size() + (body instanceof Bytes bytes ? bytes.size() : 0);
         last.next = this;
     }
 

@@ -1,7 +1,6 @@
 package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
-import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
 import org.jspecify.annotations.Nullable;
 
@@ -12,9 +11,16 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> {
     private static final int BATCH_BYTES = 64 * 1024;
+    private static final int AHEAD_BYTES = 256 * 1024;
+    private static final int MAX_HELD_BYTES = 1 << 29;
 
     private final Buffer decoded = new Buffer();
-    private final Buffer written = new Buffer();
+    private final OutputQueue written = new OutputQueue();
+
+    /** What has been taken from the front of a backlog and not yet encoded. */
+    private @Nullable Buffer staged;
+
+    private boolean awaitsRoom;
     private @Nullable Buffer input;
     private boolean broken;
 
@@ -72,28 +78,72 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
 
     @Override
     protected final void onWrite(Channel<Payload> channel, Payload message) throws Exception {
-        switch (message) {
-            case Buffer buffer -> written.write(buffer);
-            case Bytes bytes -> written.write(bytes);
-        }
-        onSunk(written.size());
+        written.add(message);
+        onSunk(written.tail.size());
     }
 
     @Override
     protected final void onFlush(Channel<Payload> channel) throws Exception {
-        if (!written.isEmpty()) {
-            Buffer out = below.sink();
-            try {
-                encode(written, out);
-            } catch (Throwable thrown) {
-                // Messages that had been accepted went into the batch, and nobody knows how much of it came out.
-                link.outbound.breakOff(thrown);
-                throw thrown;
+        try {
+            if (staged != null || written.hasBacklog()) {
+                encodeBacklog();
+            } else if (!written.tail.isEmpty()) {
+                encodeSome(written.tail);
             }
-            Layer.commit(below, out);
+        } catch (Throwable thrown) {
+            // Messages that had been accepted went into the batch, and nobody knows how much of it came out.
+            link.outbound.breakOff(thrown);
+            throw thrown;
         }
-        link.reactor.pool.tidy(written);
-        holdOutput(written.size());
+        link.reactor.pool.tidy(written.tail);
+        holdWritten();
+    }
+
+    /** Files and large messages are encoded a piece at a time, and only as fast as the peer takes the result. */
+    private void encodeBacklog() throws Exception {
+        Buffer piece = staged != null ? staged : new Buffer();
+        link.reactor.pool.adopt(piece);
+        try {
+            boolean moving = true;
+            while (moving && (written.size() > 0 || !piece.isEmpty()) && queuedBelow() < AHEAD_BYTES) {
+                while (piece.size() < BATCH_BYTES && written.size() > 0) {
+                    written.moveTo(piece, BATCH_BYTES - piece.size());
+                }
+                int before = piece.size();
+                encodeSome(piece);
+                moving = piece.size() < before;
+            }
+            awaitsRoom = moving && (written.size() > 0 || !piece.isEmpty());
+        } finally {
+            link.reactor.pool.disown(piece);
+        }
+        staged = piece.isEmpty() && !awaitsRoom ? null : piece;
+    }
+
+    private void encodeSome(Buffer in) throws Exception {
+        Buffer out = below.sink();
+        encode(in, out);
+        Layer.commit(below, out);
+    }
+
+    private long queuedBelow() {
+        long bytes = link.outbound.queue.size();
+        for (Layer<?, ?> layer = below; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
+            bytes += stage.heldBytes;
+        }
+        return bytes;
+    }
+
+    /** Files take no memory, so they count only as far as it takes to make the channel unwritable. */
+    private void holdWritten() {
+        long files = written.fileBytes();
+        long memory = written.size() - files + (staged == null ? 0 : staged.size());
+        holdOutput((int) Math.min(memory + Math.min(files, link.limits.highWaterBytes() + 1L), MAX_HELD_BYTES));
+    }
+
+    @Override
+    final boolean awaitsRoom() {
+        return awaitsRoom;
     }
 
     @Override
@@ -103,7 +153,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
 
     @Override
     final Buffer sink() {
-        return written;
+        return written.tail;
     }
 
     @Override
@@ -111,7 +161,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         if (size >= BATCH_BYTES) {
             onFlush(below);
         } else {
-            holdOutput(size);
+            holdWritten();
         }
     }
 
@@ -135,17 +185,20 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     @Override
     final void onAttach() {
         link.reactor.pool.adopt(decoded);
-        link.reactor.pool.adopt(written);
+        link.reactor.pool.adopt(written.tail);
     }
 
     @Override
     final void onDetach() {
         if (link.isClosed()) {
             decoded.clear();
-            written.clear();
+            written.dropBacklog();
+            written.tail.clear();
+            staged = null;
         }
         link.reactor.pool.disown(decoded);
-        link.reactor.pool.disown(written);
+        written.release();
+        link.reactor.pool.disown(written.tail);
     }
 
     @Override

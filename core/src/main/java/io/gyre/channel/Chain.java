@@ -273,6 +273,10 @@ final class Chain extends Layer<Buffer, Payload> {
         return false;
     }
 
+    boolean awaitsRoom() {
+        return stages().stream().anyMatch(Stage::awaitsRoom);
+    }
+
     void flushStages() throws Exception {
         for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
             flush(stage, false);

@@ -58,6 +58,12 @@ public interface Channel<O> {
      */
     <O2> Channel<O2> upgrade(Initializer.Typed<O2> initializer);
 
+    /** As {@link #upgrade}, for an initializer whose message type is not known here. */
+    @SuppressWarnings("unchecked") // the channel that would have the wrong type is dropped
+    default void upgradeTo(Initializer initializer) {
+        var _ = upgrade(pipeline -> (ChannelPipeline.Ready<Object>) initializer.initialize(pipeline));
+    }
+
     /**
      * Ends admission (see {@link ServerBootstrap#admission}): an {@link #upgrade} to the server's pipeline, under the
      * same rules, that also moves the connection to a worker loop. If it ends on the way, this

@@ -2,6 +2,7 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
 import io.gyre.channel.ChannelPipeline.Converter;
 import io.gyre.loop.EventLoop;
 import io.gyre.reactor.Checks;
@@ -63,7 +64,7 @@ public final class ChannelGroup<O> {
         }
     }
 
-    private record Encoded(Bytes head, @Nullable Bytes body) {}
+    private record Encoded(Bytes head, @Nullable Payload body) {}
 
     private record Waiter(long totalBytes, CompletableFuture<@Nullable Void> future) {}
 
@@ -138,7 +139,7 @@ public final class ChannelGroup<O> {
         Objects.requireNonNull(encode, "encode");
         return new ChannelGroup<>(message -> {
             var out = new Buffer();
-            Bytes body = codec.get().encodeWhole(encode.convert(message), out);
+            Payload body = codec.get().encodeWhole(encode.convert(message), out);
             return new Encoded(out.readBytes(out.size()), body);
         });
     }

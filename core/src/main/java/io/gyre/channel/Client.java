@@ -2,6 +2,8 @@ package io.gyre.channel;
 
 import io.gyre.loop.EventLoop;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -22,17 +24,22 @@ public final class Client<O> {
         return new Client<>(() -> loop, plan);
     }
 
-    /** Connects to a name or a literal address. A name is looked up off the loop, and its addresses tried in turn. */
+    /** The loop that is next in turn. */
+    public EventLoop nextLoop() {
+        return loops.get();
+    }
+
+    /** Connects to a name or a literal address. A name is looked up off the loop, and its addresses raced. */
     public CompletableFuture<Channel<O>> connect(String host, int port) {
         return connect(InetSocketAddress.createUnresolved(host, port));
     }
 
     /**
-     * Connects. The future completes after the handler's {@code onOpen}. It fails with a
+     * Connects to an IP address or a {@link UnixDomainSocketAddress}. The future completes after the handler's {@code onOpen}. It fails with a
      * {@link java.net.ConnectException} if the peer refuses, and with a {@link java.net.SocketTimeoutException} after
      * {@code connectTimeout}. Cancelling it gives up the attempt.
      */
-    public CompletableFuture<Channel<O>> connect(InetSocketAddress address) {
+    public CompletableFuture<Channel<O>> connect(SocketAddress address) {
         return new Connector<>(loops.get(), plan, address).start();
     }
 }

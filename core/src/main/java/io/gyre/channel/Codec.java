@@ -3,6 +3,7 @@ package io.gyre.channel;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.BytesCollector;
+import io.gyre.buffer.FileRegion;
 import io.gyre.buffer.Payload;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     private @Nullable Buffer sink;
 
     private @Nullable BytesCollector collector;
-    private @Nullable Bytes ending;
+    private @Nullable Payload ending;
     private boolean broken;
 
     /** Makes a codec. Any thread may call it. */
@@ -86,6 +87,11 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
         } else {
             ending = body;
         }
+    }
+
+    /** For {@link #encode}, as its last write: ends the message with part of a file. */
+    protected final void endWith(FileRegion body) {
+        ending = body;
     }
 
     @Override
@@ -167,7 +173,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     final void accept(O message) throws Exception {
         Layer<Buffer, Payload> layer = below;
         Buffer out = sink != null ? sink : new Buffer();
-        Bytes body = encodeWhole(message, out);
+        Payload body = encodeWhole(message, out);
         Layer.commit(layer, out);
         if (body != null) {
             layer.accept(body);
@@ -175,7 +181,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     }
 
     /** Encodes a message or leaves {@code out} as it was, and returns what was given to {@link #endWith}. */
-    final @Nullable Bytes encodeWhole(O message, Buffer out) throws Exception {
+    final @Nullable Payload encodeWhole(O message, Buffer out) throws Exception {
         int start = out.size();
         try {
             encode(message, out);
@@ -184,7 +190,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
             out.truncate(start);
             throw thrown;
         }
-        Bytes body = ending;
+        Payload body = ending;
         if (body != null) {
             ending = null;
         }

@@ -1,7 +1,9 @@
 package io.gyre.channel;
 
 import io.gyre.loop.EventLoop;
+import io.gyre.reactor.Checks;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -14,10 +16,28 @@ public interface Connection {
     long id();
 
     /** This end's address. */
-    InetSocketAddress localAddress();
+    SocketAddress localAddress();
 
-    /** The peer's address. */
-    InetSocketAddress remoteAddress();
+    /** The peer's address. The client of a Unix socket has an empty path. */
+    SocketAddress remoteAddress();
+
+    /**
+     * This end's IP address and port.
+     *
+     * @throws IllegalStateException on a Unix socket
+     */
+    default InetSocketAddress localInetAddress() {
+        return Checks.inet(localAddress());
+    }
+
+    /**
+     * The peer's IP address and port.
+     *
+     * @throws IllegalStateException on a Unix socket
+     */
+    default InetSocketAddress remoteInetAddress() {
+        return Checks.inet(remoteAddress());
+    }
 
     /** The loop that runs this connection's callbacks. It changes only when the connection is admitted. */
     EventLoop loop();

@@ -7,6 +7,7 @@ import io.gyre.channel.CloseReason.Kind;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
 import io.gyre.reactor.GuardedFuture;
+import io.gyre.reactor.Lookups;
 import io.gyre.reactor.Reactor;
 import io.gyre.reactor.Resident;
 import io.gyre.transport.Dial;
@@ -14,37 +15,44 @@ import io.gyre.transport.Socket;
 import io.gyre.transport.SocketOptions;
 import java.io.IOException;
 import java.net.ConnectException;
-import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
-import java.util.ArrayDeque;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call of {@code connect}: it looks up the name, dials each address in turn, and waits for the pipeline to open.
+ * One call of {@code connect}: it looks up the name, races its addresses, and waits for the pipeline to open.
  * After {@link #start}, it belongs to its loop. Its future fails only when no socket is left open.
  */
 final class Connector<O> extends Resident implements Dial.Events {
     /** What the bootstrap said. */
-    record Plan<O>(Initializer.Typed<O> pipeline, SocketOptions options, Limits limits, long timeoutNanos) {}
+    record Plan<O>(
+            Initializer.Typed<O> pipeline,
+            SocketOptions options,
+            Limits limits,
+            long timeoutNanos,
+            long attemptDelayNanos,
+            Lookups lookups) {}
 
     private final EventLoop loop;
     private final Reactor reactor;
     private final Plan<O> plan;
-    private final InetSocketAddress target;
+    private final SocketAddress target;
     private final GuardedFuture<Channel<O>> result = new GuardedFuture<>();
-    private final ArrayDeque<InetSocketAddress> untried = new ArrayDeque<>();
-    private @Nullable Dial dial;
+    private final CompletableFuture<List<SocketAddress>> lookup;
+    private @Nullable Race dial;
     private @Nullable Link link;
     private @Nullable Throwable givenUp;
     private boolean resident;
 
-    Connector(EventLoop loop, Plan<O> plan, InetSocketAddress target) {
+    Connector(EventLoop loop, Plan<O> plan, SocketAddress target) {
         this.loop = loop;
         reactor = loop.reactor();
         this.plan = plan;
         this.target = target;
+        lookup = plan.lookups.resolve(target);
     }
 
     CompletableFuture<Channel<O>> start() {
@@ -68,25 +76,14 @@ final class Connector<O> extends Resident implements Dial.Events {
                 reactor.submit(() -> giveUp(failure));
             }
         });
-        Addresses.resolve(target)
-                .whenComplete((addresses, failure) -> reactor.submit(() -> {
-                    if (failure != null) {
-                        giveUp(Addresses.cause(failure));
-                    } else if (givenUp == null) {
-                        untried.addAll(addresses);
-                        dialNext();
-                    }
-                }));
-    }
-
-    private void dialNext() {
-        try {
-            dial = reactor.transport.connect(untried.remove(), plan.options, this);
-        } catch (IOException e) {
-            onConnectFailed(e);
-        } catch (RuntimeException e) {
-            onConnectFailed(new IOException(e.toString(), e));
-        }
+        lookup.whenComplete((addresses, failure) -> reactor.submit(() -> {
+            if (failure != null) {
+                giveUp(failure);
+            } else if (givenUp == null) {
+                dial = new Race(loop, plan.options, plan.attemptDelayNanos, this);
+                dial.start(addresses);
+            }
+        }));
     }
 
     @Override
@@ -94,10 +91,8 @@ final class Connector<O> extends Resident implements Dial.Events {
         dial = null;
         if (givenUp != null) {
             fail(givenUp);
-        } else if (untried.isEmpty()) {
-            giveUp(cannotConnect(String.valueOf(cause.getMessage())).initCause(cause));
         } else {
-            dialNext();
+            giveUp(cannotConnect(String.valueOf(cause.getMessage())).initCause(cause));
         }
     }
 
@@ -175,6 +170,9 @@ final class Connector<O> extends Resident implements Dial.Events {
         } else if (dial != null) {
             dial.cancel();
         } else {
+            if (!lookup.isDone()) {
+                plan.lookups.forget(target);
+            }
             fail(why);
         }
     }
@@ -213,11 +211,11 @@ final class Connector<O> extends Resident implements Dial.Events {
     }
 
     private SocketTimeoutException timedOut() {
-        return new SocketTimeoutException(
-                "cannot connect to " + name() + " within connectTimeout (" + Duration.ofNanos(plan.timeoutNanos) + ")");
+        return new SocketTimeoutException("cannot connect to " + name() + " within connectTimeout ("
+                + Duration.ofNanos(plan.timeoutNanos) + ")" + (lookup.isDone() ? "" : ": the name was not resolved"));
     }
 
     private String name() {
-        return target.getHostString() + " port " + target.getPort();
+        return Lookups.describe(target);
     }
 }

@@ -2,6 +2,10 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
+import io.gyre.buffer.FileRegion;
+import io.gyre.transport.OpenFile;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 
 /**
@@ -49,9 +53,18 @@ public final class DetachedCodec<I, O> {
 
     /** Appends a message to {@code out}, or throws and leaves that as it was. */
     public void encode(O message, Buffer out) throws Exception {
-        Bytes body = codec.encodeWhole(message, out);
-        if (body != null) {
-            out.write(body);
+        int start = out.size();
+        switch (codec.encodeWhole(message, out)) {
+            case Bytes bytes -> out.write(bytes);
+            case FileRegion region -> {
+                try (var file = new OpenFile(region)) {
+                    out.write(file.read(ByteBuffer.allocate(Math.toIntExact(region.size())), region.position()));
+                } catch (IOException | RuntimeException e) {
+                    out.truncate(start);
+                    throw e;
+                }
+            }
+            case null, default -> {}
         }
     }
 }

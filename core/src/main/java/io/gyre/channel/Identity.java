@@ -3,7 +3,7 @@ package io.gyre.channel;
 import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.Resident;
 import io.gyre.transport.Socket;
-import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -38,12 +38,12 @@ abstract sealed class Identity extends Resident implements Connection permits Li
     }
 
     @Override
-    public final InetSocketAddress localAddress() {
+    public final SocketAddress localAddress() {
         return socket.localAddress();
     }
 
     @Override
-    public final InetSocketAddress remoteAddress() {
+    public final SocketAddress remoteAddress() {
         return socket.remoteAddress();
     }
 

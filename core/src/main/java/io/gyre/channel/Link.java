@@ -545,7 +545,7 @@ final class Link extends Identity implements Stream.Events {
 
     /** Brings the connection's account with the memory budget up to date. That may abort it, or others. */
     void recharge() {
-        long bytes = inbound.unreadBytes() + outbound.queuedBytes();
+        long bytes = inbound.unreadBytes() + outbound.memoryBytes();
         if (bytes < UNCHARGED_BYTES && !outbound.queue.hasBacklog()) {
             if (account != null) {
                 account.close();

@@ -1,7 +1,7 @@
 package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
-import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
 import io.gyre.channel.CloseReason.Kind;
 import java.io.IOException;
 import java.util.Objects;
@@ -78,7 +78,7 @@ final class Outbound extends Sender {
     }
 
     /** Writes bytes that were encoded elsewhere for the topmost byte layer, behind what the stages have been given. */
-    void writeEncoded(Bytes bytes) {
+    void writeEncoded(Payload bytes) {
         if (heldBytes > 0 && link.chain.holdsMessages()) {
             runHooks(Chain::flushStages);
         }
@@ -89,13 +89,13 @@ final class Outbound extends Sender {
 
     private <O> boolean encode(Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt) {
         // Below the threshold the exact amount does not matter, and adding it up would be a fifth of a small write.
-        long before = backedUp || receipt != null ? queuedBytes() : -1;
+        long before = backedUp || receipt != null ? memoryBytes() : -1;
         writing = true;
         try {
             layer.accept(message);
         } catch (Throwable thrown) {
             writing = false;
-            return encoderFailed(thrown, receipt, queuedBytes() != before);
+            return encoderFailed(thrown, receipt, memoryBytes() != before);
         }
         writing = false;
         link.settleLater();
@@ -188,8 +188,9 @@ final class Outbound extends Sender {
 
     private void onBacklog(long bytesBefore) {
         long queuedBytes = queuedBytes();
-        if (queuedBytes - bytesBefore > attentionBytes) {
-            queue.noteMessage(queuedBytes - bytesBefore, heldBytes);
+        long messageBytes = memoryBytes() - bytesBefore;
+        if (messageBytes > attentionBytes) {
+            queue.noteMessage(messageBytes, heldBytes);
         }
         if (queuedBytes > link.limits.highWaterBytes() || isHeldBack()) {
             becomeUnwritable();
@@ -251,6 +252,9 @@ final class Outbound extends Sender {
         runHooks(state == State.ENDING ? Chain::endStages : Chain::flushStages);
         placeReceipts();
         send();
+        if (heldBytes > 0 && queue.size() == 0 && link.chain.awaitsRoom()) {
+            link.settleLater();
+        }
         if (state == State.ENDING && queuedBytes() > 0) {
             link.watchProgress();
         } else if (state == State.ENDING) {

@@ -1,7 +1,8 @@
 package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
-import io.gyre.buffer.Payload;
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.FileRegion;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.reactor.Fields;
 import java.lang.invoke.MethodHandles;
@@ -86,7 +87,9 @@ final class Outbox implements Runnable {
     /** About how many bytes a message will take. */
     int weigh(Object message) {
         return switch (message) {
-            case Payload payload -> Math.max(payload.size(), MIN_GUESS_BYTES);
+            case Bytes bytes -> Math.max(bytes.size(), MIN_GUESS_BYTES);
+            case Buffer buffer -> Math.max(buffer.size(), MIN_GUESS_BYTES);
+            case FileRegion region -> Math.clamp(region.size(), MIN_GUESS_BYTES, Integer.MAX_VALUE);
             case String text -> Math.max(text.length(), MIN_GUESS_BYTES);
             default -> guessBytes;
         };

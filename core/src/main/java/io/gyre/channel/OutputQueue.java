@@ -2,17 +2,19 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
+import io.gyre.buffer.FileRegion;
 import io.gyre.buffer.Payload;
 import io.gyre.memory.ArrayPool;
-import io.gyre.reactor.MemoryBudget.Account;
+import io.gyre.reactor.MemoryBudget;
 import io.gyre.transport.Stream;
 import java.nio.ByteBuffer;
+import java.nio.file.FileSystemException;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection's unsent bytes: a backlog of immutable pieces, which a channel that keeps up does not have, and behind
- * that the tail, which encoders write into. It belongs to the loop.
+ * Unsent bytes: a backlog of immutable pieces, which a channel that keeps up does not have, and behind that the tail,
+ * which encoders write into. It belongs to the loop.
  */
 final class OutputQueue implements Stream.Source {
     /** From this size, {@link Bytes} wait by reference. */
@@ -21,6 +23,7 @@ final class OutputQueue implements Stream.Source {
     private static final int PIECE_BYTES = 32 * 1024;
 
     final Buffer tail = new Buffer();
+
     private @Nullable Backlog backlog;
 
     private static final class Backlog {
@@ -34,28 +37,23 @@ final class OutputQueue implements Stream.Source {
 
         /** The unsent part of the pieces that an account holds as shared. */
         long sharedBytes;
+
+        /** The unsent part of the pieces that are in files. */
+        long fileBytes;
+
+        /** How many of the last pieces have not been offered to an account. */
+        int unshared;
     }
 
     private record Message(long bytes, long end) {}
 
-    private static final class Piece {
-        final Bytes bytes;
-        int offset;
-
-        @Nullable
-        Account sharedIn;
-
-        Piece(Bytes bytes) {
-            this.bytes = bytes;
-        }
-
-        int left() {
-            return bytes.size() - offset;
-        }
-    }
-
     long size() {
         return ArrayPool.size(tail) + (backlog == null ? 0 : backlog.bytes);
+    }
+
+    /** How much of the size takes no memory. */
+    long fileBytes() {
+        return backlog == null ? 0 : backlog.fileBytes;
     }
 
     boolean hasBacklog() {
@@ -63,13 +61,21 @@ final class OutputQueue implements Stream.Source {
     }
 
     void add(Payload payload) {
-        if (!(payload instanceof Bytes bytes)) {
-            tail.write((Buffer) payload);
-        } else if (bytes.size() < BY_REFERENCE_BYTES) {
+        if (payload instanceof Buffer buffer) {
+            tail.write(buffer);
+        } else if (payload instanceof Bytes bytes && bytes.size() < BY_REFERENCE_BYTES) {
             tail.write(bytes);
         } else {
+            addByReference(payload);
+        }
+    }
+
+    private void addByReference(Payload payload) {
+        Piece piece =
+                payload instanceof Bytes bytes ? new Piece.InMemory(bytes) : new Piece.InFile((FileRegion) payload);
+        if (piece.left() > 0) {
             seal();
-            append(bytes);
+            append(piece);
         }
     }
 
@@ -100,10 +106,44 @@ final class OutputQueue implements Stream.Source {
                 Math.min(first.bytes, first.end - backlog.sentBytes), messages.hasNext() ? messages.next().bytes : 0);
     }
 
+    /** The file at the front, if that is what is there. */
+    Piece.@Nullable InFile frontFile() {
+        return backlog != null && backlog.pieces.peek() instanceof Piece.InFile file ? file : null;
+    }
+
+    /** How many bytes can be taken from the front at once: all from one file, or all from memory. */
+    int frontBytes(long most) {
+        if (backlog == null || backlog.fileBytes == 0) {
+            return (int) Math.min(size(), most);
+        }
+        long bytes = 0;
+        for (Piece piece : backlog.pieces) {
+            if (bytes >= most || piece instanceof Piece.InFile) {
+                return (int) Math.min(bytes > 0 ? bytes : piece.left(), most);
+            }
+            bytes += piece.left();
+        }
+        throw new IllegalStateException("a file was counted, but is not queued");
+    }
+
     @Override
     public void copyTo(ByteBuffer target, int offset, int length) {
         int copied = backlog == null ? 0 : copyPieces(backlog, target, offset, length);
         ArrayPool.peek(tail, target, offset + copied, length - copied);
+    }
+
+    /** Moves some of the first piece, or with no backlog of the tail, to a buffer. */
+    void moveTo(Buffer target, int most) throws FileSystemException {
+        Piece piece = backlog == null ? null : backlog.pieces.peek();
+        int count = (int) Math.min(piece == null ? tail.size() : piece.left(), most);
+        switch (piece) {
+            case null -> target.write(tail, count);
+            case Piece.InMemory memory -> target.write(memory.bytes.slice(memory.offset, memory.offset + count));
+            case Piece.InFile file -> target.write(file.file().read(ByteBuffer.allocate(count), file.position()));
+        }
+        if (piece != null) {
+            sent(count);
+        }
     }
 
     /** Drops bytes that the kernel has taken. */
@@ -112,47 +152,51 @@ final class OutputQueue implements Stream.Source {
     }
 
     /** Enters new pieces in an account, and returns how much of the queue it now holds as shared. */
-    long share(Account account) {
+    long share(MemoryBudget.Account account) {
         if (backlog == null) {
             return 0;
         }
-        for (Piece piece : backlog.pieces.reversed()) {
-            if (piece.sharedIn != null) {
-                break;
+        var newest = backlog.pieces.descendingIterator();
+        for (int count = backlog.unshared; count > 0 && newest.hasNext(); count--) {
+            if (newest.next() instanceof Piece.InMemory piece) {
+                piece.sharedIn = account;
+                account.share(piece.bytes, piece.bytes.size());
+                backlog.sharedBytes += piece.left();
             }
-            piece.sharedIn = account;
-            account.share(piece.bytes, piece.bytes.size());
-            backlog.sharedBytes += piece.left();
         }
+        backlog.unshared = 0;
         return backlog.sharedBytes;
     }
 
-    /** Takes all pieces out of their account. */
-    void unshare() {
+    /** Takes all pieces out of their account, and closes any file. */
+    void release() {
         if (backlog != null) {
-            backlog.pieces.forEach(OutputQueue::unshare);
+            backlog.pieces.forEach(Piece::release);
             backlog.sharedBytes = 0;
+            backlog.unshared = backlog.pieces.size();
         }
     }
 
     /** Drops the backlog, and returns whether there was one. An encoder may be using the tail, so that stays. */
     boolean dropBacklog() {
         boolean had = hasBacklog();
-        unshare();
+        release();
         backlog = null;
         return had;
     }
 
     private void seal() {
         if (!tail.isEmpty()) {
-            append(tail.readBytes(tail.size()));
+            append(new Piece.InMemory(tail.readBytes(tail.size())));
         }
     }
 
-    private void append(Bytes bytes) {
+    private void append(Piece piece) {
         Backlog to = backlog();
-        to.pieces.add(new Piece(bytes));
-        to.bytes += bytes.size();
+        to.pieces.add(piece);
+        to.unshared = Math.min(to.unshared + 1, to.pieces.size());
+        to.bytes += piece.left();
+        to.fileBytes += piece instanceof Piece.InFile ? piece.left() : 0;
     }
 
     private Backlog backlog() {
@@ -165,11 +209,12 @@ final class OutputQueue implements Stream.Source {
     private static int copyPieces(Backlog from, ByteBuffer target, int offset, int length) {
         int copied = 0;
         for (Piece piece : from.pieces) {
-            int count = Math.min(piece.left(), length - copied);
-            if (count == 0) {
+            if (copied == length) {
                 break;
             }
-            target.put(offset + copied, piece.bytes.asByteBuffer(), piece.offset, count);
+            var memory = (Piece.InMemory) piece;
+            int count = (int) Math.min(piece.left(), length - copied);
+            target.put(offset + copied, memory.bytes.asByteBuffer(), memory.offset, count);
             copied += count;
         }
         return copied;
@@ -180,13 +225,16 @@ final class OutputQueue implements Stream.Source {
         int left = count;
         while (left > 0 && !from.pieces.isEmpty()) {
             Piece piece = from.pieces.getFirst();
-            int part = Math.min(left, piece.left());
-            piece.offset += part;
+            int part = (int) Math.min(left, piece.left());
+            piece.advance(part);
             left -= part;
             from.bytes -= part;
-            from.sharedBytes -= piece.sharedIn == null ? 0 : part;
+            switch (piece) {
+                case Piece.InMemory memory -> from.sharedBytes -= memory.sharedIn == null ? 0 : part;
+                case Piece.InFile _ -> from.fileBytes -= part;
+            }
             if (piece.left() == 0) {
-                unshare(from.pieces.remove());
+                from.pieces.remove().release();
             }
         }
         from.sentBytes += count;
@@ -197,12 +245,5 @@ final class OutputQueue implements Stream.Source {
             backlog = null;
         }
         return left;
-    }
-
-    private static void unshare(Piece piece) {
-        if (piece.sharedIn != null) {
-            piece.sharedIn.unshare(piece.bytes, piece.bytes.size());
-            piece.sharedIn = null;
-        }
     }
 }

@@ -5,6 +5,7 @@ import io.gyre.buffer.Payload;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.transport.Stream;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -83,9 +84,9 @@ abstract sealed class Sender permits Outbound {
         return state == State.OPEN;
     }
 
-    /** What waits to be sent, apart from the largest message, which limits excuse. */
+    /** What waits to be sent, apart from files and the largest message, which limits excuse. */
     long backlogBytes() {
-        return queuedBytes() - queue.largestMessageBytes();
+        return memoryBytes() - queue.largestMessageBytes();
     }
 
     boolean isShut() {
@@ -102,6 +103,10 @@ abstract sealed class Sender permits Outbound {
 
     long queuedBytes() {
         return queue.size() + heldBytes;
+    }
+
+    long memoryBytes() {
+        return queuedBytes() - queue.fileBytes();
     }
 
     void hold(int moreBytes) {
@@ -178,17 +183,23 @@ abstract sealed class Sender permits Outbound {
                 return;
             }
             // After a short send, most of a long offer would be copied only to be refused.
-            long most = waiting
+            long most = waiting && queue.frontFile() == null
                     ? Math.clamp(2L * offeredBytes, MIN_OFFER_BYTES, Stream.MAX_SEND_BYTES)
                     : Stream.MAX_SEND_BYTES;
-            offeredBytes = (int) Math.min(queue.size(), most);
+            offeredBytes = queue.frontBytes(most);
             budget -= offeredBytes;
             flow = Flow.SENDING;
             try {
-                int count = link.stream().send(queue, offeredBytes);
+                Piece.InFile file = queue.frontFile();
+                int count = file == null
+                        ? link.stream().send(queue, offeredBytes)
+                        : link.stream().transfer(file.file(), file.position(), offeredBytes);
                 if (count != Stream.PENDING) {
                     sent(count);
                 }
+            } catch (FileSystemException e) {
+                flow = Flow.BLOCKED;
+                link.outbound.breakOff(e);
             } catch (IOException e) {
                 sendFailed(e);
             }
@@ -203,7 +214,7 @@ abstract sealed class Sender permits Outbound {
     /** The outcome of a send that was pending. */
     void sentLater(int count) {
         sent(count);
-        if (unwritable || receipts != null || state != State.OPEN || queue.size() > 0 || link.isCharged()) {
+        if (unwritable || receipts != null || state != State.OPEN || queuedBytes() > 0 || link.isCharged()) {
             link.settleLater();
         }
     }
@@ -279,7 +290,7 @@ abstract sealed class Sender permits Outbound {
             queue.dropBacklog();
             queue.tail.clear();
         }
-        queue.unshare();
+        queue.release();
         link.reactor.pool.disown(queue.tail);
     }
 }

@@ -15,6 +15,8 @@ import io.gyre.transport.Socket;
 import io.gyre.transport.SocketOptions;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -51,7 +53,7 @@ public final class Server implements AutoCloseable {
     /** The acceptors that have not left, and one more until all have been started. */
     private final AtomicInteger listeners = new AtomicInteger(1);
 
-    private volatile InetSocketAddress address = new InetSocketAddress(0);
+    private volatile SocketAddress address = new InetSocketAddress(0);
     private volatile boolean stopping;
     private volatile boolean outOfTime;
 
@@ -60,13 +62,17 @@ public final class Server implements AutoCloseable {
     }
 
     /** The address that it listens on. */
-    public InetSocketAddress localAddress() {
+    public SocketAddress localAddress() {
         return address;
     }
 
-    /** The port that it listens on. */
+    /**
+     * The port that it listens on.
+     *
+     * @throws IllegalStateException on a Unix socket
+     */
     public int port() {
-        return address.getPort();
+        return Checks.inet(address).getPort();
     }
 
     /** How many connections are open, those being admitted included. */
@@ -112,12 +118,12 @@ public final class Server implements AutoCloseable {
         return "the server on " + address;
     }
 
-    static CompletableFuture<Server> start(Plan plan, CompletableFuture<List<InetSocketAddress>> addresses) {
+    static CompletableFuture<Server> start(Plan plan, CompletableFuture<List<SocketAddress>> addresses) {
         Log.prepare();
         var server = new Server(plan);
         addresses.whenComplete((found, failure) -> {
             if (failure != null) {
-                server.failToStart(Addresses.cause(failure));
+                server.failToStart(failure);
             } else {
                 server.listen(0, found, null);
             }
@@ -126,7 +132,7 @@ public final class Server implements AutoCloseable {
     }
 
     /** Starts the boss loops' acceptors, one after the other, from the given index. */
-    private void listen(int index, List<InetSocketAddress> candidates, Acceptor.@Nullable SharedSocket shared) {
+    private void listen(int index, List<SocketAddress> candidates, Acceptor.@Nullable SharedSocket shared) {
         List<EventLoop> loops = plan.boss.loops();
         if (index == loops.size()) {
             if (shared != null) {
@@ -158,7 +164,7 @@ public final class Server implements AutoCloseable {
             }
             listeners.incrementAndGet();
             acceptors.getLast().update();
-            boolean passOn = !plan.options.reusePort();
+            boolean passOn = !plan.options.reusePort() || address instanceof UnixDomainSocketAddress;
             listen(index + 1, List.of(address), passOn ? socket.retain() : null);
         };
         if (!loop.reactor().submit(step)) {

@@ -2,8 +2,11 @@ package io.gyre.channel;
 
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.reactor.Checks;
-import java.net.InetAddress;
+import io.gyre.reactor.Lookups;
+import java.net.BindException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -92,8 +95,7 @@ public final class ServerBootstrap extends Settings<ServerBootstrap> {
 
     /** Listens on a port of all interfaces, IPv4 and IPv6. Port 0 picks a free one. */
     public CompletableFuture<Server> bind(int port) {
-        var everywhere = List.of(InetAddress.ofLiteral("::"), InetAddress.ofLiteral("0.0.0.0"));
-        return bind(Addresses.withPort(everywhere, port));
+        return bind(CompletableFuture.completedFuture(Lookups.everywhere(port)));
     }
 
     /** Listens on a port of one address, or of the first that a name has. */
@@ -101,12 +103,15 @@ public final class ServerBootstrap extends Settings<ServerBootstrap> {
         return bind(InetSocketAddress.createUnresolved(host, port));
     }
 
-    /** Listens on an address. The future fails with a {@link java.net.BindException} if that is taken. */
-    public CompletableFuture<Server> bind(InetSocketAddress address) {
-        return bind(Addresses.resolve(address));
+    /**
+     * Listens on an IP address or a {@link UnixDomainSocketAddress}. The future fails with a {@link BindException} if that
+     * is taken. A Unix socket's file is removed when the server stops, and one that a dead server left is replaced.
+     */
+    public CompletableFuture<Server> bind(SocketAddress address) {
+        return bind(Lookups.system().resolve(address));
     }
 
-    private CompletableFuture<Server> bind(CompletableFuture<List<InetSocketAddress>> addresses) {
+    private CompletableFuture<Server> bind(CompletableFuture<List<SocketAddress>> addresses) {
         if (pipeline == null) {
             throw new IllegalStateException("call pipeline(...) before bind");
         }

@@ -194,6 +194,11 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     /** For the topmost stage: the connection has been settled. Unlike {@link #onFlush}, it comes whatever the state. */
     void onTurnEnd() {}
 
+    /** Whether it holds output that it would pass down if less were queued below. */
+    boolean awaitsRoom() {
+        return false;
+    }
+
     /** The memory that input takes while it waits in this stage. */
     long unreadBytes() {
         return 0;

@@ -1,5 +1,7 @@
 package io.gyre.reactor;
 
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
@@ -26,6 +28,14 @@ public final class Checks {
     /** Returns {@code value} if it is positive. */
     public static int positive(String setting, int value) {
         return (int) atLeast(setting, value, 1);
+    }
+
+    /** Returns an address that has a host and a port. */
+    public static InetSocketAddress inet(SocketAddress address) {
+        if (address instanceof InetSocketAddress inet) {
+            return inet;
+        }
+        throw new IllegalStateException("the Unix socket address '" + address + "' has no host or port");
     }
 
     /** Returns a positive duration in nanoseconds, or {@code Long.MAX_VALUE} if it has more. */

@@ -6,7 +6,6 @@ import io.gyre.transport.Transport;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
@@ -78,18 +77,14 @@ public class Environment {
         return timeoutNanos;
     }
 
-    /** Looks a name up, without making the caller wait. */
-    public CompletableFuture<List<InetAddress>> lookUp(String host) {
-        var found = new CompletableFuture<List<InetAddress>>();
-        // The system's resolver blocks in native code, where a virtual thread would hold on to its carrier.
-        Thread.ofPlatform().name("gyre-resolver").daemon().start(() -> {
-            try {
-                found.complete(List.of(InetAddress.getAllByName(host)));
-            } catch (UnknownHostException | RuntimeException e) {
-                found.completeExceptionally(e);
-            }
-        });
-        return found;
+    /** Runs a task on a new platform thread, which does not keep the JVM alive. */
+    public void startPlatform(String name, Runnable task) {
+        Thread.ofPlatform().name(name).daemon().start(task);
+    }
+
+    /** Looks a name up, which may take long. */
+    public List<InetAddress> lookUp(String host) throws UnknownHostException {
+        return List.of(InetAddress.getAllByName(host));
     }
 
     /** Chance, for the calling thread. */

@@ -1,12 +1,11 @@
 package io.gyre.stage;
 
 import io.gyre.channel.Channel;
-import io.gyre.channel.Stage;
 import io.gyre.reactor.Checks;
 import java.time.Duration;
 
 /** Watches for idleness with one alarm, which looks at the connection's timestamps. Messages cost it nothing. */
-abstract class IdleStage<I, O> extends Stage<I, O, I, O> {
+abstract class IdleStage<I, O> extends PassThrough<I, O> {
     final Idle kind;
     private final long periodNanos;
 
@@ -32,16 +31,6 @@ abstract class IdleStage<I, O> extends Stage<I, O, I, O> {
         reportedAtNanos = connection().loop().nanoTime();
         lookAgainIn(periodNanos);
         super.onOpen(channel);
-    }
-
-    @Override
-    public final void onRead(Channel<O> channel, I message) throws Exception {
-        next().onRead(this, message);
-    }
-
-    @Override
-    protected final void onWrite(Channel<O> channel, O message) {
-        channel.write(message);
     }
 
     @Override

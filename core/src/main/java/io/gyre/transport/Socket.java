@@ -1,14 +1,14 @@
 package io.gyre.transport;
 
-import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 
 /** An open socket that belongs to no thread, so that it can pass from loop to loop. Its addresses outlive it. */
 public interface Socket {
     /** The local address. */
-    InetSocketAddress localAddress();
+    SocketAddress localAddress();
 
     /** The peer's address. Not for a listening socket. */
-    InetSocketAddress remoteAddress();
+    SocketAddress remoteAddress();
 
     /** Closes it. Called once, when no transport holds it. */
     void close();

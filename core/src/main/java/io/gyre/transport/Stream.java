@@ -2,6 +2,7 @@ package io.gyre.transport;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.FileSystemException;
 
 /** A connected socket on one transport. */
 public interface Stream {
@@ -28,6 +29,13 @@ public interface Stream {
 
     /** As {@link #send}, for bytes that any stream of this transport is delivering. It copies nothing, and is never pending. */
     int forward(ByteBuffer received, int offset, int length) throws IOException;
+
+    /**
+     * As {@link #send}, from a position in a file. It is never pending.
+     *
+     * @throws FileSystemException if the fault is the file's
+     */
+    int transfer(OpenFile file, long position, int length) throws IOException;
 
     /** Asks for one {@code onSendable}, when the kernel has room again. */
     void awaitSendable();

@@ -2,6 +2,8 @@ package io.gyre.transport;
 
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One loop's I/O and clock. A transport only moves bytes: queues, pausing and closing are the channel's business.
@@ -44,16 +46,28 @@ public interface Transport {
      *
      * @throws UnsupportedOperationException if the system lacks the address's family
      */
-    Socket bind(InetSocketAddress address, SocketOptions options, int backlog) throws IOException;
+    Socket bind(SocketAddress address, SocketOptions options, int backlog) throws IOException;
 
     /** Prepares to accept from a listening socket, which other loops may share. Accepting starts off. */
     Listener listen(Socket socket, Listener.Events events) throws IOException;
 
     /** Starts to connect. */
-    Dial connect(InetSocketAddress address, SocketOptions options, Dial.Events events) throws IOException;
+    Dial connect(SocketAddress address, SocketOptions options, Dial.Events events) throws IOException;
 
     /** Prepares to move a connected socket's bytes. Receiving starts off. */
     Stream attach(Socket socket, Stream.Events events) throws IOException;
+
+    /**
+     * Opens a UDP socket, connected if there is a peer. Receiving starts off.
+     *
+     * @throws UnsupportedOperationException if the system lacks the address's family
+     */
+    Datagrams openDatagrams(
+            InetSocketAddress address,
+            @Nullable InetSocketAddress peer,
+            Datagrams.Options options,
+            Datagrams.Events events)
+            throws IOException;
 
     /** Closes a socket that has been detached, at the latest in the next poll. */
     default void discard(Socket socket) {

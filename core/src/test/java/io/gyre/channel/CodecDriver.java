@@ -70,8 +70,7 @@ public final class CodecDriver<T> {
     public Bytes encode(List<T> outgoing) throws Exception {
         var out = new Buffer();
         for (T message : outgoing) {
-            Bytes body = codec.encodeWhole(message, out);
-            out.write(body == null ? Bytes.EMPTY : body);
+            new DetachedCodec<>(codec).encode(message, out);
         }
         return out.readBytes(out.size());
     }

@@ -2,6 +2,7 @@ package io.gyre.loop;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.gyre.transport.Datagrams;
 import io.gyre.transport.Dial;
 import io.gyre.transport.Listener;
 import io.gyre.transport.Socket;
@@ -10,6 +11,7 @@ import io.gyre.transport.Stream;
 import io.gyre.transport.Transport;
 import io.gyre.transport.TransportProvider;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
@@ -99,7 +101,7 @@ final class FakeClockTransport implements Transport, TransportProvider {
     }
 
     @Override
-    public Socket bind(InetSocketAddress address, SocketOptions options, int backlog) {
+    public Socket bind(SocketAddress address, SocketOptions options, int backlog) {
         throw new UnsupportedOperationException();
     }
 
@@ -109,7 +111,13 @@ final class FakeClockTransport implements Transport, TransportProvider {
     }
 
     @Override
-    public Dial connect(InetSocketAddress address, SocketOptions options, Dial.Events events) {
+    public Dial connect(SocketAddress address, SocketOptions options, Dial.Events events) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Datagrams openDatagrams(
+            InetSocketAddress address, InetSocketAddress peer, Datagrams.Options options, Datagrams.Events events) {
         throw new UnsupportedOperationException();
     }
 

@@ -6,6 +6,7 @@ import io.gyre.channel.ChannelGroup;
 import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
+import io.gyre.loop.EventLoopGroup;
 import io.gyre.stage.Idle;
 import java.time.Duration;
 import java.util.Set;
@@ -33,7 +34,7 @@ final class Chat extends ServerExample {
     private final Set<String> names = ConcurrentHashMap.newKeySet();
 
     @Override
-    void configure(ServerBootstrap bootstrap) {
+    void configure(ServerBootstrap bootstrap, EventLoopGroup workers) {
         Duration heartbeat = Duration.ofSeconds(heartbeatSeconds);
         bootstrap
                 .admission(p -> p.add(Codecs.lines(MAX_LINE_BYTES)).handle(new Login()))

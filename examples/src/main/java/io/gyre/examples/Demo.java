@@ -55,7 +55,7 @@ final class Demo implements Callable<Integer> {
             var server = new ServerBootstrap(boss, workers)
                     .pipeline(p -> {
                         workerByClientPort.put(
-                                p.connection().remoteAddress().getPort(),
+                                p.connection().remoteInetAddress().getPort(),
                                 p.connection().loop());
                         return p.add(Codecs.lengthPrefixed()).handle((channel, frame) -> channel.write(frame));
                     })
@@ -115,7 +115,7 @@ final class Demo implements Callable<Integer> {
 
         @Override
         public void onOpen(Channel<Bytes> channel) {
-            port = channel.connection().localAddress().getPort();
+            port = channel.connection().localInetAddress().getPort();
             for (int i = 0; i < IN_FLIGHT; i++) {
                 ask(channel);
             }

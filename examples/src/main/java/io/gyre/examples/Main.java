@@ -15,7 +15,18 @@ import picocli.CommandLine.ScopeType;
         mixinStandardHelpOptions = true,
         showDefaultValues = true,
         scope = ScopeType.INHERIT,
-        subcommands = {Demo.class, Echo.class, Frames.class, Offloaded.class, Chat.class, Rpc.class, RpcClient.class})
+        subcommands = {
+            Demo.class,
+            Echo.class,
+            Frames.class,
+            Offloaded.class,
+            Chat.class,
+            Rpc.class,
+            RpcClient.class,
+            Proxy.class,
+            UdpEcho.class,
+            Kv.class
+        })
 public final class Main {
     private Main() {}
 

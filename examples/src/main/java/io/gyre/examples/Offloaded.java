@@ -2,6 +2,7 @@ package io.gyre.examples;
 
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
+import io.gyre.loop.EventLoopGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -11,7 +12,7 @@ final class Offloaded extends ServerExample {
     int sleepMillis;
 
     @Override
-    void configure(ServerBootstrap bootstrap) {
+    void configure(ServerBootstrap bootstrap, EventLoopGroup workers) {
         bootstrap.pipeline(p -> p.add(Codecs.lengthPrefixed()).offload((channel, frame) -> {
             if (sleepMillis > 0) {
                 Thread.sleep(sleepMillis);

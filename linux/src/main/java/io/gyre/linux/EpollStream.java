@@ -1,5 +1,6 @@
 package io.gyre.linux;
 
+import io.gyre.transport.OpenFile;
 import io.gyre.transport.Stream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -34,6 +35,11 @@ final class EpollStream implements Stream, Watch.Events {
     @Override
     public int forward(ByteBuffer received, int offset, int length) throws IOException {
         return transport.sockets.send(fd, transport.receiveMemory.address() + offset, length);
+    }
+
+    @Override
+    public int transfer(OpenFile file, long position, int length) throws IOException {
+        return transport.files.send(fd, file, position, length);
     }
 
     @Override

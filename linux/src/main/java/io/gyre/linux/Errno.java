@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A failed system call. It has no stack trace: peers cause these at will, and the trace would only show the loop. */
 final class Errno extends SocketException {
     static final int EINTR = 4;
+    static final int EIO = 5;
     static final int EAGAIN = 11;
     static final int ENOMEM = 12;
     static final int EBUSY = 16;
@@ -20,6 +21,7 @@ final class Errno extends SocketException {
     static final int EAFNOSUPPORT = 97;
     static final int ECONNABORTED = 103;
     static final int ENOBUFS = 105;
+    static final int ECONNREFUSED = 111;
     static final int EINPROGRESS = 115;
     static final int ECANCELED = 125;
 

@@ -9,6 +9,8 @@ import java.lang.foreign.MemoryLayout.PathElement;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.StructLayout;
 import java.lang.invoke.MethodHandle;
+import java.nio.charset.Charset;
+import java.nio.file.Path;
 
 /**
  * System calls, all through libc's {@code syscall}, so that one handle is linked and every call costs the same. An
@@ -20,6 +22,7 @@ final class Kernel {
     static final int CLOSE = number(3, 57);
     static final int MMAP = number(9, 222);
     static final int MUNMAP = number(11, 215);
+    static final int SENDFILE = number(40, 71);
     static final int SOCKET = number(41, 198);
     static final int CONNECT = number(42, 203);
     static final int SENDTO = number(44, 206);
@@ -32,10 +35,13 @@ final class Kernel {
     static final int SETSOCKOPT = number(54, 208);
     static final int GETSOCKOPT = number(55, 209);
     static final int EPOLL_CTL = number(233, 21);
+    static final int OPENAT = number(257, 56);
     static final int EPOLL_PWAIT = number(281, 22);
     static final int ACCEPT4 = number(288, 242);
     static final int EVENTFD2 = number(290, 19);
     static final int EPOLL_CREATE1 = number(291, 20);
+    static final int RECVMMSG = number(299, 243);
+    static final int SENDMMSG = number(307, 269);
     static final int IO_URING_SETUP = 425;
     static final int IO_URING_ENTER = 426;
     static final int IO_URING_REGISTER = 427;
@@ -44,6 +50,9 @@ final class Kernel {
     static final int NONBLOCK = 0x800;
     static final int CLOEXEC = 0x80000;
     static final int SCRATCH_BYTES = 256;
+
+    /** How the JDK writes file names. */
+    static final Charset PATH_CHARSET = Charset.forName(System.getProperty("native.encoding"));
 
     private static final int PROT_READ_WRITE = 3;
     private static final int MAP_SHARED = 1;
@@ -104,6 +113,11 @@ final class Kernel {
 
     void unmap(long address, long length) {
         call(MUNMAP, address, length, 0);
+    }
+
+    /** A path as a C string. */
+    static byte[] pathBytes(Path path) {
+        return (path.toString() + '\0').getBytes(PATH_CHARSET);
     }
 
     /** Writes a {@code timespec}. */

@@ -3,13 +3,13 @@ package io.gyre.linux;
 import io.gyre.transport.Socket;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
-import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /** A socket's descriptor, and its addresses as the kernel gave them, which take a fraction of the JDK's memory. */
-final class LinuxSocket implements Socket {
+sealed class LinuxSocket implements Socket permits ListeningSocket {
     private static final int SO_LINGER = 13;
     private static final long LINGER_ZERO =
             Arena.global().allocateFrom(ValueLayout.JAVA_INT, 1, 0).address();
@@ -20,26 +20,39 @@ final class LinuxSocket implements Socket {
     /** The start of the peer's address, which is all of it in IPv4. */
     private final long remoteStart;
 
-    private final byte @Nullable [] remoteV6;
+    private final byte @Nullable [] longRemote;
 
-    /** The peer's address is read from the given memory. */
-    LinuxSocket(int fd, byte[] local, long remoteAt) {
+    LinuxSocket(int fd, byte[] local, long remoteStart, byte @Nullable [] longRemote) {
         this.fd = fd;
         this.local = local;
-        remoteStart = Memory.getLong(remoteAt);
-        remoteV6 = (short) remoteStart == SockAddr.AF_INET6 ? SockAddr.copy(remoteAt) : null;
+        this.remoteStart = remoteStart;
+        this.longRemote = longRemote;
+    }
+
+    /** The peer's address, and after it its length, are read from the given memory. */
+    static LinuxSocket connected(int fd, byte[] local, long remoteAt) {
+        long start = Memory.getLong(remoteAt);
+        return new LinuxSocket(
+                fd,
+                local,
+                start,
+                (short) start == SockAddr.AF_INET ? null : SockAddr.copy(remoteAt, remoteAt + SockAddr.MAX_BYTES));
+    }
+
+    final boolean isUnix() {
+        return local[0] == SockAddr.AF_UNIX;
     }
 
     @Override
-    public InetSocketAddress localAddress() {
+    public SocketAddress localAddress() {
         return SockAddr.decode(local);
     }
 
     @Override
-    public InetSocketAddress remoteAddress() {
+    public SocketAddress remoteAddress() {
         return SockAddr.decode(
-                remoteV6 != null
-                        ? remoteV6
+                longRemote != null
+                        ? longRemote
                         : ByteBuffer.allocate(Long.BYTES)
                                 .order(ByteOrder.nativeOrder())
                                 .putLong(remoteStart)

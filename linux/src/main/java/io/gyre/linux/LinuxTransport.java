@@ -1,5 +1,6 @@
 package io.gyre.linux;
 
+import io.gyre.transport.Datagrams;
 import io.gyre.transport.Dial;
 import io.gyre.transport.Listener;
 import io.gyre.transport.Socket;
@@ -10,8 +11,12 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What io_uring and epoll have in common: sockets, the wake-up descriptor, and freeing what they have opened. */
 abstract sealed class LinuxTransport implements Transport permits EpollTransport, UringTransport {
@@ -21,6 +26,7 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     final Arena arena = Arena.ofConfined();
     final Kernel kernel = new Kernel(arena);
     final Sockets sockets = new Sockets(kernel);
+    final FileSender files = new FileSender(this);
 
     /** Never read: each write is an edge, and the count cannot overflow in any process's life. */
     final int wakeFd;
@@ -28,6 +34,7 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     /** Where bytes are copied to be sent. */
     final Region sendMemory;
 
+    private final List<MessageVector> messages = new ArrayList<>(2);
     private final ArrayDeque<Runnable> cleanups = new ArrayDeque<>();
     private final ArrayDeque<Runnable> deferred = new ArrayDeque<>();
 
@@ -74,18 +81,36 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     }
 
     @Override
-    public final Socket bind(InetSocketAddress address, SocketOptions options, int backlog) throws IOException {
+    public final Socket bind(SocketAddress address, SocketOptions options, int backlog) throws IOException {
         return sockets.bind(address, options, backlog);
     }
 
     @Override
     public final Listener listen(Socket socket, Listener.Events events) throws IOException {
-        return new ReadyListener(this, (LinuxSocket) socket, events);
+        return new ReadyListener(this, (ListeningSocket) socket, events);
     }
 
     @Override
-    public final Dial connect(InetSocketAddress address, SocketOptions options, Dial.Events events) throws IOException {
+    public final Dial connect(SocketAddress address, SocketOptions options, Dial.Events events) throws IOException {
         return new ReadyDial(this, sockets.connect(address, options), events);
+    }
+
+    @Override
+    public final Datagrams openDatagrams(
+            InetSocketAddress address,
+            @Nullable InetSocketAddress peer,
+            Datagrams.Options options,
+            Datagrams.Events events)
+            throws IOException {
+        return new ReadyDatagrams(this, address, peer, options, events);
+    }
+
+    /** The vector for receiving (0) or sending (1) datagrams, which all UDP sockets of the loop share. */
+    final MessageVector messages(int direction) throws Errno {
+        while (messages.size() <= direction) {
+            messages.add(new MessageVector(this));
+        }
+        return messages.get(direction);
     }
 
     /** Raises an event in the next dispatch, for a call that must not raise it itself. */

@@ -8,16 +8,14 @@ final class ReadyListener implements Listener, Watch.Events {
     private static final int ACCEPTS_PER_TURN = 64;
 
     private final Sockets sockets;
-    private final LinuxSocket socket;
-    private final boolean wildcard;
+    private final ListeningSocket socket;
     private final Listener.Events events;
     private final Watch watch;
     private boolean accepting;
 
-    ReadyListener(LinuxTransport transport, LinuxSocket socket, Listener.Events events) throws IOException {
+    ReadyListener(LinuxTransport transport, ListeningSocket socket, Listener.Events events) throws IOException {
         sockets = transport.sockets;
         this.socket = socket;
-        wildcard = socket.localAddress().getAddress().isAnyLocalAddress();
         this.events = events;
         watch = transport.watchListener(socket.fd, this);
     }
@@ -38,7 +36,7 @@ final class ReadyListener implements Listener, Watch.Events {
     public void onReady(int ready) {
         try {
             for (int i = 0; i < ACCEPTS_PER_TURN && accepting; i++) {
-                LinuxSocket accepted = sockets.accept(socket, wildcard);
+                LinuxSocket accepted = sockets.accept(socket);
                 if (accepted == null) {
                     return;
                 }
@@ -52,7 +50,7 @@ final class ReadyListener implements Listener, Watch.Events {
     /** The watch has accepted a connection itself. */
     void onAccepted(int fd, long remoteAt) {
         try {
-            events.onAccepted(sockets.accepted(fd, remoteAt, socket, wildcard));
+            events.onAccepted(sockets.accepted(fd, remoteAt, socket));
         } catch (IOException e) {
             events.onAcceptFailed(e);
         }

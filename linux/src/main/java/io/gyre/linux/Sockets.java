@@ -1,8 +1,15 @@
 package io.gyre.linux;
 
+import io.gyre.transport.Datagrams;
+import io.gyre.transport.SocketFile;
 import io.gyre.transport.SocketOptions;
 import java.io.IOException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -13,19 +20,30 @@ final class Sockets {
     static final int FLAGS = Kernel.NONBLOCK | Kernel.CLOEXEC;
 
     private static final int SOCK_STREAM = 1;
+    private static final int SOCK_DGRAM = 2;
     private static final int SHUT_WR = 1;
     private static final int SO_REUSEADDR = 2;
     private static final int SO_ERROR = 4;
+    private static final int SO_BROADCAST = 6;
     private static final int SO_SNDBUF = 7;
     private static final int SO_RCVBUF = 8;
     private static final int SO_KEEPALIVE = 9;
     private static final int SO_REUSEPORT = 15;
     private static final int IPPROTO_IP = 0;
     private static final int IP_TOS = 1;
+    private static final int IP_MULTICAST_IF = 32;
+    private static final int IP_MULTICAST_TTL = 33;
+    private static final int MCAST_JOIN_GROUP = 42;
+    private static final int MCAST_LEAVE_GROUP = 45;
+    private static final int IP_MULTICAST_ALL = 49;
+    private static final int GROUP_REQUEST_BYTES = 136;
     private static final int IPPROTO_TCP = 6;
     private static final int TCP_NODELAY = 1;
     private static final int IPPROTO_IPV6 = 41;
+    private static final int IPV6_MULTICAST_IF = 17;
+    private static final int IPV6_MULTICAST_HOPS = 18;
     private static final int IPV6_V6ONLY = 26;
+    private static final int IPV6_MULTICAST_ALL = 29;
     private static final int IPV6_TCLASS = 67;
 
     private final Kernel kernel;
@@ -39,30 +57,79 @@ final class Sockets {
     Sockets(Kernel kernel) {
         this.kernel = kernel;
         value = kernel.scratch;
-        length = kernel.scratch + 2 * SockAddr.MAX_BYTES;
+        length = kernel.scratch + SockAddr.MAX_BYTES;
     }
 
-    /** Accepted sockets inherit their options from the listening one, which saves calls for each connection. */
-    LinuxSocket bind(InetSocketAddress address, SocketOptions options, int backlog) throws IOException {
-        int fd = open(address, options);
+    /** Accepted TCP sockets inherit their options from the listening one, which saves calls for each connection. */
+    ListeningSocket bind(SocketAddress address, SocketOptions options, int backlog) throws IOException {
+        int fd = open(address, SOCK_STREAM, options);
         try {
-            set(fd, SOL_SOCKET, SO_REUSEADDR, 1);
-            if (options.reusePort()) {
-                set(fd, SOL_SOCKET, SO_REUSEPORT, 1);
+            if (address instanceof UnixDomainSocketAddress path) {
+                SocketFile.removeIfStale(path);
+            } else {
+                set(fd, SOL_SOCKET, SO_REUSEADDR, 1);
             }
             check(kernel.call(Kernel.BIND, fd, value, SockAddr.put(value, address)));
             check(kernel.call(Kernel.LISTEN, fd, backlog, 0));
-            return new LinuxSocket(fd, localAddress(fd), value);
+            return new ListeningSocket(fd, localAddress(fd), options);
         } catch (IOException e) {
             kernel.close(fd);
             throw e;
         }
     }
 
+    /** An IPv6 socket carries IPv4 too, so it gets the multicast options of both. */
+    LinuxSocket bindDatagrams(InetSocketAddress address, @Nullable InetSocketAddress peer, Datagrams.Options options)
+            throws IOException {
+        int fd = open(address, SOCK_DGRAM, options.common());
+        try {
+            int via =
+                    options.multicastVia() == null ? 0 : options.multicastVia().getIndex();
+            setIfPositive(fd, SOL_SOCKET, SO_BROADCAST, options.broadcast() ? 1 : 0);
+            set(fd, IPPROTO_IP, IP_MULTICAST_TTL, options.multicastHops());
+            // Otherwise it would get the groups that any socket on the host has joined.
+            set(fd, IPPROTO_IP, IP_MULTICAST_ALL, 0);
+            Memory.putLong(value, 0);
+            Memory.putInt(value + Long.BYTES, via);
+            setValue(fd, IPPROTO_IP, IP_MULTICAST_IF, Long.BYTES + Integer.BYTES);
+            if (SockAddr.family(address) == SockAddr.AF_INET6) {
+                set(fd, IPPROTO_IPV6, IPV6_MULTICAST_HOPS, options.multicastHops());
+                set(fd, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0);
+                set(fd, IPPROTO_IPV6, IPV6_MULTICAST_IF, via);
+            }
+            check(kernel.call(Kernel.BIND, fd, value, SockAddr.put(value, address)));
+            if (peer != null) {
+                check(kernel.call(Kernel.CONNECT, fd, value, SockAddr.put(value, peer)));
+            }
+            byte[] local = localAddress(fd);
+            return new LinuxSocket(fd, local, 0, local);
+        } catch (IOException e) {
+            kernel.close(fd);
+            throw e;
+        }
+    }
+
+    void membership(int fd, InetAddress group, NetworkInterface via, boolean member) throws IOException {
+        Memory.clear(value, GROUP_REQUEST_BYTES);
+        Memory.putInt(value, via.getIndex());
+        SockAddr.put(value + Long.BYTES, new InetSocketAddress(group, 0));
+        setValue(
+                fd,
+                group instanceof Inet6Address ? IPPROTO_IPV6 : IPPROTO_IP,
+                member ? MCAST_JOIN_GROUP : MCAST_LEAVE_GROUP,
+                GROUP_REQUEST_BYTES);
+    }
+
     /** Returns a socket that has begun to connect. */
-    int connect(InetSocketAddress address, SocketOptions options) throws IOException {
-        int fd = open(address, options);
-        long result = kernel.call(Kernel.CONNECT, fd, value, SockAddr.put(value, address));
+    int connect(SocketAddress address, SocketOptions options) throws IOException {
+        int fd = open(address, SOCK_STREAM, options);
+        long result;
+        try {
+            result = kernel.call(Kernel.CONNECT, fd, value, SockAddr.put(value, address));
+        } catch (IOException e) {
+            kernel.close(fd);
+            throw e;
+        }
         if (result < 0 && result != -Errno.EINPROGRESS) {
             kernel.close(fd);
             throw new Errno(result);
@@ -76,15 +143,15 @@ final class Sockets {
         byte[] local = localAddress(fd);
         Memory.putInt(length, SockAddr.MAX_BYTES);
         check(kernel.call(Kernel.GETPEERNAME, fd, value, length));
-        return new LinuxSocket(fd, local, value);
+        return LinuxSocket.connected(fd, local, value);
     }
 
     /** Returns the next connection, or null if none waits. */
     @Nullable
-    LinuxSocket accept(LinuxSocket listener, boolean wildcard) throws IOException {
+    LinuxSocket accept(ListeningSocket listener) throws IOException {
         Memory.putInt(length, SockAddr.MAX_BYTES);
         long fd = kernel.call(Kernel.ACCEPT4, listener.fd, value, length, FLAGS, 0, 0);
-        return isNothingToAccept(fd) ? null : accepted(check(fd), value, listener, wildcard);
+        return isNothingToAccept(fd) ? null : accepted(check(fd), value, listener);
     }
 
     static boolean isNothingToAccept(long result) {
@@ -92,9 +159,13 @@ final class Sockets {
     }
 
     /** Both addresses are taken now, since neither can be asked for once the connection has been reset or closed. */
-    LinuxSocket accepted(int fd, long remoteAt, LinuxSocket listener, boolean wildcard) throws IOException {
+    LinuxSocket accepted(int fd, long remoteAt, ListeningSocket listener) throws IOException {
         try {
-            return new LinuxSocket(fd, wildcard ? localAddress(fd) : listener.local, remoteAt);
+            var socket = LinuxSocket.connected(fd, listener.wildcard ? localAddress(fd) : listener.local, remoteAt);
+            if (socket.isUnix()) {
+                sizeBuffers(fd, listener.options);
+            }
+            return socket;
         } catch (IOException e) {
             kernel.close(fd);
             throw e;
@@ -116,14 +187,18 @@ final class Sockets {
         return Memory.getInt(value);
     }
 
-    private int open(InetSocketAddress address, SocketOptions options) throws IOException {
+    private int open(SocketAddress address, int type, SocketOptions options) throws IOException {
         int family = SockAddr.family(address);
-        long result = kernel.call(Kernel.SOCKET, family, SOCK_STREAM | FLAGS, 0);
+        long result = kernel.call(Kernel.SOCKET, family, type | FLAGS, 0);
         if (result == -Errno.EAFNOSUPPORT) {
             throw new UnsupportedOperationException("this system has no sockets for " + address);
         }
         int fd = check(result);
         try {
+            sizeBuffers(fd, options);
+            if (family == SockAddr.AF_UNIX) {
+                return fd;
+            }
             if (family == SockAddr.AF_INET6) {
                 set(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
                 setIfPositive(fd, IPPROTO_IPV6, IPV6_TCLASS, options.trafficClass());
@@ -131,13 +206,17 @@ final class Sockets {
             setIfPositive(fd, IPPROTO_IP, IP_TOS, options.trafficClass());
             setIfPositive(fd, IPPROTO_TCP, TCP_NODELAY, options.noDelay() ? 1 : 0);
             setIfPositive(fd, SOL_SOCKET, SO_KEEPALIVE, options.keepAlive() ? 1 : 0);
-            setIfPositive(fd, SOL_SOCKET, SO_SNDBUF, options.sendBufferBytes());
-            setIfPositive(fd, SOL_SOCKET, SO_RCVBUF, options.receiveBufferBytes());
+            setIfPositive(fd, SOL_SOCKET, SO_REUSEPORT, options.reusePort() ? 1 : 0);
             return fd;
         } catch (IOException e) {
             kernel.close(fd);
             throw e;
         }
+    }
+
+    private void sizeBuffers(int fd, SocketOptions options) throws IOException {
+        setIfPositive(fd, SOL_SOCKET, SO_SNDBUF, options.sendBufferBytes());
+        setIfPositive(fd, SOL_SOCKET, SO_RCVBUF, options.receiveBufferBytes());
     }
 
     private void setIfPositive(int fd, int level, int option, int setting) throws IOException {
@@ -148,15 +227,21 @@ final class Sockets {
 
     private void set(int fd, int level, int option, int setting) throws IOException {
         Memory.putInt(value, setting);
-        Errno.check("setsockopt", kernel.call(Kernel.SETSOCKOPT, fd, level, option, value, Integer.BYTES, 0));
+        setValue(fd, level, option, Integer.BYTES);
+    }
+
+    private void setValue(int fd, int level, int option, int bytes) throws IOException {
+        Errno.check("setsockopt", kernel.call(Kernel.SETSOCKOPT, fd, level, option, value, bytes, 0));
     }
 
     /** A server's connections mostly have the same one, and then share it. */
     private byte[] localAddress(int fd) throws IOException {
-        long at = value + SockAddr.MAX_BYTES;
-        Memory.putInt(length, SockAddr.MAX_BYTES);
-        check(kernel.call(Kernel.GETSOCKNAME, fd, at, length));
-        byte[] local = SockAddr.copy(at);
+        // A peer's address may be waiting in the first half of the scratch memory.
+        long at = length + Long.BYTES;
+        long lengthAt = at + SockAddr.MAX_BYTES;
+        Memory.putInt(lengthAt, SockAddr.MAX_BYTES);
+        check(kernel.call(Kernel.GETSOCKNAME, fd, at, lengthAt));
+        byte[] local = SockAddr.copy(at, lengthAt);
         lastLocal = Arrays.equals(local, lastLocal) ? lastLocal : local;
         return lastLocal;
     }

@@ -1,5 +1,6 @@
 package io.gyre.linux;
 
+import io.gyre.transport.OpenFile;
 import io.gyre.transport.Stream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -22,14 +23,18 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     /** Waits for room to send. Few connections ever need it. */
     private @Nullable Watch room;
 
+    /** Kernels from before 2026 can miss an EOF right behind data in a multishot receive on a Unix socket. */
+    private final boolean unix;
+
     private int window;
     private boolean fresh = true;
     private boolean starved;
     private boolean budgeted;
     private boolean stopped;
 
-    UringStream(UringTransport transport, int fd, Stream.Events events) {
-        super(transport, fd);
+    UringStream(UringTransport transport, LinuxSocket socket, Stream.Events events) {
+        super(transport, socket.fd);
+        unix = socket.isUnix();
         this.events = events;
     }
 
@@ -54,6 +59,11 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     @Override
     public int forward(ByteBuffer received, int offset, int length) throws IOException {
         return transport.sockets.send(fd, transport.buffers.memory.address() + offset, length);
+    }
+
+    @Override
+    public int transfer(OpenFile file, long position, int length) throws IOException {
+        return transport.files.send(fd, file, position, length);
     }
 
     @Override
@@ -92,6 +102,10 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     @Override
     void arm(long tag) {
         long entry = transport.ring.prepare(RECEIVE_INTO_BUFFER, fd, tag);
+        if (unix) {
+            Memory.putInt(entry + Ring.LENGTH, window);
+            return;
+        }
         // A new socket is most likely empty, so trying to read it would be wasted.
         Memory.putShort(entry + Ring.PRIORITY, fresh ? MULTISHOT | POLL_FIRST : MULTISHOT);
         fresh = false;

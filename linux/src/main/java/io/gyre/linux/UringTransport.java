@@ -99,7 +99,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
 
     @Override
     public Stream attach(Socket socket, Stream.Events events) {
-        return new UringStream(this, ((LinuxSocket) socket).fd, events);
+        return new UringStream(this, (LinuxSocket) socket, events);
     }
 
     @Override

@@ -1,7 +1,7 @@
 package io.gyre.linux;
 
 /**
- * A watch made of polls. It is only ever wanted for one set of events, or for none.
+ * A watch made of polls. A poll for other events than are now wanted is cancelled first.
  *
  * <p>io_uring reports the peer's FIN to every poll, asked for or not. A one-shot poll for room to send would then end
  * at once, again and again, so that one stays armed and what it did not ask for is ignored.
@@ -9,6 +9,7 @@ package io.gyre.linux;
 sealed class UringWatch extends UringEndpoint implements Watch permits UringAccept {
     private final Events events;
     private int wanted;
+    private int polled;
 
     UringWatch(UringTransport transport, int fd, Events events) {
         super(transport, fd);
@@ -29,11 +30,12 @@ sealed class UringWatch extends UringEndpoint implements Watch permits UringAcce
 
     @Override
     boolean wantsStanding() {
-        return wanted != 0;
+        return wanted != 0 && (polled == 0 || polled == wanted);
     }
 
     @Override
     void arm(long tag) {
+        polled = wanted;
         long entry = transport.ring.prepare(UringTransport.POLL_ADD, fd, tag);
         Memory.putInt(entry + Ring.OPERATION_FLAGS, wanted);
         Memory.putInt(entry + Ring.LENGTH, wanted == OUT ? UringTransport.POLL_MULTISHOT : 0);
@@ -41,6 +43,7 @@ sealed class UringWatch extends UringEndpoint implements Watch permits UringAcce
 
     @Override
     void onStanding(int result, int flags) {
+        polled = (flags & UringTransport.MORE) != 0 ? polled : 0;
         if (wanted == 0 || result == -Errno.ECANCELED) {
             return;
         }

@@ -23,12 +23,13 @@ class SocketsTest {
         try (var arena = Arena.ofConfined()) {
             var sockets = new Sockets(new Kernel(arena));
             var address = new InetSocketAddress(InetAddress.ofLiteral(host), 0);
-            LinuxSocket listener = sockets.bind(address, new SocketOptions(true, true, false, 20_000, 30_000, 32), 1);
+            ListeningSocket listener =
+                    sockets.bind(address, new SocketOptions(true, true, false, 20_000, 30_000, 32), 1);
             try (var client =
-                    new Socket(address.getAddress(), listener.localAddress().getPort())) {
+                    new Socket(address.getAddress(), ((InetSocketAddress) listener.localAddress()).getPort())) {
                 LinuxSocket accepted = null;
                 while (accepted == null) {
-                    accepted = sockets.accept(listener, false);
+                    accepted = sockets.accept(listener);
                 }
                 assertThat(accepted.remoteAddress()).isEqualTo(client.getLocalSocketAddress());
                 assertThat(sockets.get(accepted.fd, 6, 1)).as("TCP_NODELAY").isOne();

@@ -6,9 +6,13 @@ import java.net.BindException;
 import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** A simulation's one host: its listening sockets and its connections. It belongs to the running thread. */
@@ -22,6 +26,11 @@ final class Network {
     /** The connections that have an end open, oldest first. */
     final List<Wire> wires = new ArrayList<>();
 
+    final List<SimulatedDatagrams> datagramSockets = new ArrayList<>();
+
+    /** The addresses that never answer an attempt to connect. */
+    final Set<InetAddress> silent = new HashSet<>();
+
     private final List<Port> ports = new ArrayList<>();
     private int nextPort = FIRST_FREE_PORT;
 
@@ -29,21 +38,21 @@ final class Network {
     final class Port implements Socket {
         final ArrayDeque<WireEnd> backlog = new ArrayDeque<>();
 
-        private final InetSocketAddress address;
+        private final SocketAddress address;
         private final SocketOptions options;
 
-        private Port(InetSocketAddress address, SocketOptions options) {
+        private Port(SocketAddress address, SocketOptions options) {
             this.address = address;
             this.options = options;
         }
 
         @Override
-        public InetSocketAddress localAddress() {
+        public SocketAddress localAddress() {
             return address;
         }
 
         @Override
-        public InetSocketAddress remoteAddress() {
+        public SocketAddress remoteAddress() {
             return address;
         }
 
@@ -59,42 +68,59 @@ final class Network {
         public void reset() {
             close();
         }
-
-        private boolean overlaps(InetSocketAddress other) {
-            return address.getPort() == other.getPort()
-                    && (address.getAddress().isAnyLocalAddress()
-                            || other.getAddress().isAnyLocalAddress()
-                            || address.getAddress().equals(other.getAddress()));
-        }
     }
 
     Network(Chance chance) {
         this.chance = chance;
     }
 
-    Port bind(InetSocketAddress wanted, SocketOptions options) throws BindException {
-        var address = wanted.getPort() != 0 ? wanted : new InetSocketAddress(wanted.getAddress(), freePort());
-        if (ports.stream()
-                .anyMatch(port -> port.overlaps(address) && !(port.options.reusePort() && options.reusePort()))) {
-            throw new BindException("Address already in use");
+    Port bind(SocketAddress wanted, SocketOptions options) throws BindException {
+        SocketAddress address = wanted instanceof InetSocketAddress inet ? withFreePort(inet) : wanted;
+        for (Port port : ports) {
+            checkFree(address, options, port.address, port.options);
         }
         ports.add(new Port(address, options));
         return ports.getLast();
     }
 
     /** Returns the client's end of a new connection, whose other end waits to be accepted. */
-    WireEnd connect(InetSocketAddress target, SocketOptions options) throws ConnectException {
+    WireEnd connect(SocketAddress target, SocketOptions options) throws ConnectException {
         List<Port> listening =
-                ports.stream().filter(port -> port.overlaps(target)).toList();
+                ports.stream().filter(port -> overlap(port.address, target)).toList();
         if (listening.isEmpty()) {
             throw new ConnectException("Connection refused");
         }
         Port port = chance.oneOf(listening);
-        var server = target.getAddress().isAnyLocalAddress() ? new InetSocketAddress(HOST, target.getPort()) : target;
-        var wire = new Wire(this, new InetSocketAddress(HOST, freePort()), options, server, port.options);
+        // Unlike a real one, a Unix socket's client has a name, so that its wire can be found.
+        SocketAddress client = UnixDomainSocketAddress.of("client-" + freePort());
+        SocketAddress server = target;
+        if (target instanceof InetSocketAddress inet) {
+            client = new InetSocketAddress(HOST, nextPort);
+            server = inet.getAddress().isAnyLocalAddress() ? new InetSocketAddress(HOST, inet.getPort()) : inet;
+        }
+        var wire = new Wire(this, client, options, server, port.options);
         wires.add(wire);
         port.backlog.add(wire.server);
         return wire.client;
+    }
+
+    InetSocketAddress withFreePort(InetSocketAddress wanted) {
+        return wanted.getPort() != 0 ? wanted : new InetSocketAddress(wanted.getAddress(), freePort());
+    }
+
+    static void checkFree(SocketAddress wanted, SocketOptions options, SocketAddress taken, SocketOptions theirs)
+            throws BindException {
+        if (overlap(wanted, taken) && !(options.reusePort() && theirs.reusePort())) {
+            throw new BindException("Address already in use");
+        }
+    }
+
+    static boolean overlap(SocketAddress one, SocketAddress other) {
+        return one.equals(other)
+                || (one instanceof InetSocketAddress a
+                        && other instanceof InetSocketAddress b
+                        && a.getPort() == b.getPort()
+                        && (a.getAddress().isAnyLocalAddress() || b.getAddress().isAnyLocalAddress()));
     }
 
     /** The sockets that Gyre has yet to close. */

@@ -5,7 +5,6 @@ import io.gyre.transport.Transport;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
@@ -133,8 +132,13 @@ final class Scheduler extends Environment {
 
     /** The simulated network has one host, which goes by every name. */
     @Override
-    public CompletableFuture<List<InetAddress>> lookUp(String host) {
-        return CompletableFuture.supplyAsync(() -> List.of(Network.HOST), this::start);
+    public List<InetAddress> lookUp(String host) {
+        return List.of(Network.HOST);
+    }
+
+    @Override
+    public void startPlatform(String name, Runnable task) {
+        start(task);
     }
 
     @Override

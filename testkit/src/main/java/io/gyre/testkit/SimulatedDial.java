@@ -4,17 +4,18 @@ import io.gyre.transport.Dial;
 import io.gyre.transport.SocketOptions;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Connects over the simulated network. A cancel can come too late, when the connection has been made. */
 final class SimulatedDial extends Endpoint implements Dial {
-    private final InetSocketAddress target;
+    private final SocketAddress target;
     private final SocketOptions options;
     private final Events events;
     private @Nullable Runnable outcome;
 
-    SimulatedDial(SimulatedTransport transport, InetSocketAddress target, SocketOptions options, Events events) {
+    SimulatedDial(SimulatedTransport transport, SocketAddress target, SocketOptions options, Events events) {
         super(transport);
         this.target = target;
         this.options = options;
@@ -35,7 +36,8 @@ final class SimulatedDial extends Endpoint implements Dial {
 
     @Override
     boolean hasWork() {
-        return true;
+        return outcome != null
+                || !(target instanceof InetSocketAddress inet && transport.network.silent.contains(inet.getAddress()));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.gyre.testkit;
 
 import io.gyre.buffer.Bytes;
+import io.gyre.transport.OpenFile;
 import io.gyre.transport.Stream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -63,6 +64,12 @@ final class SimulatedStream extends Endpoint implements Stream {
     public int forward(ByteBuffer received, int offset, int length) throws IOException {
         checkIdle();
         return write(received.slice(offset, length));
+    }
+
+    @Override
+    public int transfer(OpenFile file, long position, int length) throws IOException {
+        checkIdle();
+        return write(file.read(ByteBuffer.allocate(length), position));
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.gyre.testkit;
 
+import io.gyre.transport.Datagrams;
 import io.gyre.transport.Dial;
 import io.gyre.transport.Listener;
 import io.gyre.transport.Socket;
@@ -9,11 +10,13 @@ import io.gyre.transport.Transport;
 import io.gyre.transport.TransportProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** One loop's view of the simulated network and clock. It fails the test if the loop breaks the transport's contract. */
 final class SimulatedTransport implements Transport {
@@ -84,7 +87,7 @@ final class SimulatedTransport implements Transport {
     }
 
     @Override
-    public Socket bind(InetSocketAddress address, SocketOptions options, int backlog) throws IOException {
+    public Socket bind(SocketAddress address, SocketOptions options, int backlog) throws IOException {
         return network.bind(address, options);
     }
 
@@ -94,8 +97,18 @@ final class SimulatedTransport implements Transport {
     }
 
     @Override
-    public Dial connect(InetSocketAddress address, SocketOptions options, Dial.Events events) {
+    public Dial connect(SocketAddress address, SocketOptions options, Dial.Events events) {
         return add(new SimulatedDial(this, address, options, events));
+    }
+
+    @Override
+    public Datagrams openDatagrams(
+            InetSocketAddress address,
+            @Nullable InetSocketAddress peer,
+            Datagrams.Options options,
+            Datagrams.Events events)
+            throws IOException {
+        return add(new SimulatedDatagrams(this, address, peer, options.common(), events));
     }
 
     @Override

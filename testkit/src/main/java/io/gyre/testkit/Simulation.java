@@ -14,6 +14,7 @@ import io.gyre.reactor.LoopThread;
 import io.gyre.transport.SocketOptions;
 import io.gyre.transport.Transport;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -138,6 +139,11 @@ public final class Simulation {
                 .filter(wire -> wire.client.belongsTo(connection) || wire.server.belongsTo(connection))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException(connection + " is not open in this simulation"));
+    }
+
+    /** Sets whether attempts to connect to an address go unanswered, as behind a firewall that drops them. */
+    public void silence(InetAddress address, boolean silent) {
+        var _ = silent ? network.silent.add(address) : network.silent.remove(address);
     }
 
     /** Picks one of the connections, if there is any, and either resets it or stalls it for up to the given time. */

@@ -1,7 +1,7 @@
 package io.gyre.testkit;
 
 import io.gyre.transport.SocketOptions;
-import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 
 /** The network between the two ends of a simulated connection. Any of the simulation's threads may call it. */
 public final class Wire {
@@ -13,9 +13,9 @@ public final class Wire {
 
     Wire(
             Network network,
-            InetSocketAddress clientAddress,
+            SocketAddress clientAddress,
             SocketOptions clientOptions,
-            InetSocketAddress serverAddress,
+            SocketAddress serverAddress,
             SocketOptions serverOptions) {
         this.network = network;
         client = new WireEnd(this, clientAddress, serverAddress, clientOptions, network.chance);

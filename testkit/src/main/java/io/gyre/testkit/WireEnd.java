@@ -6,7 +6,7 @@ import io.gyre.channel.Connection;
 import io.gyre.transport.Socket;
 import io.gyre.transport.SocketOptions;
 import java.io.IOException;
-import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 final class WireEnd implements Socket {
     final Wire wire;
 
-    private final InetSocketAddress local;
-    private final InetSocketAddress remote;
+    private final SocketAddress local;
+    private final SocketAddress remote;
     private final Buffer outgoing = new Buffer();
     private final Buffer arrived = new Buffer();
     private final int sendBufferBytes;
@@ -36,7 +36,7 @@ final class WireEnd implements Socket {
     /** Whether a transport holds it, so that closing it now would be a fault. */
     boolean attached;
 
-    WireEnd(Wire wire, InetSocketAddress local, InetSocketAddress remote, SocketOptions options, Chance chance) {
+    WireEnd(Wire wire, SocketAddress local, SocketAddress remote, SocketOptions options, Chance chance) {
         this.wire = wire;
         this.local = local;
         this.remote = remote;
@@ -45,12 +45,12 @@ final class WireEnd implements Socket {
     }
 
     @Override
-    public InetSocketAddress localAddress() {
+    public SocketAddress localAddress() {
         return local;
     }
 
     @Override
-    public InetSocketAddress remoteAddress() {
+    public SocketAddress remoteAddress() {
         return remote;
     }
 

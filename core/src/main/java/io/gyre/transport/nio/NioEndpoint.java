@@ -4,7 +4,7 @@ import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 
 /** A socket that is registered with a loop's selector. */
-abstract sealed class NioEndpoint permits NioDial, NioListener, NioStream {
+abstract sealed class NioEndpoint permits NioDatagrams, NioDial, NioListener, NioStream {
     final NioTransport transport;
     final SelectableChannel channel;
 

@@ -3,6 +3,7 @@ package io.gyre.transport.nio;
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
+import io.gyre.transport.OpenFile;
 import io.gyre.transport.Stream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -34,6 +35,11 @@ final class NioStream extends NioEndpoint implements Stream {
     @Override
     public int forward(ByteBuffer received, int offset, int length) throws IOException {
         return socket().write(received.position(offset).limit(offset + length));
+    }
+
+    @Override
+    public int transfer(OpenFile file, long position, int length) throws IOException {
+        return file.transferTo(socket(), position, length);
     }
 
     @Override

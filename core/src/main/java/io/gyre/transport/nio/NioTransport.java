@@ -1,5 +1,6 @@
 package io.gyre.transport.nio;
 
+import io.gyre.transport.Datagrams;
 import io.gyre.transport.Dial;
 import io.gyre.transport.Listener;
 import io.gyre.transport.Socket;
@@ -9,11 +10,15 @@ import io.gyre.transport.Transport;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.StandardProtocolFamily;
 import java.nio.ByteBuffer;
+import java.nio.channels.DatagramChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The transport over {@code java.nio}: readiness from a selector, and one read for each ready socket. */
 final class NioTransport implements Transport {
@@ -61,7 +66,7 @@ final class NioTransport implements Transport {
     }
 
     @Override
-    public Socket bind(InetSocketAddress address, SocketOptions options, int backlog) throws IOException {
+    public Socket bind(SocketAddress address, SocketOptions options, int backlog) throws IOException {
         return NioSocket.bind(address, options, backlog);
     }
 
@@ -71,14 +76,32 @@ final class NioTransport implements Transport {
     }
 
     @Override
-    public Dial connect(InetSocketAddress address, SocketOptions options, Dial.Events events) throws IOException {
-        SocketChannel channel = SocketChannel.open();
+    public Dial connect(SocketAddress address, SocketOptions options, Dial.Events events) throws IOException {
+        SocketChannel channel = address instanceof InetSocketAddress
+                ? SocketChannel.open()
+                : SocketChannel.open(StandardProtocolFamily.UNIX);
         try {
             NioSocket.configure(channel, options);
             boolean connected = channel.connect(address);
             return register(
                     new NioDial(this, channel, options, events),
                     connected ? SelectionKey.OP_WRITE : SelectionKey.OP_CONNECT);
+        } catch (IOException | RuntimeException e) {
+            NioSocket.close(channel);
+            throw e;
+        }
+    }
+
+    @Override
+    public Datagrams openDatagrams(
+            InetSocketAddress address,
+            @Nullable InetSocketAddress peer,
+            Datagrams.Options options,
+            Datagrams.Events events)
+            throws IOException {
+        DatagramChannel channel = DatagramChannel.open(NioSocket.family(address));
+        try {
+            return register(new NioDatagrams(this, channel, address, peer, options, events), 0);
         } catch (IOException | RuntimeException e) {
             NioSocket.close(channel);
             throw e;

@@ -1,0 +1,206 @@
+package io.gyre.client;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.gyre.channel.Channel;
+import io.gyre.channel.ChannelClosedException;
+import io.gyre.channel.Client;
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.loop.EventLoop;
+import io.gyre.loop.Timer;
+import io.gyre.reactor.GuardedFuture;
+import io.gyre.reactor.Lookups;
+import io.gyre.transport.Log;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection to an address, made again whenever it ends, until this is closed or its loop shuts down. Each connection
+ * gets a new pipeline, so a login belongs in the handler's {@code onOpen}.
+ *
+ * <p>Nothing is kept for a later connection, and so nothing is ever sent twice: between connections, writes are refused.
+ * Every method may be called from any thread.
+ */
+public final class Reconnecting<O> implements AutoCloseable {
+    private final EventLoop loop;
+    private final Client<O> client;
+    private final SocketAddress address;
+    private final Backoff backoff;
+    private final ShutdownHook hook;
+    private final GuardedFuture<@Nullable Void> closed = new GuardedFuture<>();
+
+    private volatile @Nullable Channel<O> channel;
+    private volatile CloseReason whyDown = CloseReason.of(Kind.CONNECTION_LOST, "the first connection is being made");
+    private volatile boolean closing;
+
+    /** Guarded by itself. */
+    private final Set<CompletableFuture<Channel<O>>> waiters = new LinkedHashSet<>();
+
+    // Only the loop touches these.
+    private @Nullable Future<?> attempt;
+    private @Nullable Timer timer;
+    private int failures;
+
+    private Reconnecting(Client<O> client, SocketAddress address, Backoff backoff) {
+        loop = client.nextLoop();
+        this.client = client.on(loop);
+        this.address = Objects.requireNonNull(address, "address");
+        this.backoff = Objects.requireNonNull(backoff, "backoff");
+        hook = new ShutdownHook(loop, () -> {
+            // The channel is left to its own onDrain, which lets calls in flight finish.
+            closing = true;
+            stop();
+        });
+    }
+
+    /** Starts to connect to a name, which is looked up anew each time, with the default backoff. */
+    public static <O> Reconnecting<O> to(Client<O> client, String host, int port) {
+        return to(client, InetSocketAddress.createUnresolved(host, port), Backoff.DEFAULT);
+    }
+
+    /** Starts to connect. A connection that outlasts the backoff's present ceiling takes it back to its first. */
+    public static <O> Reconnecting<O> to(Client<O> client, SocketAddress address, Backoff backoff) {
+        var started = new Reconnecting<O>(client, address, backoff);
+        started.hook.add();
+        started.loop.reactor().submit(started::connect);
+        return started;
+    }
+
+    /** As {@link Channel#write}, on the present connection. Returns false if there is none. */
+    public boolean write(O message) {
+        Channel<O> present = channel;
+        return present != null && present.write(message);
+    }
+
+    /** As {@link Channel#send}. If there is no connection, it fails with a {@link ChannelClosedException} that says why. */
+    public CompletableFuture<@Nullable Void> send(O message) {
+        Channel<O> present = channel;
+        return present != null
+                ? present.send(message)
+                : CompletableFuture.failedFuture(new ChannelClosedException(whyDown));
+    }
+
+    /** Whether there is an open connection at this moment. */
+    public boolean isConnected() {
+        Channel<O> present = channel;
+        return present != null && present.isOpen();
+    }
+
+    /** The present connection, or else the next. It fails only if this is closed first; add a timeout as needed. */
+    public CompletableFuture<Channel<O>> connected() {
+        var waiter = new GuardedFuture<Channel<O>>();
+        synchronized (waiters) {
+            waiters.add(waiter);
+        }
+        waiter.whenComplete((_, _) -> {
+            synchronized (waiters) {
+                waiters.remove(waiter);
+            }
+        });
+        answer(waiter);
+        return waiter;
+    }
+
+    /** Completes when this has been closed and its last connection has ended. */
+    public CompletableFuture<@Nullable Void> closed() {
+        return closed.copy();
+    }
+
+    /** Stops reconnecting, and closes the present connection after what was written. It does not wait. */
+    @Override
+    public void close() {
+        closing = true;
+        Channel<O> present = channel;
+        if (present != null) {
+            present.close();
+        }
+        hook.remove();
+        loop.reactor().submit(this::stop);
+    }
+
+    private void connect() {
+        if (closing) {
+            return;
+        }
+        CompletableFuture<Channel<O>> connecting = client.connect(address);
+        attempt = connecting;
+        connecting.whenComplete((opened, failure) -> {
+            attempt = null;
+            if (failure != null) {
+                retry(CloseReason.of(Kind.CONNECTION_LOST, failure));
+            } else {
+                use(opened);
+            }
+        });
+    }
+
+    private void use(Channel<O> opened) {
+        long openedAtNanos = loop.nanoTime();
+        channel = opened;
+        if (closing) {
+            opened.close();
+        }
+        answerAll();
+        opened.connection().closed().thenAccept(reason -> {
+            failures = loop.nanoTime() - openedAtNanos > backoff.ceilingNanos(failures) ? 0 : failures;
+            retry(reason);
+        });
+    }
+
+    private void retry(CloseReason reason) {
+        whyDown = reason;
+        channel = null;
+        if (closing) {
+            stop();
+            return;
+        }
+        // The first failure of a run is news, and the rest would only repeat it.
+        Log.log(
+                failures == 0 ? Level.INFO : Level.DEBUG,
+                "Reconnecting to " + Lookups.describe(address) + " after " + reason,
+                null);
+        timer = loop.schedule(this::connect, backoff.delayNanos(failures), NANOSECONDS);
+        failures = Math.min(failures + 1, Long.SIZE);
+    }
+
+    private void stop() {
+        if (timer != null) {
+            timer.cancel();
+        }
+        if (attempt != null) {
+            attempt.cancel(false);
+        }
+        answerAll();
+        if (channel == null) {
+            whyDown = CloseReason.of(Kind.CLOSED, "the client no longer reconnects");
+            closed.complete(null);
+        }
+    }
+
+    private void answerAll() {
+        List<CompletableFuture<Channel<O>>> waiting;
+        synchronized (waiters) {
+            waiting = List.copyOf(waiters);
+        }
+        waiting.forEach(this::answer);
+    }
+
+    private void answer(CompletableFuture<Channel<O>> waiter) {
+        Channel<O> present = channel;
+        if (closing) {
+            waiter.completeExceptionally(
+                    new ChannelClosedException(CloseReason.of(Kind.CLOSED, "the client no longer reconnects")));
+        } else if (present != null && present.isOpen()) {
+            waiter.complete(present);
+        }
+    }
+}

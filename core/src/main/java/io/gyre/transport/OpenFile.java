@@ -1,0 +1,105 @@
+package io.gyre.transport;
+
+import io.gyre.buffer.FileRegion;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.FileSystemException;
+import java.nio.file.Path;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The file of a region that is being sent. It belongs to one loop. What goes wrong with the file, as opposed to a
+ * socket, is a {@link FileSystemException}.
+ */
+public final class OpenFile implements AutoCloseable {
+    /** A native transport's own descriptor for the file, since the JDK does not tell its. */
+    public interface Descriptor {
+        /** The number, or a negative one if the kernel cannot send from this file. */
+        int number();
+
+        /** Closes it. */
+        void close();
+    }
+
+    private final FileRegion region;
+    private final FileChannel channel;
+    private @Nullable Descriptor descriptor;
+
+    /** Opens a region's file. */
+    public OpenFile(FileRegion region) throws FileSystemException {
+        this.region = region;
+        try {
+            channel = region.open();
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    /** The descriptor, which is made on the first call. */
+    public Descriptor descriptor(Function<Path, Descriptor> opener) {
+        if (descriptor == null) {
+            descriptor = opener.apply(region.path());
+        }
+        return descriptor;
+    }
+
+    /** Fills a buffer from a position in the file, and returns it ready to be read. */
+    public ByteBuffer read(ByteBuffer target, long position) throws FileSystemException {
+        try {
+            while (target.hasRemaining()) {
+                if (uninterrupted().read(target, position + target.position()) < 0) {
+                    throw shrank();
+                }
+            }
+            return target.flip();
+        } catch (IOException e) {
+            throw failure(e);
+        }
+    }
+
+    /** Has the JDK send from a position in the file, and returns how many bytes the socket took. */
+    public int transferTo(SocketChannel socket, long position, int count) throws IOException {
+        int sent = (int) uninterrupted().transferTo(position, count, socket);
+        if (sent == 0 && channel.size() <= position) {
+            throw shrank();
+        }
+        return sent;
+    }
+
+    /** What to throw when the file ends inside the region. */
+    public FileSystemException shrank() {
+        return new FileSystemException(
+                region.path().toString(),
+                null,
+                "the file shrank to less than " + (region.position() + region.size())
+                        + " bytes while it was being sent");
+    }
+
+    @Override
+    public void close() {
+        if (descriptor != null) {
+            descriptor.close();
+        }
+        try {
+            channel.close();
+        } catch (IOException e) {
+            Log.warn("Could not close " + region.path(), e);
+        }
+    }
+
+    /** A handler may have interrupted its own thread, and a file channel answers that by closing. */
+    private FileChannel uninterrupted() {
+        Thread.interrupted();
+        return channel;
+    }
+
+    private FileSystemException failure(IOException cause) {
+        return cause instanceof FileSystemException named
+                ? named
+                : (FileSystemException)
+                        new FileSystemException(region.path().toString(), null, cause.toString()).initCause(cause);
+    }
+}

@@ -1,0 +1,74 @@
+package io.gyre.linux;
+
+import io.gyre.transport.OpenFile;
+import java.io.IOException;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+
+/** Sends from files with {@code sendfile}, or by copying where that cannot work or does not pay. For the loop. */
+final class FileSender {
+    /** A smaller piece is copied in less time than it takes to open the file again. */
+    private static final int MIN_SENDFILE_BYTES = 16 * 1024;
+
+    private static final int AT_FDCWD = -100;
+    private static final int MAX_PATH_BYTES = 4096;
+
+    private final LinuxTransport transport;
+
+    private static final class Descriptor implements OpenFile.Descriptor {
+        private int number;
+
+        Descriptor(int number) {
+            this.number = number;
+        }
+
+        @Override
+        public int number() {
+            return number;
+        }
+
+        @Override
+        public void close() {
+            if (number >= 0) {
+                Kernel.UNCHECKED.close(number);
+                number = -1;
+            }
+        }
+    }
+
+    FileSender(LinuxTransport transport) {
+        this.transport = transport;
+    }
+
+    int send(int fd, OpenFile file, long position, int count) throws IOException {
+        OpenFile.Descriptor source = count < MIN_SENDFILE_BYTES ? null : file.descriptor(this::open);
+        if (source != null && source.number() >= 0) {
+            Kernel kernel = transport.kernel;
+            Memory.putLong(kernel.scratch, position);
+            long result = kernel.call(Kernel.SENDFILE, fd, source.number(), kernel.scratch, count, 0, 0);
+            if (result > 0 || result == -Errno.EAGAIN) {
+                return (int) Math.max(result, 0);
+            }
+            if (result == 0) {
+                throw file.shrank();
+            }
+            if (result != -Errno.EINVAL && result != -Errno.EIO && result != -Errno.ENOMEM) {
+                throw new Errno(result);
+            }
+            source.close();
+        }
+        file.read(transport.sendMemory.bytes().slice(0, count), position);
+        return transport.sockets.send(fd, transport.sendMemory.address(), count);
+    }
+
+    private Descriptor open(Path path) {
+        byte[] name = Kernel.pathBytes(path);
+        if (path.getFileSystem() != FileSystems.getDefault() || name.length > MAX_PATH_BYTES) {
+            return new Descriptor(-1);
+        }
+        transport.sendMemory.bytes().put(0, name);
+        long at = transport.sendMemory.address();
+        return new Descriptor(
+                (int) transport.kernel.call(Kernel.OPENAT, AT_FDCWD, at, Kernel.CLOEXEC | Kernel.NONBLOCK));
+    }
+}
