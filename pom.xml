@@ -17,9 +17,12 @@
     <module>contract</module>
     <module>examples</module>
     <module>stress/soak</module>
+    <module>stress/races</module>
+    <module>stress/fuzz</module>
   </modules>
 
   <properties>
+    <junit.version>6.1.3</junit.version>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- Off: most futures here repeat what onClose says, and threads, loops and stages are compared by identity. -->
@@ -55,7 +58,7 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
-      <version>6.1.3</version>
+      <version>${junit.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
