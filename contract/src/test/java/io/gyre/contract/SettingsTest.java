@@ -23,6 +23,7 @@ import io.gyre.stage.Call;
 import io.gyre.stage.Caller;
 import io.gyre.stage.Calls;
 import io.gyre.stage.Idle;
+import io.gyre.udp.UdpBootstrap;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
@@ -95,6 +96,21 @@ class SettingsTest {
         var running = Rig.bind(server);
         assertRefused("grace", NEGATIVE, () -> running.shutdown(NEGATIVE));
         Loops.assertEchoes(nio.connect(running));
+    }
+
+    @Test
+    void aUdpBootstrapRefusesValuesJustOutOfRangeAndAMissingHandler() {
+        var udp = new UdpBootstrap(nio.group());
+        assertRefused("maxDatagramBytes", 65_536, () -> udp.maxDatagramBytes(65_536));
+        assertRefused("maxQueuedOutputBytes", 0, () -> udp.maxQueuedOutputBytes(0));
+        assertRefused("sendBufferBytes", 0, () -> udp.sendBufferBytes(0));
+        assertRefused("receiveBufferBytes", 0, () -> udp.receiveBufferBytes(0));
+        assertRefused("trafficClass", 256, () -> udp.trafficClass(256));
+        assertRefused("multicastHops", 256, () -> udp.multicastHops(256));
+        assertRefused("port", 65_536, () -> udp.bind("127.0.0.1", 65_536));
+        assertThatIllegalStateException()
+                .isThrownBy(() -> udp.bind("127.0.0.1", 0))
+                .withMessageContaining("handle");
     }
 
     @Test
@@ -197,6 +213,7 @@ class SettingsTest {
                 EventLoopGroup.builder(),
                 new ServerBootstrap(nio.group()),
                 new Bootstrap(nio.group()),
+                new UdpBootstrap(nio.group()),
                 Offload.virtualThreads(),
                 Calls.inOrder(),
                 ChannelGroup.of(Codecs::lines));

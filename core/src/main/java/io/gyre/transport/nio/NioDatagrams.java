@@ -66,6 +66,10 @@ final class NioDatagrams extends NioEndpoint implements Datagrams {
     public int send(Batch batch, int count) throws IOException {
         Bytes payload = batch.payload(0);
         InetSocketAddress target = batch.target(0);
+        if (target == null && payload.isEmpty()) {
+            // It would return as if it had, without calling the kernel.
+            throw new SocketException("the JDK cannot send an empty datagram on a connected socket; bind instead");
+        }
         ByteBuffer memory =
                 transport.sendMemory.clear().put(payload.asByteBuffer()).flip();
         try {
