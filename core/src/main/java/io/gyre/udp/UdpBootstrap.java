@@ -165,11 +165,8 @@ public final class UdpBootstrap {
         Exception failure = new SocketException(loop + " has shut down");
         for (SocketAddress candidate : loop.reactor().isShuttingDown() ? List.<SocketAddress>of() : candidates) {
             var address = (InetSocketAddress) candidate;
-            var anywhere = InetAddress.ofLiteral(address.getAddress() instanceof Inet4Address ? "0.0.0.0" : "::");
             try {
-                var link = connect
-                        ? new UdpLink(loop, plan, new InetSocketAddress(anywhere, 0), address)
-                        : new UdpLink(loop, plan, address, null);
+                var link = connect ? connected(loop, plan, address) : new UdpLink(loop, plan, address, null);
                 link.open();
                 if (!result.complete(link)) {
                     link.close();
@@ -187,5 +184,13 @@ public final class UdpBootstrap {
             }
         }
         result.completeExceptionally(failure);
+    }
+
+    /** A wildcard stands for this host. The kernel and the JDK would each put another address in its place. */
+    private static UdpLink connected(EventLoop loop, UdpLink.Plan plan, InetSocketAddress peer) throws IOException {
+        boolean v4 = peer.getAddress() instanceof Inet4Address;
+        var local = new InetSocketAddress(InetAddress.ofLiteral(v4 ? "0.0.0.0" : "::"), 0);
+        var loopback = new InetSocketAddress(InetAddress.ofLiteral(v4 ? "127.0.0.1" : "::1"), peer.getPort());
+        return new UdpLink(loop, plan, local, peer.getAddress().isAnyLocalAddress() ? loopback : peer);
     }
 }

@@ -43,7 +43,7 @@ final class SimulatedDatagrams extends Endpoint implements Datagrams {
             Events events)
             throws BindException {
         super(transport);
-        local = transport.network.withFreePort(peer == null ? address : new InetSocketAddress(Network.HOST, 0));
+        local = transport.network.withFreePort(peer == null ? address : new InetSocketAddress(sourceFor(peer), 0));
         this.peer = peer;
         this.options = options;
         this.events = events;
@@ -126,6 +126,10 @@ final class SimulatedDatagrams extends Endpoint implements Datagrams {
         }
     }
 
+    private static InetAddress sourceFor(InetSocketAddress target) {
+        return target.getAddress().isLoopbackAddress() ? target.getAddress() : Network.HOST;
+    }
+
     private void reportRefusal() throws PortUnreachableException {
         if (refused) {
             refused = false;
@@ -135,7 +139,7 @@ final class SimulatedDatagrams extends Endpoint implements Datagrams {
 
     private void route(Bytes payload, InetSocketAddress to) {
         var from =
-                local.getAddress().isAnyLocalAddress() ? new InetSocketAddress(Network.HOST, local.getPort()) : local;
+                local.getAddress().isAnyLocalAddress() ? new InetSocketAddress(sourceFor(to), local.getPort()) : local;
         boolean multicast = to.getAddress().isMulticastAddress();
         List<SimulatedDatagrams> receivers = transport.network.datagramSockets.stream()
                 .filter(other -> Network.overlap(other.local, to) && (other.peer == null || other.peer.equals(from)))
