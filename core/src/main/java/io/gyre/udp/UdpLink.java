@@ -116,7 +116,13 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
         if (closing || queuedBytes.get() >= plan.maxQueuedOutputBytes) {
             return false;
         }
-        if (queuedBytes.addAndGet(outgoing.weight()) > plan.maxQueuedOutputBytes / 2) {
+        long bytes = queuedBytes.addAndGet(outgoing.weight());
+        // A close waits for every datagram that is counted, so one that is counted too late must be refused.
+        if (closing) {
+            perform(() -> queuedBytes.addAndGet(-outgoing.weight()));
+            return false;
+        }
+        if (bytes > plan.maxQueuedOutputBytes / 2) {
             unwritable = true;
         }
         perform(() -> {
@@ -267,7 +273,7 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
             unwritable = false;
             fire(() -> plan.handler.onWritable(this));
         }
-        if (reason != null && output.isEmpty()) {
+        if (reason != null && queuedBytes.get() == 0) {
             release();
             return;
         }
@@ -343,7 +349,7 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
     @Override
     public void onClosed() {
         CloseReason why = Objects.requireNonNull(reason);
-        var last = new CloseReason(why.kind(), why.message(), why.cause(), !output.isEmpty());
+        var last = new CloseReason(why.kind(), why.message(), why.cause(), !why.isOrderly() && queuedBytes.get() > 0);
         parked.clear();
         output.drop(last);
         reactor.leave(this);
