@@ -43,6 +43,10 @@ final class SockAddr {
             if (path.length - 1 > MAX_PATH_BYTES) {
                 throw new SocketException("Unix domain path too long");
             }
+            if (path.length == 1) {
+                // The kernel would take it for a name in its abstract namespace.
+                throw new SocketException("the path is empty");
+            }
             Memory.putBytes(at + FAMILY_BYTES, path);
             return FAMILY_BYTES + path.length;
         }
