@@ -7,6 +7,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -19,9 +20,16 @@ public final class FileRegion implements Payload {
     private final Path path;
     private final long position;
     private final long size;
-    private final @Nullable Object identity;
+    private final Identity identity;
 
-    private FileRegion(Path path, long position, long size, @Nullable Object identity) {
+    /** A key alone is not enough: a new file often gets that of one just deleted. */
+    private record Identity(@Nullable Object key, FileTime created) {
+        Identity(BasicFileAttributes attributes) {
+            this(attributes.fileKey(), attributes.creationTime());
+        }
+    }
+
+    private FileRegion(Path path, long position, long size, Identity identity) {
         this.path = path;
         this.position = position;
         this.size = size;
@@ -37,7 +45,7 @@ public final class FileRegion implements Payload {
         if (!Files.isReadable(path)) {
             throw new AccessDeniedException(path.toString());
         }
-        return new FileRegion(path, 0, attributes.size(), attributes.fileKey());
+        return new FileRegion(path, 0, attributes.size(), new Identity(attributes));
     }
 
     /** The bytes of this region from {@code from} up to {@code to}. */
@@ -65,11 +73,7 @@ public final class FileRegion implements Payload {
     public FileChannel open() throws IOException {
         FileChannel channel = FileChannel.open(path);
         try {
-            if (!Objects.equals(
-                    identity,
-                    Files.readAttributes(path, BasicFileAttributes.class).fileKey())) {
-                throw new FileSystemException(path.toString(), null, "the file was replaced before it was sent");
-            }
+            checkSameFile();
             return channel;
         } catch (IOException e) {
             channel.close();
@@ -77,10 +81,18 @@ public final class FileRegion implements Payload {
         }
     }
 
+    /** Throws if the path no longer names the file that this region was made from. */
+    public void checkSameFile() throws IOException {
+        if (!identity.equals(new Identity(Files.readAttributes(path, BasicFileAttributes.class)))) {
+            throw new FileSystemException(path.toString(), null, "the file was replaced before it was sent");
+        }
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof FileRegion region
                 && path.equals(region.path)
+                && identity.equals(region.identity)
                 && position == region.position
                 && size == region.size;
     }

@@ -39,9 +39,14 @@ public final class OpenFile implements AutoCloseable {
     }
 
     /** The descriptor, which is made on the first call. */
-    public Descriptor descriptor(Function<Path, Descriptor> opener) {
+    public Descriptor descriptor(Function<Path, Descriptor> opener) throws FileSystemException {
         if (descriptor == null) {
             descriptor = opener.apply(region.path());
+            try {
+                region.checkSameFile();
+            } catch (IOException e) {
+                throw failure(e);
+            }
         }
         return descriptor;
     }
