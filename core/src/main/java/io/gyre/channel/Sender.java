@@ -18,6 +18,10 @@ abstract sealed class Sender permits Outbound {
     private static final int MAX_ATTENTION_BYTES = 16 * 1024;
     private static final int MIN_OFFER_BYTES = 16 * 1024;
     private static final int FLUSH_BYTES_PER_TURN = 1024 * 1024;
+
+    /** Opening a file takes about as long as sending this much. */
+    private static final int MIN_FILE_COST_BYTES = 16 * 1024;
+
     private static final int MAX_REPLY_GUESS_BYTES = 64 * 1024;
 
     enum State {
@@ -182,15 +186,15 @@ abstract sealed class Sender permits Outbound {
                 link.settleLater();
                 return;
             }
+            Piece.InFile file = queue.frontFile();
             // After a short send, most of a long offer would be copied only to be refused.
-            long most = waiting && queue.frontFile() == null
+            long most = waiting && file == null
                     ? Math.clamp(2L * offeredBytes, MIN_OFFER_BYTES, Stream.MAX_SEND_BYTES)
                     : Stream.MAX_SEND_BYTES;
             offeredBytes = queue.frontBytes(most);
-            budget -= offeredBytes;
+            budget -= file == null ? offeredBytes : Math.max(offeredBytes, MIN_FILE_COST_BYTES);
             flow = Flow.SENDING;
             try {
-                Piece.InFile file = queue.frontFile();
                 int count = file == null
                         ? link.stream().send(queue, offeredBytes)
                         : link.stream().transfer(file.file(), file.position(), offeredBytes);
