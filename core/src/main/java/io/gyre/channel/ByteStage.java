@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> {
     private static final int BATCH_BYTES = 64 * 1024;
     private static final int AHEAD_BYTES = 256 * 1024;
+    private static final int BACKLOG_BYTES_PER_FLUSH = 512 * 1024;
     private static final int MAX_HELD_BYTES = 1 << 29;
 
     private final Buffer decoded = new Buffer();
@@ -20,7 +21,9 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     /** What has been taken from the front of a backlog and not yet encoded. */
     private @Nullable Buffer staged;
 
-    private boolean awaitsRoom;
+    /** Whether it stopped with more to encode, as opposed to having nothing or being able to use none of it. */
+    private boolean unfinished;
+
     private @Nullable Buffer input;
     private boolean broken;
 
@@ -36,7 +39,10 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
      */
     protected abstract void decode(Buffer in, Buffer out) throws Exception;
 
-    /** Consumes written bytes and appends what to send. Any that it leaves are offered again at the next flush. */
+    /**
+     * Consumes written bytes and appends what to send. Any that it leaves are offered again at the next flush, and once
+     * more after {@link #onOutputEnd}. It must not wait for more than 256 KiB to gather.
+     */
     protected abstract void encode(Buffer in, Buffer out) throws Exception;
 
     /** The input has ended. By default, any bytes left in {@code in} are reported as truncation. */
@@ -104,20 +110,22 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         Buffer piece = staged != null ? staged : new Buffer();
         link.reactor.pool.adopt(piece);
         try {
-            boolean moving = true;
-            while (moving && (written.size() > 0 || !piece.isEmpty()) && queuedBelow() < AHEAD_BYTES) {
-                while (piece.size() < BATCH_BYTES && written.size() > 0) {
-                    written.moveTo(piece, BATCH_BYTES - piece.size());
+            unfinished = true;
+            for (int taken = 0; unfinished && taken < BACKLOG_BYTES_PER_FLUSH && queuedBelow() < AHEAD_BYTES; ) {
+                int goal = Math.min(piece.size() + BATCH_BYTES, AHEAD_BYTES);
+                while (piece.size() < goal && written.size() > 0) {
+                    written.moveTo(piece, goal - piece.size());
                 }
                 int before = piece.size();
                 encodeSome(piece);
-                moving = piece.size() < before;
+                taken += before - piece.size();
+                boolean mayGrow = written.size() > 0 && piece.size() < AHEAD_BYTES;
+                unfinished = mayGrow || (piece.size() < before && !piece.isEmpty());
             }
-            awaitsRoom = moving && (written.size() > 0 || !piece.isEmpty());
         } finally {
             link.reactor.pool.disown(piece);
         }
-        staged = piece.isEmpty() && !awaitsRoom ? null : piece;
+        staged = piece.isEmpty() && !unfinished ? null : piece;
     }
 
     private void encodeSome(Buffer in) throws Exception {
@@ -142,8 +150,13 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     }
 
     @Override
-    final boolean awaitsRoom() {
-        return awaitsRoom;
+    final boolean isUnfinished() {
+        return unfinished;
+    }
+
+    @Override
+    final boolean canGoOn() {
+        return unfinished && queuedBelow() < AHEAD_BYTES;
     }
 
     @Override

@@ -273,8 +273,8 @@ final class Chain extends Layer<Buffer, Payload> {
         return false;
     }
 
-    boolean awaitsRoom() {
-        return stages().stream().anyMatch(Stage::awaitsRoom);
+    boolean canGoOn() {
+        return stages().stream().anyMatch(Stage::canGoOn);
     }
 
     void flushStages() throws Exception {
@@ -294,9 +294,12 @@ final class Chain extends Layer<Buffer, Payload> {
 
     private static <O> void flush(Stage<?, O, ?, ?> stage, boolean last) throws Exception {
         stage.onFlush(stage.below);
-        if (last) {
+        if (last && !stage.isUnfinished()) {
             stage.outputEnded = true;
             stage.onOutputEnd(stage.below);
+            if (stage.heldBytes > 0) {
+                stage.onFlush(stage.below);
+            }
         }
     }
 

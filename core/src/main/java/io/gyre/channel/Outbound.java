@@ -252,7 +252,7 @@ final class Outbound extends Sender {
         runHooks(state == State.ENDING ? Chain::endStages : Chain::flushStages);
         placeReceipts();
         send();
-        if (heldBytes > 0 && queue.size() == 0 && link.chain.awaitsRoom()) {
+        if (heldBytes > 0 && queue.size() == 0 && link.chain.canGoOn()) {
             link.settleLater();
         }
         if (state == State.ENDING && queuedBytes() > 0) {

@@ -195,7 +195,12 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     void onTurnEnd() {}
 
     /** Whether it holds output that it would pass down if less were queued below. */
-    boolean awaitsRoom() {
+    boolean isUnfinished() {
+        return false;
+    }
+
+    /** Whether another flush would pass some of that down now. */
+    boolean canGoOn() {
         return false;
     }
 
