@@ -108,10 +108,11 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     /** Files and large messages are encoded a piece at a time, and only as fast as the peer takes the result. */
     private void encodeBacklog() throws Exception {
         Buffer piece = staged != null ? staged : new Buffer();
+        int taken = 0;
         link.reactor.pool.adopt(piece);
         try {
             unfinished = true;
-            for (int taken = 0; unfinished && taken < BACKLOG_BYTES_PER_FLUSH && queuedBelow() < AHEAD_BYTES; ) {
+            while (unfinished && taken < BACKLOG_BYTES_PER_FLUSH && queuedBelow() < AHEAD_BYTES) {
                 int goal = Math.min(piece.size() + BATCH_BYTES, AHEAD_BYTES);
                 while (piece.size() < goal && written.size() > 0) {
                     written.moveTo(piece, goal - piece.size());
@@ -126,6 +127,11 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
             link.reactor.pool.disown(piece);
         }
         staged = piece.isEmpty() && !unfinished ? null : piece;
+        if (taken > 0) {
+            // What is encoded ahead stands for the file or message that it came from, which limits excuse.
+            OutputQueue queue = link.outbound.queue;
+            queue.noteMessage(queuedBelow(), queuedBelow() - queue.size());
+        }
     }
 
     private void encodeSome(Buffer in) throws Exception {
@@ -142,11 +148,33 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         return bytes;
     }
 
-    /** Files take no memory, so they count only as far as it takes to make the channel unwritable. */
     private void holdWritten() {
-        long files = written.fileBytes();
-        long memory = written.size() - files + (staged == null ? 0 : staged.size());
-        holdOutput((int) Math.min(memory + Math.min(files, link.limits.highWaterBytes() + 1L), MAX_HELD_BYTES));
+        holdOutput((int) Math.min(written.size() + stagedBytes(), MAX_HELD_BYTES));
+    }
+
+    private int stagedBytes() {
+        return staged == null ? 0 : staged.size();
+    }
+
+    @Override
+    final long heldMemoryBytes() {
+        return written.size() - written.fileBytes() + stagedBytes();
+    }
+
+    @Override
+    final long excusedBytes() {
+        return written.largestMessageBytes() + stagedBytes();
+    }
+
+    @Override
+    final boolean noteMessage(long bytes) {
+        boolean waitsHere = staged != null || written.hasBacklog();
+        if (waitsHere) {
+            // Only what leaves from the backlog is counted off a message.
+            written.seal();
+            written.noteMessage(bytes, 0);
+        }
+        return waitsHere;
     }
 
     @Override
@@ -173,6 +201,10 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     final void onSunk(int size) throws Exception {
         if (size >= BATCH_BYTES) {
             onFlush(below);
+            if (staged != null) {
+                written.sealIfLarge();
+                link.reactor.pool.tidy(written.tail);
+            }
         } else {
             holdWritten();
         }

@@ -7,6 +7,7 @@ import io.gyre.transport.Log;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletionException;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -329,9 +330,13 @@ final class Chain extends Layer<Buffer, Payload> {
     }
 
     long unreadBytes() {
+        return sum(Stage::unreadBytes);
+    }
+
+    long sum(ToLongFunction<Stage<?, ?, ?, ?>> measure) {
         long bytes = 0;
         for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
-            bytes += stage.unreadBytes();
+            bytes += measure.applyAsLong(stage);
         }
         return bytes;
     }

@@ -65,6 +65,11 @@ abstract sealed class Layer<I, O> implements Channel<O> permits Chain, Stage {
     /** A byte layer's output has been written to, and now has the given size. */
     void onSunk(int size) throws Exception {}
 
+    /** A large message has been written to a byte layer. Returns whether it waits there, and not at the socket. */
+    boolean noteMessage(long bytes) {
+        return false;
+    }
+
     static void commit(Layer<Buffer, Payload> layer, Buffer sink) throws Exception {
         if (layer.isByteLayer()) {
             layer.onSunk(ArrayPool.size(sink));

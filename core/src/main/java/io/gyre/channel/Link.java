@@ -563,8 +563,7 @@ final class Link extends Identity implements Stream.Events {
         long now = reactor.now();
         long stillNanos = now - outbound.activeAtNanos;
         stillNanos = outbound.isWaiting() ? stillNanos : Math.min(stillNanos, inbound.silentNanos(now));
-        account.update(
-                bytes - outbound.queue.share(account), outbound.queue.largestMessageBytes(), now - stillNanos, now);
+        account.update(bytes - outbound.queue.share(account), outbound.largestMessageBytes(), now - stillNanos, now);
     }
 
     // The transport's events

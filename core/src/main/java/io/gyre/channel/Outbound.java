@@ -189,7 +189,7 @@ final class Outbound extends Sender {
     private void onBacklog(long bytesBefore) {
         long queuedBytes = queuedBytes();
         long messageBytes = memoryBytes() - bytesBefore;
-        if (messageBytes > attentionBytes) {
+        if (messageBytes > attentionBytes && !link.chain.base().noteMessage(messageBytes)) {
             queue.noteMessage(messageBytes, heldBytes);
         }
         if (queuedBytes > link.limits.highWaterBytes() || isHeldBack()) {

@@ -45,7 +45,11 @@ final class OutputQueue implements Stream.Source {
         int unshared;
     }
 
-    private record Message(long bytes, long end) {}
+    private record Message(long bytes, long end) {
+        long left(long sentBytes) {
+            return Math.min(bytes, end - sentBytes);
+        }
+    }
 
     long size() {
         return ArrayPool.size(tail) + (backlog == null ? 0 : backlog.bytes);
@@ -89,7 +93,7 @@ final class OutputQueue implements Stream.Source {
     /** Notes the size of a large message that was just written, of which a stage may still hold some. */
     void noteMessage(long bytes, long heldBytes) {
         Backlog to = backlog();
-        while (!to.largest.isEmpty() && to.largest.getLast().bytes <= bytes) {
+        while (!to.largest.isEmpty() && to.largest.getLast().left(to.sentBytes) <= bytes) {
             to.largest.removeLast();
         }
         to.largest.add(new Message(bytes, to.sentBytes + size() + heldBytes));
@@ -102,8 +106,7 @@ final class OutputQueue implements Stream.Source {
         }
         var messages = backlog.largest.iterator();
         Message first = messages.next();
-        return Math.max(
-                Math.min(first.bytes, first.end - backlog.sentBytes), messages.hasNext() ? messages.next().bytes : 0);
+        return Math.max(first.left(backlog.sentBytes), messages.hasNext() ? messages.next().bytes : 0);
     }
 
     /** The file at the front, if that is what is there. */
@@ -185,7 +188,8 @@ final class OutputQueue implements Stream.Source {
         return had;
     }
 
-    private void seal() {
+    /** Makes the tail the last piece. */
+    void seal() {
         if (!tail.isEmpty()) {
             append(new Piece.InMemory(tail.readBytes(tail.size())));
         }

@@ -90,7 +90,12 @@ abstract sealed class Sender permits Outbound {
 
     /** What waits to be sent, apart from files and the largest message, which limits excuse. */
     long backlogBytes() {
-        return memoryBytes() - queue.largestMessageBytes();
+        return memoryBytes() - largestMessageBytes();
+    }
+
+    /** A message that passes a byte stage a piece at a time is partly there and partly in the queue. */
+    long largestMessageBytes() {
+        return queue.largestMessageBytes() + (heldBytes == 0 ? 0 : link.chain.sum(Stage::excusedBytes));
     }
 
     boolean isShut() {
@@ -110,7 +115,7 @@ abstract sealed class Sender permits Outbound {
     }
 
     long memoryBytes() {
-        return queuedBytes() - queue.fileBytes();
+        return queue.size() - queue.fileBytes() + (heldBytes == 0 ? 0 : link.chain.sum(Stage::heldMemoryBytes));
     }
 
     void hold(int moreBytes) {

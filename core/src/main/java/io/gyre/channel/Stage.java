@@ -204,6 +204,16 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
         return false;
     }
 
+    /** The memory that its held output takes. */
+    long heldMemoryBytes() {
+        return heldBytes;
+    }
+
+    /** How much of that is its largest message. */
+    long excusedBytes() {
+        return 0;
+    }
+
     /** The memory that input takes while it waits in this stage. */
     long unreadBytes() {
         return 0;
