@@ -27,6 +27,9 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     private @Nullable Buffer input;
     private boolean broken;
 
+    /** How many written bytes have been encoded. */
+    private long encodedBytes;
+
     /** How many bytes have been passed up, modulo 2^32. */
     private int producedBytes;
 
@@ -136,7 +139,9 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
 
     private void encodeSome(Buffer in) throws Exception {
         Buffer out = below.sink();
+        int before = in.size();
         encode(in, out);
+        encodedBytes += before - in.size();
         Layer.commit(below, out);
     }
 
@@ -154,6 +159,16 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
 
     private int stagedBytes() {
         return staged == null ? 0 : staged.size();
+    }
+
+    @Override
+    final long outputMark() {
+        return encodedBytes + stagedBytes() + written.size();
+    }
+
+    @Override
+    final boolean hasPassed(long mark) {
+        return heldBytes == 0 || encodedBytes >= mark;
     }
 
     @Override

@@ -77,6 +77,10 @@ final class Chain extends Layer<Buffer, Payload> {
         return top instanceof OffloadStage<?, ?> offloaded && offloaded.unreadBytes() > 0;
     }
 
+    Layer<?, ?> top() {
+        return top;
+    }
+
     boolean isTop(Layer<?, ?> layer) {
         return layer == top;
     }

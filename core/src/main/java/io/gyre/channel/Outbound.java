@@ -166,7 +166,7 @@ final class Outbound extends Sender {
         if (receipts == null) {
             receipts = new Receipts();
         }
-        receipts.add(receipt);
+        receipts.add(receipt, heldBytes == 0 ? link.chain : link.chain.top());
         placeReceipts();
         link.settleLater();
     }
@@ -180,8 +180,9 @@ final class Outbound extends Sender {
         });
     }
 
+    /** Inside a write, bytes may be on their way from one stage to the next. */
     private void placeReceipts() {
-        if (receipts != null && heldBytes == 0 && !lostMessages) {
+        if (receipts != null && (heldBytes == 0 || !writing) && !lostMessages) {
             receipts.place(queue.size());
         }
     }

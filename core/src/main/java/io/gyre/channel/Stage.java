@@ -204,6 +204,16 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
         return false;
     }
 
+    /** The end of the output that it has been given so far, for {@link #hasPassed}. */
+    long outputMark() {
+        return 0;
+    }
+
+    /** Whether all output up to a mark has been passed down. */
+    boolean hasPassed(long mark) {
+        return heldBytes == 0;
+    }
+
     /** The memory that its held output takes. */
     long heldMemoryBytes() {
         return heldBytes;
