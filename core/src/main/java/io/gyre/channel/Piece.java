@@ -29,7 +29,7 @@ sealed interface Piece {
 
         @Override
         public long left() {
-            return bytes.size() - offset;
+            return (long) bytes.size() - offset;
         }
 
         @Override
