@@ -56,6 +56,7 @@ final class Connector<O> extends Resident implements Dial.Events {
     }
 
     CompletableFuture<Channel<O>> start() {
+        result.whenComplete((_, _) -> lookup.cancel(false));
         if (reactor.isShuttingDown() || !reactor.submit(this::begin)) {
             result.completeExceptionally(shutDown());
         }
@@ -170,9 +171,8 @@ final class Connector<O> extends Resident implements Dial.Events {
         } else if (dial != null) {
             dial.cancel();
         } else {
-            if (!lookup.isDone()) {
-                plan.lookups.forget(target);
-            }
+            // Before the future fails, since its callbacks may connect again.
+            lookup.cancel(false);
             fail(why);
         }
     }

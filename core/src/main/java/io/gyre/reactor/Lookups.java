@@ -5,19 +5,28 @@ import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.net.UnknownHostException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns names into addresses without making the caller, which may be a loop, wait. Each lookup gets a thread, so that one
  * that hangs delays no other; callers that want the same name meanwhile share it. Any thread may call it.
+ *
+ * <p>A lookup cannot be stopped, and may never return. So once a caller has given up on one, the next caller starts
+ * another, but only a few for each name: one name must not use up the threads of all. Any success serves every caller.
  */
+@SuppressWarnings("UndefinedEquals") // the futures are Gyre's own, and are told apart by identity
 public final class Lookups {
     private static final int MAX_THREADS = 1024;
+    private static final int MAX_THREADS_PER_NAME = 8;
     private static final Semaphore THREADS = new Semaphore(MAX_THREADS);
 
     /** A way to find a name's addresses, which may block. */
@@ -27,8 +36,22 @@ public final class Lookups {
         List<InetAddress> find(String host) throws Exception;
     }
 
+    /** A name that is being looked up. */
+    private static final class Name {
+        final Set<CompletableFuture<List<InetAddress>>> callers = new LinkedHashSet<>();
+        int threads;
+
+        /** Counts the lookups, so that each can tell whether it is the newest. */
+        int started;
+
+        /** Whether the newest lookup is worth waiting for. */
+        boolean promising;
+    }
+
     private final Source source;
-    private final Map<String, CompletableFuture<List<InetAddress>>> running = new ConcurrentHashMap<>();
+
+    /** It is the lock for itself and its values. Futures are completed outside it. */
+    private final Map<String, Name> names = new HashMap<>();
 
     /** Looks names up in the given way. */
     public Lookups(Source source) {
@@ -52,12 +75,19 @@ public final class Lookups {
                 : address.toString();
     }
 
-    /** The address itself if it needs no lookup, or else at least one. */
-    public CompletableFuture<List<SocketAddress>> resolve(SocketAddress address) {
-        if (!(Objects.requireNonNull(address, "address") instanceof InetSocketAddress
-                || address instanceof UnixDomainSocketAddress)) {
-            throw new IllegalArgumentException("an address must be an InetSocketAddress or a UnixDomainSocketAddress");
+    /** Returns an address if it is of a kind that Gyre knows. */
+    public static SocketAddress check(SocketAddress address) {
+        if (Objects.requireNonNull(address, "address") instanceof InetSocketAddress
+                || address instanceof UnixDomainSocketAddress) {
+            return address;
         }
+        throw new IllegalArgumentException(
+                "address must be an InetSocketAddress or a UnixDomainSocketAddress, but is " + address);
+    }
+
+    /** The address itself if it needs no lookup, or else at least one. A caller that gives up cancels the future. */
+    public CompletableFuture<List<SocketAddress>> resolve(SocketAddress address) {
+        check(address);
         if (!(address instanceof InetSocketAddress inet && inet.isUnresolved())) {
             return CompletableFuture.completedFuture(List.of(address));
         }
@@ -65,7 +95,9 @@ public final class Lookups {
         try {
             result.complete(withPort(List.of(InetAddress.ofLiteral(inet.getHostString())), inet.getPort()));
         } catch (IllegalArgumentException aName) {
-            lookUp(inet.getHostString()).whenComplete((hosts, failure) -> {
+            var found = lookUp(inet.getHostString());
+            result.whenComplete((_, _) -> found.cancel(false));
+            found.whenComplete((hosts, failure) -> {
                 var _ = failure == null
                         ? result.complete(withPort(hosts, inet.getPort()))
                         : result.completeExceptionally(failure);
@@ -74,45 +106,80 @@ public final class Lookups {
         return result;
     }
 
-    /** A caller has given up on this address, so the next one must not wait for the same lookup. */
-    public void forget(SocketAddress address) {
-        if (address instanceof InetSocketAddress inet) {
-            running.remove(inet.getHostString());
-        }
-    }
-
     private CompletableFuture<List<InetAddress>> lookUp(String host) {
         var found = new CompletableFuture<List<InetAddress>>();
-        var shared = running.putIfAbsent(host, found);
-        if (shared != null) {
-            return shared;
+        Name name;
+        boolean starts;
+        int number;
+        synchronized (names) {
+            name = names.computeIfAbsent(host, _ -> new Name());
+            name.callers.add(found);
+            starts = !name.promising && name.threads < MAX_THREADS_PER_NAME;
+            if (starts) {
+                name.threads++;
+                name.started++;
+                name.promising = true;
+            }
+            number = name.started;
         }
-        if (THREADS.tryAcquire()) {
-            // The system's resolver blocks in native code, where a virtual thread would hold on to its carrier.
-            Environment.current().startPlatform("gyre-resolver", () -> find(host, found));
-        } else {
-            running.remove(host, found);
-            found.completeExceptionally(
-                    new UnknownHostException(host + ": " + MAX_THREADS + " other lookups are under way"));
+        found.whenComplete((_, _) -> {
+            synchronized (names) {
+                if (name.callers.remove(found) && name.started == number) {
+                    name.promising = false;
+                }
+            }
+        });
+        if (starts) {
+            start(host, name, number);
         }
         return found;
     }
 
-    private void find(String host, CompletableFuture<List<InetAddress>> found) {
+    private void start(String host, Name name, int number) {
+        if (!THREADS.tryAcquire()) {
+            var busy = new UnknownHostException(host + ": " + MAX_THREADS + " other lookups are under way");
+            end(host, name, number, List.of(), busy);
+            return;
+        }
         try {
-            List<InetAddress> hosts;
-            try {
-                hosts = List.copyOf(source.find(host));
-            } finally {
-                THREADS.release();
-                running.remove(host, found);
-            }
+            // The system's resolver blocks in native code, where a virtual thread would hold on to its carrier.
+            Environment.current().startPlatform("gyre-resolver", () -> find(host, name, number));
+        } catch (OutOfMemoryError noThread) {
+            THREADS.release();
+            end(host, name, number, List.of(), noThread);
+        }
+    }
+
+    private void find(String host, Name name, int number) {
+        List<InetAddress> hosts = List.of();
+        Throwable failure = null;
+        try {
+            hosts = List.copyOf(Objects.requireNonNullElse(source.find(host), hosts));
             if (hosts.isEmpty()) {
-                throw new UnknownHostException(host + ": the resolver found no address");
+                failure = new UnknownHostException(host + ": the resolver found no address");
             }
-            found.complete(hosts);
         } catch (Throwable thrown) {
-            found.completeExceptionally(thrown);
+            failure = thrown;
+        }
+        THREADS.release();
+        end(host, name, number, hosts, failure);
+    }
+
+    private void end(String host, Name name, int number, List<InetAddress> hosts, @Nullable Throwable failure) {
+        List<CompletableFuture<List<InetAddress>>> answered = new ArrayList<>();
+        synchronized (names) {
+            if (--name.threads == 0) {
+                names.remove(host);
+            }
+            // The late failure of an older lookup says nothing about a newer one that may yet succeed.
+            if (failure == null || number == name.started || !name.promising) {
+                answered.addAll(name.callers);
+                name.callers.clear();
+                name.promising = false;
+            }
+        }
+        for (var caller : answered) {
+            var _ = failure == null ? caller.complete(hosts) : caller.completeExceptionally(failure);
         }
     }
 
