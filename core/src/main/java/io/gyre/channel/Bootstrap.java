@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Sets up clients. For one thread at a time, which may be any. */
 public final class Bootstrap extends Settings<Bootstrap> {
+    private static final Duration MIN_ATTEMPT_DELAY = Duration.ofMillis(10);
+
     private final EventLoopGroup group;
     private long connectTimeoutNanos = Duration.ofSeconds(10).toNanos();
     private long attemptDelayNanos = Duration.ofMillis(250).toNanos();
@@ -31,8 +33,15 @@ public final class Bootstrap extends Settings<Bootstrap> {
         return this;
     }
 
-    /** How long one of a name's addresses may take before the next is tried beside it. By default 250 ms. */
+    /**
+     * How long one of a name's addresses may take before the next is tried beside it. By default 250 ms, and at least
+     * 10 ms, as RFC 8305 requires.
+     */
     public Bootstrap connectAttemptDelay(Duration delay) {
+        if (delay.compareTo(MIN_ATTEMPT_DELAY) < 0) {
+            throw new IllegalArgumentException(
+                    "connectAttemptDelay must be at least " + MIN_ATTEMPT_DELAY + ", but is " + delay);
+        }
         attemptDelayNanos = Checks.positiveNanos("connectAttemptDelay", delay);
         return this;
     }

@@ -8,13 +8,16 @@ import io.gyre.transport.Dial;
 import io.gyre.transport.Socket;
 import io.gyre.transport.SocketOptions;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
+import java.util.SequencedMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,13 +33,19 @@ final class Race {
     private final Dial.Events events;
     private final ArrayDeque<SocketAddress> untried = new ArrayDeque<>();
     private final List<Attempt> attempts = new ArrayList<>(2);
+    private final SequencedMap<SocketAddress, IOException> failures = new LinkedHashMap<>();
     private @Nullable Timer timer;
-    private @Nullable IOException failure;
     private boolean won;
 
     private final class Attempt implements Dial.Events {
+        final SocketAddress address;
+
         @Nullable
         Dial dial;
+
+        Attempt(SocketAddress address) {
+            this.address = address;
+        }
 
         @Override
         public void onConnected(Socket socket) {
@@ -53,20 +62,16 @@ final class Race {
         @Override
         public void onConnectFailed(IOException cause) {
             attempts.remove(this);
-            if (failure == null) {
-                failure = cause;
-            } else {
-                failure.addSuppressed(cause);
-            }
+            failures.put(address, cause);
             if (!untried.isEmpty()) {
                 dialNext();
             } else if (attempts.isEmpty() && !won) {
-                events.onConnectFailed(failure);
+                events.onConnectFailed(failure());
             }
         }
     }
 
-    /** One event comes: the first success, or when all attempts are over the first failure. */
+    /** One event comes: the first success, or a failure when all attempts are over. */
     Race(EventLoop loop, SocketOptions options, long headStartNanos, Dial.Events events) {
         this.loop = loop;
         this.options = options;
@@ -97,9 +102,9 @@ final class Race {
 
     private void dialNext() {
         stopTimer();
-        var attempt = new Attempt();
+        var attempt = new Attempt(untried.remove());
         try {
-            attempt.dial = loop.reactor().transport.connect(untried.remove(), options, attempt);
+            attempt.dial = loop.reactor().transport.connect(attempt.address, options, attempt);
         } catch (IOException | RuntimeException e) {
             attempt.onConnectFailed(e instanceof IOException cause ? cause : new IOException(e.toString(), e));
             return;
@@ -108,6 +113,17 @@ final class Race {
         if (!untried.isEmpty()) {
             timer = loop.schedule(this::dialNext, headStartNanos, NANOSECONDS);
         }
+    }
+
+    private IOException failure() {
+        if (failures.size() == 1) {
+            return failures.firstEntry().getValue();
+        }
+        var all = new ConnectException(failures.entrySet().stream()
+                .map(each -> each.getValue().getMessage() + " at " + each.getKey())
+                .collect(Collectors.joining("; ")));
+        failures.values().forEach(all::addSuppressed);
+        return all;
     }
 
     private void stopTimer() {
