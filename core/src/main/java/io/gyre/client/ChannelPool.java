@@ -11,12 +11,13 @@ import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.Lookups;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.SequencedMap;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.RejectedExecutionException;
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  * served in order, with the channel that was used last, so that a surplus goes idle and is closed. A channel that has
  * closed is never lent. It ends with its loop. Every method may be called from any thread.
  */
+@SuppressWarnings("UndefinedEquals") // the futures are Gyre's own, and are told apart by identity
 public final class ChannelPool<O> implements AutoCloseable {
     private final Client<O> client;
     private final SocketAddress address;
@@ -37,25 +39,26 @@ public final class ChannelPool<O> implements AutoCloseable {
     private final long idleNanos;
     private final EventLoop loop;
     private final ShutdownHook hook;
+    private final GuardedFuture<@Nullable Void> ended = new GuardedFuture<>();
 
     // Guarded by the lock. Futures are completed outside it. Both maps hold a time, the oldest first.
+    // While both have entries, as many idle channels as there are waiters are spoken for, and a task will lend them.
     private final Object lock = new Object();
     private final SequencedMap<Channel<O>, Long> idle = new LinkedHashMap<>();
     private final SequencedMap<CompletableFuture<Lease<O>>, Long> waiters = new LinkedHashMap<>();
+    private final Set<CompletableFuture<Channel<O>>> attempts = new LinkedHashSet<>();
     private int open;
+
+    /** Goes up before there is an attempt to record. */
     private int connecting;
+
     private boolean closed;
     private @Nullable Timer sweeper;
 
-    /** Channels that have come back and wait to be passed on; see {@link #offer}. */
-    private final ArrayDeque<Channel<O>> returned = new ArrayDeque<>();
-
-    private boolean passingOn;
-
     private ChannelPool(Client<O> client, SocketAddress address, PoolLimits limits) {
         this.client = client;
-        this.address = Objects.requireNonNull(address, "address");
-        this.limits = limits;
+        this.address = Lookups.check(address);
+        this.limits = Objects.requireNonNull(limits, "limits");
         acquireNanos = NANOSECONDS.convert(limits.acquireTimeout());
         idleNanos = NANOSECONDS.convert(limits.idleTimeout());
         loop = client.nextLoop();
@@ -64,7 +67,12 @@ public final class ChannelPool<O> implements AutoCloseable {
 
     /** A pool of connections to a name, with the default limits. */
     public static <O> ChannelPool<O> of(Client<O> client, String host, int port) {
-        return of(client, InetSocketAddress.createUnresolved(host, port), PoolLimits.DEFAULT);
+        return of(client, host, port, PoolLimits.DEFAULT);
+    }
+
+    /** A pool of connections to a name, which is looked up anew for each. */
+    public static <O> ChannelPool<O> of(Client<O> client, String host, int port, PoolLimits limits) {
+        return of(client, InetSocketAddress.createUnresolved(host, port), limits);
     }
 
     /** A pool of connections to an address. */
@@ -77,12 +85,12 @@ public final class ChannelPool<O> implements AutoCloseable {
     /**
      * Asks for a channel. The future fails with a {@link TimeoutException} after {@code acquireTimeout}, with a
      * {@link RejectedExecutionException} if {@code maxWaiters} wait or the pool is closed, or with the failure of a
-     * connect. Cancelling it loses no channel.
+     * connect. Cancelling it loses no channel. Callbacks on it may run on a loop.
      */
     public CompletableFuture<Lease<O>> acquire() {
         var waiter = new GuardedFuture<Lease<O>>();
         synchronized (lock) {
-            while (!idle.isEmpty()) {
+            while (idle.size() > waiters.size()) {
                 Channel<O> channel = idle.pollLastEntry().getKey();
                 if (channel.isOpen()) {
                     waiter.complete(new Lease<>(this, channel));
@@ -90,7 +98,7 @@ public final class ChannelPool<O> implements AutoCloseable {
                 }
             }
             // Those for whom a connection can be made do not wait for another user.
-            if (closed || waiters.size() - (limits.maxChannels() - open) >= limits.maxWaiters()) {
+            if (closed || unserved() - (limits.maxChannels() - open) >= limits.maxWaiters()) {
                 waiter.completeExceptionally(
                         closed
                                 ? isClosed()
@@ -112,19 +120,27 @@ public final class ChannelPool<O> implements AutoCloseable {
         return waiter;
     }
 
-    /** Lends a channel to an exchange. It comes back if that succeeds, and is discarded if it fails. */
+    /**
+     * Lends a channel to an exchange, which may be called on a loop. The channel comes back if that succeeds. It is
+     * discarded if that fails, or if the returned future is cancelled or times out meanwhile.
+     */
     public <T extends @Nullable Object> CompletableFuture<T> use(
             Function<Channel<O>, ? extends CompletionStage<T>> exchange) {
-        return acquire()
-                .thenCompose(lease -> CompletableFuture.completedFuture(lease.channel())
-                        .thenCompose(exchange)
-                        .whenComplete((_, failure) -> {
-                            if (failure == null) {
-                                lease.close();
-                            } else {
-                                lease.discard();
-                            }
-                        }));
+        Objects.requireNonNull(exchange, "exchange");
+        // Not thenCompose: once its result is cancelled it calls nothing, and the lease would be lost.
+        var result = new GuardedFuture<T>();
+        CompletableFuture<Lease<O>> acquired = acquire();
+        result.whenComplete((_, _) -> acquired.cancel(false));
+        acquired.whenComplete((lease, failure) -> {
+            if (failure != null) {
+                result.completeExceptionally(failure);
+            } else if (result.isDone()) {
+                lease.close();
+            } else {
+                lease.runFor(result, exchange);
+            }
+        });
+        return result;
     }
 
     /** How many channels are open, lent or not. */
@@ -134,13 +150,23 @@ public final class ChannelPool<O> implements AutoCloseable {
         }
     }
 
-    /** Fails those that wait and closes the idle channels, and the others as they come back. It does not wait. */
+    /** Completes when this has been closed and its last channel has ended. */
+    public CompletableFuture<@Nullable Void> closed() {
+        return ended.copy();
+    }
+
+    /**
+     * Fails those that wait, gives up connects, and closes the idle channels, and the others as they come back. It does
+     * not wait.
+     */
     @Override
     public void close() {
         List<CompletableFuture<Lease<O>>> refused;
         List<Channel<O>> unused;
+        List<CompletableFuture<Channel<O>>> unwanted;
         synchronized (lock) {
             closed = true;
+            unwanted = List.copyOf(attempts);
             refused = List.copyOf(waiters.keySet());
             unused = List.copyOf(idle.keySet());
             waiters.clear();
@@ -151,7 +177,9 @@ public final class ChannelPool<O> implements AutoCloseable {
         }
         hook.remove();
         unused.forEach(Channel::close);
+        unwanted.forEach(attempt -> attempt.cancel(false));
         refused.forEach(waiter -> waiter.completeExceptionally(isClosed()));
+        endIfEmpty();
     }
 
     @Override
@@ -160,59 +188,93 @@ public final class ChannelPool<O> implements AutoCloseable {
     }
 
     /**
-     * Gives a channel to the longest waiter, or keeps it. A waiter's callback may give it straight back, so one caller at
-     * a time does this in a loop: by recursion, a long line of waiters would overflow the stack.
+     * Takes a channel back. Its loop passes it on, so that the caller never runs another user's callbacks, and a line of
+     * waiters that each give it straight back makes no recursion.
      */
     void offer(Channel<O> channel) {
+        boolean kept;
+        boolean awaited;
         synchronized (lock) {
-            returned.add(channel);
-            if (passingOn) {
-                return;
-            }
-            passingOn = true;
+            kept = keep(channel);
+            awaited = !waiters.isEmpty();
         }
-        for (Runnable step = nextStep(); step != null; step = nextStep()) {
-            step.run();
+        if (!kept) {
+            channel.close();
+        } else if (awaited && !channel.connection().loop().reactor().submit(this::lend)) {
+            lend();
         }
     }
 
-    private @Nullable Runnable nextStep() {
-        synchronized (lock) {
-            for (Channel<O> next = returned.poll(); next != null; next = returned.poll()) {
-                Channel<O> channel = next;
-                if (closed || !channel.isOpen()) {
-                    return channel::close;
-                }
-                if (!waiters.isEmpty()) {
-                    var waiter = waiters.pollFirstEntry().getKey();
-                    return () -> {
-                        if (!waiter.complete(new Lease<>(this, channel))) {
-                            offer(channel);
-                        }
-                    };
-                }
-                idle.put(channel, loop.nanoTime());
-                sweepWithin(idleNanos);
-            }
-            passingOn = false;
-            return null;
+    /** With the lock: makes a channel idle, unless it is of no more use. */
+    private boolean keep(Channel<O> channel) {
+        if (closed || !channel.isOpen()) {
+            return false;
         }
+        idle.put(channel, loop.nanoTime());
+        sweepWithin(idleNanos);
+        return true;
+    }
+
+    /** Gives one idle channel to the longest waiter. */
+    private void lend() {
+        Channel<O> channel = null;
+        CompletableFuture<Lease<O>> waiter = null;
+        synchronized (lock) {
+            while (waiter == null && !waiters.isEmpty() && !idle.isEmpty()) {
+                channel = idle.pollLastEntry().getKey();
+                waiter = channel.isOpen() ? waiters.pollFirstEntry().getKey() : null;
+            }
+        }
+        if (channel != null && waiter != null && !waiter.complete(new Lease<>(this, channel))) {
+            offer(channel);
+        }
+        connectIfNeeded();
+    }
+
+    /** With the lock: how many waiters there are beyond the idle channels. */
+    private int unserved() {
+        return waiters.size() - idle.size();
     }
 
     private void connectIfNeeded() {
+        while (reserveConnect()) {
+            CompletableFuture<Channel<O>> attempt = client.connect(address);
+            boolean wanted;
+            synchronized (lock) {
+                attempts.add(attempt);
+                wanted = !closed;
+            }
+            attempt.whenComplete((channel, failure) -> {
+                synchronized (lock) {
+                    attempts.remove(attempt);
+                }
+                if (failure == null) {
+                    onConnected(channel);
+                } else {
+                    onConnectFailed(failure);
+                }
+            });
+            if (!wanted) {
+                attempt.cancel(false);
+            }
+        }
+    }
+
+    private boolean reserveConnect() {
         synchronized (lock) {
-            if (connecting >= waiters.size() || open + connecting >= limits.maxChannels()) {
+            boolean needed = connecting < unserved() && open + connecting < limits.maxChannels();
+            connecting += needed ? 1 : 0;
+            return needed;
+        }
+    }
+
+    private void endIfEmpty() {
+        synchronized (lock) {
+            if (!closed || open + connecting > 0) {
                 return;
             }
-            connecting++;
         }
-        client.connect(address).whenComplete((channel, failure) -> {
-            if (failure == null) {
-                onConnected(channel);
-            } else {
-                onConnectFailed(failure);
-            }
-        });
+        ended.complete(null);
     }
 
     private void onConnected(Channel<O> channel) {
@@ -221,9 +283,12 @@ public final class ChannelPool<O> implements AutoCloseable {
             channel.connection().closed().thenAccept(reason -> onConnectFailed(new ChannelClosedException(reason)));
             return;
         }
+        boolean kept;
         synchronized (lock) {
+            // In one step, or the waiter would seem to need another connection.
             connecting--;
             open++;
+            kept = keep(channel);
         }
         channel.connection().closed().thenRun(() -> {
             synchronized (lock) {
@@ -231,20 +296,26 @@ public final class ChannelPool<O> implements AutoCloseable {
                 idle.remove(channel);
             }
             connectIfNeeded();
+            endIfEmpty();
         });
-        offer(channel);
+        if (kept) {
+            lend();
+        } else {
+            channel.close();
+        }
     }
 
     private void onConnectFailed(Throwable failure) {
         CompletableFuture<Lease<O>> waiter;
         synchronized (lock) {
             connecting--;
-            waiter = waiters.size() > connecting ? waiters.pollFirstEntry().getKey() : null;
+            waiter = unserved() > connecting ? waiters.pollFirstEntry().getKey() : null;
         }
         if (waiter != null) {
             waiter.completeExceptionally(failure);
         }
         loop.reactor().submit(this::connectIfNeeded);
+        endIfEmpty();
     }
 
     /** With the lock. One timer serves all deadlines. */
@@ -263,13 +334,15 @@ public final class ChannelPool<O> implements AutoCloseable {
     private void sweep() {
         List<CompletableFuture<Lease<O>>> overdue;
         List<Channel<O>> unused;
+        String state;
         synchronized (lock) {
+            state = open + " open and " + connecting + " connecting, of maxChannels (" + limits.maxChannels() + ")";
             overdue = takeOlderThan(acquireNanos, waiters);
             unused = takeOlderThan(idleNanos, idle);
         }
         unused.forEach(Channel::close);
-        overdue.forEach(waiter -> waiter.completeExceptionally(new TimeoutException(
-                "no channel came from " + this + " within acquireTimeout (" + limits.acquireTimeout() + ")")));
+        overdue.forEach(waiter -> waiter.completeExceptionally(new TimeoutException("no channel came from " + this
+                + " within acquireTimeout (" + limits.acquireTimeout() + "); it has " + state)));
     }
 
     private <K> List<K> takeOlderThan(long nanos, SequencedMap<K, Long> since) {

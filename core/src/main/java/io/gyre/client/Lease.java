@@ -1,7 +1,12 @@
 package io.gyre.client;
 
 import io.gyre.channel.Channel;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The sole use of one of a {@link ChannelPool}'s channels, until it is closed. Any thread may call it. */
 public final class Lease<O> implements AutoCloseable {
@@ -39,5 +44,21 @@ public final class Lease<O> implements AutoCloseable {
         if (!over.getAndSet(true)) {
             pool.offer(channel);
         }
+    }
+
+    /** Runs an exchange, and ends the lease before the result is known, so that its callbacks can have the channel. */
+    <T extends @Nullable Object> void runFor(
+            CompletableFuture<T> result, Function<Channel<O>, ? extends CompletionStage<T>> exchange) {
+        result.whenComplete((_, _) -> discard());
+        CompletableFuture.completedFuture(channel).thenCompose(exchange).whenComplete((value, failure) -> {
+            if (failure == null) {
+                close();
+                result.complete(value);
+            } else {
+                discard();
+                Throwable cause = failure instanceof CompletionException ? failure.getCause() : null;
+                result.completeExceptionally(cause != null ? cause : failure);
+            }
+        });
     }
 }
