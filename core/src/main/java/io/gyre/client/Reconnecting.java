@@ -13,6 +13,7 @@ import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.Lookups;
 import io.gyre.transport.Log;
 import java.lang.System.Logger.Level;
+import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.LinkedHashSet;
@@ -30,7 +31,11 @@ import org.jspecify.annotations.Nullable;
  * <p>Nothing is kept for a later connection, and so nothing is ever sent twice: between connections, writes are refused.
  * Every method may be called from any thread.
  */
+@SuppressWarnings("UndefinedEquals") // the futures are Gyre's own, and are told apart by identity
 public final class Reconnecting<O> implements AutoCloseable {
+    private static final CloseReason STOPPED = CloseReason.of(Kind.CLOSED, "the client no longer reconnects");
+    private static final CloseReason ENDING = CloseReason.of(Kind.CLOSED, "the last connection is closing");
+
     private final EventLoop loop;
     private final Client<O> client;
     private final SocketAddress address;
@@ -53,7 +58,7 @@ public final class Reconnecting<O> implements AutoCloseable {
     private Reconnecting(Client<O> client, SocketAddress address, Backoff backoff) {
         loop = client.nextLoop();
         this.client = client.on(loop);
-        this.address = Objects.requireNonNull(address, "address");
+        this.address = Lookups.check(address);
         this.backoff = Objects.requireNonNull(backoff, "backoff");
         hook = new ShutdownHook(loop, () -> {
             // The channel is left to its own onDrain, which lets calls in flight finish.
@@ -64,7 +69,12 @@ public final class Reconnecting<O> implements AutoCloseable {
 
     /** Starts to connect to a name, which is looked up anew each time, with the default backoff. */
     public static <O> Reconnecting<O> to(Client<O> client, String host, int port) {
-        return to(client, InetSocketAddress.createUnresolved(host, port), Backoff.DEFAULT);
+        return to(client, host, port, Backoff.DEFAULT);
+    }
+
+    /** Starts to connect to a name, which is looked up anew each time. */
+    public static <O> Reconnecting<O> to(Client<O> client, String host, int port, Backoff backoff) {
+        return to(client, InetSocketAddress.createUnresolved(host, port), backoff);
     }
 
     /** Starts to connect. A connection that outlasts the backoff's present ceiling takes it back to its first. */
@@ -81,12 +91,17 @@ public final class Reconnecting<O> implements AutoCloseable {
         return present != null && present.write(message);
     }
 
-    /** As {@link Channel#send}. If there is no connection, it fails with a {@link ChannelClosedException} that says why. */
+    /**
+     * As {@link Channel#send}. Between connections it fails with a {@link ConnectException}, which says why and means that
+     * nothing was sent. Once this is closed, it fails with a {@link ChannelClosedException}.
+     */
     public CompletableFuture<@Nullable Void> send(O message) {
         Channel<O> present = channel;
-        return present != null
-                ? present.send(message)
-                : CompletableFuture.failedFuture(new ChannelClosedException(whyDown));
+        if (present != null && present.isOpen()) {
+            return present.send(message);
+        }
+        return CompletableFuture.failedFuture(
+                closing ? new ChannelClosedException(STOPPED) : notConnected(present == null ? whyDown : ENDING));
     }
 
     /** Whether there is an open connection at this moment. */
@@ -123,8 +138,14 @@ public final class Reconnecting<O> implements AutoCloseable {
         if (present != null) {
             present.close();
         }
-        hook.remove();
+        // In this order, since a loop that has let go of the hook can end before it is given another task.
         loop.reactor().submit(this::stop);
+        hook.remove();
+    }
+
+    private Throwable notConnected(CloseReason why) {
+        return new ConnectException("not connected to " + Lookups.describe(address) + ": " + why.message())
+                .initCause(why.cause());
     }
 
     private void connect() {
@@ -151,8 +172,14 @@ public final class Reconnecting<O> implements AutoCloseable {
         }
         answerAll();
         opened.connection().closed().thenAccept(reason -> {
-            failures = loop.nanoTime() - openedAtNanos > backoff.ceilingNanos(failures) ? 0 : failures;
-            retry(reason);
+            Runnable next = () -> {
+                failures = loop.nanoTime() - openedAtNanos > backoff.ceilingNanos(failures) ? 0 : failures;
+                retry(reason);
+            };
+            // Any thread that uses a future as it completes may be the one to run its callbacks.
+            if (loop.inEventLoop() || !loop.reactor().submit(next)) {
+                next.run();
+            }
         });
     }
 
@@ -181,7 +208,6 @@ public final class Reconnecting<O> implements AutoCloseable {
         }
         answerAll();
         if (channel == null) {
-            whyDown = CloseReason.of(Kind.CLOSED, "the client no longer reconnects");
             closed.complete(null);
         }
     }
@@ -197,8 +223,7 @@ public final class Reconnecting<O> implements AutoCloseable {
     private void answer(CompletableFuture<Channel<O>> waiter) {
         Channel<O> present = channel;
         if (closing) {
-            waiter.completeExceptionally(
-                    new ChannelClosedException(CloseReason.of(Kind.CLOSED, "the client no longer reconnects")));
+            waiter.completeExceptionally(new ChannelClosedException(STOPPED));
         } else if (present != null && present.isOpen()) {
             waiter.complete(present);
         }
