@@ -79,7 +79,7 @@ class ConnectFailureTest {
                 .connect(new InetSocketAddress(Rig.LOOPBACK, port));
     }
 
-    private static int portWithAFullBacklog(Rig rig) throws IOException {
+    static int portWithAFullBacklog(Rig rig) throws IOException {
         var listener = rig.closeLater(new ServerSocket(0, 1, Rig.LOOPBACK));
         // Linux queues one connection more than the backlog, and ignores the rest.
         for (int i = 0; i < 2; i++) {
@@ -89,7 +89,7 @@ class ConnectFailureTest {
     }
 
     /** This process's sockets, once the rig's loop has opened its own. */
-    private static Set<String> sockets(Rig rig) {
+    static Set<String> sockets(Rig rig) {
         assumeTrue(Descriptors.areListed(), "descriptors are listed only on Linux");
         rig.group();
         return Descriptors.open().stream()
