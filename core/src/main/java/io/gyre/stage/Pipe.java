@@ -1,21 +1,24 @@
 package io.gyre.stage;
 
 import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
+import io.gyre.channel.BadInputException;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
+import java.lang.System.Logger.Level;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Joins two channels, so that each sends what the other receives. Each is read only as fast as the other's peer takes it.
- * An EOF is passed on, and the other direction goes on. A failure is passed on as a reset, after the bytes that came
- * before it. A graceful shutdown lets pipes run until its deadline. Any thread may call the methods.
+ * An EOF is passed on, and the other direction goes on. Any other end is passed on as a reset, once the kernel has
+ * the bytes that came before it. A graceful shutdown lets pipes run until its deadline. Any thread may call the methods.
  *
  * <p>The channels may be on different loops. On one loop, large reads are sent on without being copied.
  */
@@ -27,17 +30,33 @@ public final class Pipe {
         return pipeline.handle(new End());
     }
 
-    /** A handler that joins its channel to the given one, when that has connected. If that fails, it aborts its own. */
-    public static ChannelHandler<Buffer, Payload> to(CompletableFuture<? extends Channel<?>> connecting) {
+    /**
+     * A handler that joins its channel to a {@link #waiting} one, when that has connected. If that fails, it aborts its
+     * own. If its own closes first, it cancels the future, so pass the one that {@code connect} returned: cancelling one
+     * that is derived from it would leave the connection open.
+     */
+    public static ChannelHandler<Buffer, Payload> to(CompletableFuture<Channel<Payload>> connecting) {
+        return to(connecting, Bytes.EMPTY);
+    }
+
+    /** As {@link #to(CompletableFuture)}, and the new connection is first sent a preface, such as a PROXY header. */
+    public static ChannelHandler<Buffer, Payload> to(CompletableFuture<Channel<Payload>> connecting, Bytes preface) {
+        Objects.requireNonNull(connecting, "connecting");
+        Objects.requireNonNull(preface, "preface");
         return new End() {
             @Override
             public void onOpen(Channel<Payload> channel) {
                 channel.pauseReading();
                 connecting.whenComplete((other, failure) -> {
-                    if (failure == null) {
-                        join(channel, other);
-                    } else {
+                    if (failure != null) {
                         channel.abort(CloseReason.of(Kind.CONNECTION_LOST, failure));
+                        return;
+                    }
+                    try {
+                        other.write(preface);
+                        join(channel, other);
+                    } catch (RuntimeException e) {
+                        System.getLogger("io.gyre").log(Level.WARNING, "Cannot pipe " + channel.connection(), e);
                     }
                 });
             }
@@ -54,6 +73,7 @@ public final class Pipe {
      * callbacks or have been paused in one, as a {@link #waiting} one is. Unread input is passed on.
      *
      * @return completes when both connections have closed
+     * @throws IllegalStateException if either cannot be upgraded; both are then aborted
      */
     public static CompletableFuture<@Nullable Void> join(Channel<?> one, Channel<?> other) {
         if (one.connection() == other.connection()) {
@@ -61,17 +81,19 @@ public final class Pipe {
         }
         var first = new End();
         var second = new End();
-        Channel<Payload> firstChannel = one.upgrade(p -> p.handle(first));
+        Channel<Payload> firstChannel;
         Channel<Payload> secondChannel;
         try {
+            firstChannel = one.upgrade(p -> p.handle(first));
             secondChannel = other.upgrade(p -> p.handle(second));
         } catch (RuntimeException e) {
             one.abort(CloseReason.of(Kind.ERROR, e));
+            other.abort(CloseReason.of(Kind.ERROR, e));
             throw e;
         }
+        first.other = secondChannel;
+        second.other = firstChannel;
         first.opened.runAfterBoth(second.opened, () -> {
-            first.other = secondChannel;
-            second.other = firstChannel;
             firstChannel.resumeReading();
             secondChannel.resumeReading();
         });
@@ -80,17 +102,20 @@ public final class Pipe {
 
     private static CompletableFuture<?> carryEnd(Channel<?> from, Channel<?> to) {
         return from.connection().closed().thenAccept(reason -> {
-            if (reason.isOrderly()) {
+            // Any other close has dropped input that the peer was still free to send.
+            if (reason.kind() == Kind.PEER_CLOSED && !reason.unsent()) {
                 to.close();
             } else {
                 var failure = new CloseReason(
-                        Kind.ABORTED, "the other end of the pipe failed: " + reason, reason.cause(), false);
+                        Kind.ABORTED, "the other end of the pipe ended early: " + reason, reason.cause(), false);
+                // Its peer may read nothing until it has finished writing.
+                to.resumeReading();
                 to.drained().whenComplete((_, _) -> to.abort(failure));
             }
         });
     }
 
-    /** Reads nothing until it has been told where to write. */
+    /** Pauses when it opens, and is resumed only once it has been told where to write. */
     private static class End implements ChannelHandler<Buffer, Payload> {
         final CompletableFuture<@Nullable Void> opened = new CompletableFuture<>();
         volatile @Nullable Channel<Payload> other;
@@ -104,11 +129,10 @@ public final class Pipe {
         @Override
         public void onRead(Channel<Payload> channel, Buffer bytes) {
             Channel<Payload> to = Objects.requireNonNull(other);
-            to.write(bytes);
-            if (!to.isWritable()) {
+            if (to.write(bytes) && !to.isWritable()) {
                 channel.pauseReading();
                 // On another loop, the resume may have come before the pause.
-                if (to.isWritable()) {
+                if (to.isWritable() || !to.isOpen()) {
                     channel.resumeReading();
                 }
             }
@@ -125,6 +149,13 @@ public final class Pipe {
         @Override
         public void onEof(Channel<Payload> channel) {
             Objects.requireNonNull(other).shutdownOutput();
+        }
+
+        /** The close that would follow sends EOF, although the other direction is not finished. */
+        @Override
+        public void onError(Channel<Payload> channel, Exception cause) throws Exception {
+            channel.abort(cause instanceof BadInputException bad ? bad.reason() : CloseReason.of(Kind.ERROR, cause));
+            throw cause;
         }
 
         /** Closing now would pass a cut stream off as a whole one. */
