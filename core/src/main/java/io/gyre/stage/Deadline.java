@@ -3,12 +3,21 @@ package io.gyre.stage;
 import io.gyre.channel.Channel;
 import java.time.Duration;
 
-/** A stage whose alarm rings if it is still in the pipeline some time after it was opened. */
+/** A stage that is told if it is still in an open pipeline some time after it was opened. */
 abstract class Deadline<I, O> extends PassThrough<I, O> {
     private final Duration timeout;
 
     Deadline(Duration timeout) {
         this.timeout = timeout;
+    }
+
+    abstract void onDeadline();
+
+    @Override
+    protected final void onAlarm(Channel<O> channel) {
+        if (isOpen()) {
+            onDeadline();
+        }
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.gyre.stage;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
@@ -73,7 +75,7 @@ public final class Detector implements Initializer {
         return when(in -> Match.prefix(prefix, in), pipeline);
     }
 
-    /** This detector with a further rule. The test runs on the loop, gets at least one byte, and must consume none. */
+    /** This detector with a further rule. The test runs on the loop, gets from one byte to 16 KiB, and must consume none. */
     public Detector when(Function<Buffer, Match> test, Initializer pipeline) {
         var rule = new Rule(Objects.requireNonNull(test, "test"), Objects.requireNonNull(pipeline, "pipeline"));
         return new Detector(Stream.concat(rules.stream(), Stream.of(rule)).toList(), fallback, timeout);
@@ -81,7 +83,7 @@ public final class Detector implements Initializer {
 
     /**
      * This detector with a pipeline for connections that match no rule, which are otherwise closed. A client that says
-     * nothing gets it after the timeout, so it can be a protocol in which the server speaks first.
+     * nothing gets it after the timeout or at its EOF, so it can be a protocol in which the server speaks first.
      */
     public Detector otherwise(Initializer pipeline) {
         return new Detector(rules, Objects.requireNonNull(pipeline, "pipeline"), timeout);
@@ -107,7 +109,10 @@ public final class Detector implements Initializer {
 
         @Override
         public void onRead(Channel<Payload> channel, Buffer in) {
-            seen = in;
+            // A rule that saw more in one large read could decide otherwise than after many small ones.
+            seen = in.size() <= MAX_PEEK_BYTES
+                    ? in
+                    : new Buffer().writeString(in.getString(0, MAX_PEEK_BYTES, ISO_8859_1), ISO_8859_1);
             if (!choose(in.size() >= MAX_PEEK_BYTES)) {
                 giveUp(CloseReason.of(Kind.BAD_INPUT, "the first bytes match none of the protocols on this port"));
             }
@@ -115,7 +120,7 @@ public final class Detector implements Initializer {
 
         @Override
         public void onEof(Channel<Payload> channel) {
-            if (seen == null) {
+            if (seen == null && fallback == null) {
                 close();
             } else if (!choose(true)) {
                 giveUp(CloseReason.of(Kind.TRUNCATED, "the input ended before its protocol could be told"));
@@ -123,8 +128,8 @@ public final class Detector implements Initializer {
         }
 
         @Override
-        protected void onAlarm(Channel<Payload> channel) {
-            if (isOpen() && !choose(true)) {
+        void onDeadline() {
+            if (!choose(true)) {
                 giveUp(CloseReason.of(
                         Kind.TIMED_OUT, "the protocol could not be told within the timeout (" + timeout + ")"));
             }

@@ -131,7 +131,10 @@ final class ProxyCodec extends Codec<ProxyHeader, ProxyHeader> {
             }
             int type = Byte.toUnsignedInt(rest.get());
             int size = rest.getChar();
-            if (type == CHECKSUM && size == Integer.BYTES) {
+            if (type == CHECKSUM) {
+                if (size != Integer.BYTES) {
+                    throw bad("has a checksum of " + size + " bytes");
+                }
                 checksumAt = rest.position();
             } else if (type != PADDING) {
                 fields.putIfAbsent(type, Bytes.copyOf(header, rest.position(), size));
@@ -174,7 +177,7 @@ final class ProxyCodec extends Codec<ProxyHeader, ProxyHeader> {
         }
         out.writeShort(client.getPort()).writeShort(server.getPort());
         new TreeMap<>(header.fields()).forEach((type, value) -> {
-            if (type < 0 || type > 0xff || out.size() - start + 3 + value.size() > 0xffff) {
+            if (type < 0 || type > 0xff || type == CHECKSUM || out.size() - start + 3 + value.size() > 0xffff) {
                 throw new IllegalArgumentException(
                         "a PROXY header has no room for " + value.size() + " bytes of type " + type);
             }

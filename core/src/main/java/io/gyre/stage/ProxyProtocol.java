@@ -1,6 +1,5 @@
 package io.gyre.stage;
 
-import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Codec;
@@ -31,7 +30,7 @@ public final class ProxyProtocol {
         return pipeline -> pipeline.add(codec())
                 .add(new Deadline<>(timeout) {
                     @Override
-                    protected void onAlarm(Channel<ProxyHeader> channel) {
+                    void onDeadline() {
                         close(CloseReason.of(
                                 Kind.TIMED_OUT, "no PROXY header came within the timeout (" + timeout + ")"));
                     }
