@@ -45,6 +45,9 @@ public record Logging(System.Logger logger, Level level, int maxShownBytes) {
     /** A new stage for the bytes below a codec. It stays through upgrades. */
     public ByteStage bytes() {
         return new ByteStage() {
+            // An upgrade has the EOF delivered again, for the new chain.
+            private boolean ended;
+
             @Override
             public void onOpen(Channel<Payload> channel) throws Exception {
                 log(channel, "opens", null);
@@ -67,7 +70,10 @@ public record Logging(System.Logger logger, Level level, int maxShownBytes) {
 
             @Override
             protected void decodeLast(Buffer in) {
-                log(this, "reads EOF", null);
+                if (!ended) {
+                    ended = true;
+                    log(this, "reads EOF", null);
+                }
             }
 
             @Override
@@ -77,7 +83,7 @@ public record Logging(System.Logger logger, Level level, int maxShownBytes) {
         };
     }
 
-    /** A new stage for the messages and events above a codec. */
+    /** A new stage for the messages and events above a codec. Without one, it would show unread input again. */
     public <I, O> Stage<I, O, I, O> messages() {
         return new PassThrough<>() {
             @Override
