@@ -70,7 +70,7 @@ final class Kv extends ServerExample {
         }
 
         private void subscribe(Channel<Reply> channel, Bytes topic) {
-            if (subscriptions.size() == MAX_SUBSCRIPTIONS) {
+            if (subscriptions.size() == MAX_SUBSCRIPTIONS && !subscriptions.contains(topic)) {
                 channel.write(new Reply.Failure("ERR a client can have only " + MAX_SUBSCRIPTIONS + " subscriptions"));
                 return;
             }

@@ -63,7 +63,10 @@ final class RespCodec extends Codec<List<Bytes>, Reply> {
                 return null;
             }
         }
-        return words;
+        // An idle connection must not keep its last command alive.
+        List<Bytes> command = words;
+        words = List.of();
+        return command;
     }
 
     @Override
