@@ -19,6 +19,7 @@ final class Proxy extends ServerExample {
             required = true,
             paramLabel = "HOST:PORT",
             description = "Where to connect.",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER,
             converter = Target.class)
     InetSocketAddress target = new InetSocketAddress(0);
 
@@ -26,17 +27,20 @@ final class Proxy extends ServerExample {
         @Override
         public InetSocketAddress convert(String text) {
             Matcher parts = Pattern.compile("(.+):(\\d{1,5})").matcher(text);
-            if (!parts.matches()) {
-                throw new CommandLine.TypeConversionException("'" + text + "' is not HOST:PORT");
+            int port = parts.matches() ? Integer.parseInt(parts.group(2)) : 0;
+            if (port < 1 || port > 65_535) {
+                throw new CommandLine.TypeConversionException(
+                        "'" + text + "' is not HOST:PORT, with a port from 1 to 65535");
             }
-            return InetSocketAddress.createUnresolved(parts.group(1), Integer.parseInt(parts.group(2)));
+            return InetSocketAddress.createUnresolved(parts.group(1), port);
         }
     }
 
     @Override
     void configure(ServerBootstrap bootstrap, EventLoopGroup workers) {
-        var upstream = new Bootstrap(workers).pipeline(Pipe::waiting);
-        bootstrap.pipeline(p -> {
+        // A pipe has no idle deadline, so only the kernel can notice a peer that has vanished.
+        var upstream = new Bootstrap(workers).keepAlive(true).pipeline(Pipe::waiting);
+        bootstrap.keepAlive(true).pipeline(p -> {
             var connecting = upstream.on(p.connection().loop()).connect(target);
             connecting.whenComplete((_, failure) -> {
                 if (failure instanceof IOException) {

@@ -16,11 +16,15 @@ final class UdpEcho implements Runnable {
     @Override
     public void run() {
         try (var group = transport.group("worker", listen.loops)) {
-            // One socket for each loop, between which the kernel spreads the senders.
-            var bootstrap = new UdpBootstrap(group)
-                    .reusePort(listen.loops > 1)
-                    .handle((channel, datagram) -> channel.write(datagram));
+            var bootstrap = new UdpBootstrap(group).handle((channel, datagram) -> channel.write(datagram));
+            // Only a bind without reusePort fails if another copy has the port.
             UdpChannel first = bootstrap.bind(listen.host, listen.port).join();
+            if (listen.loops > 1) {
+                // One socket for each loop, between which the kernel spreads the senders.
+                first.close();
+                first.closed().join();
+                first = bootstrap.reusePort(true).bind(first.localAddress()).join();
+            }
             for (int i = 1; i < listen.loops; i++) {
                 bootstrap.bind(first.localAddress()).join();
             }

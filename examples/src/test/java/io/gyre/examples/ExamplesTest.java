@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
 import java.net.ServerSocket;
+import java.util.Arrays;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +48,29 @@ class ExamplesTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"auto", "nio"})
+    void udpEchoAnswersEverySenderAndASecondCopyCannotShareItsPort(String transport) throws Exception {
+        String arguments = "udp-echo --loops 2 --transport " + transport + " --port ";
+        try (var example = new ExampleProcess(arguments + 0)) {
+            int port = example.port();
+            assertFails(arguments + port, "" + port, "in use");
+            for (int size = 0; size < 9000; size += 500) {
+                try (var sender = new DatagramSocket(0, ExampleProcess.LOOPBACK)) {
+                    sender.setSoTimeout(20_000);
+                    sender.send(new DatagramPacket(random(size), size, ExampleProcess.LOOPBACK, port));
+                    var answer = new DatagramPacket(new byte[size + 1], size + 1);
+                    sender.receive(answer);
+                    assertThat(Arrays.copyOf(answer.getData(), answer.getLength()))
+                            .isEqualTo(random(size));
+                }
+            }
+            example.stop();
+            example.exitCode();
+            assertThat(example.output()).doesNotContain("WARNING", "Exception");
+        }
+    }
+
     @Test
     void theDemoChecksItsAnswersAndSucceeds() throws Exception {
         try (var example = new ExampleProcess("demo --seconds 1")) {
@@ -67,6 +93,7 @@ class ExamplesTest {
         "echo --port, --port",
         "echo --port 70000, 70000",
         "echo --port 0 --boss -1, boss",
+        "proxy --port 0 --to 127.0.0.1:70000, 70000",
         "frames --port 0 --transport pigeon, pigeon"
     })
     void aBadOptionIsNamed(String arguments, String culprit) throws Exception {
