@@ -13,6 +13,7 @@
   <modules>
     <module>core</module>
     <module>linux</module>
+    <module>tls</module>
     <module>testkit</module>
     <module>contract</module>
     <module>examples</module>
@@ -45,6 +46,16 @@
         <groupId>io.gyre</groupId>
         <artifactId>gyre-testkit</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gyre</groupId>
+        <artifactId>gyre-tls</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.conscrypt</groupId>
+        <artifactId>conscrypt-openjdk-uber</artifactId>
+        <version>2.9.0</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

@@ -16,5 +16,9 @@
       <groupId>io.gyre</groupId>
       <artifactId>gyre-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-tls</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -4,6 +4,9 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.gyre.testkit {
     requires transitive io.gyre.core;
+    requires transitive io.gyre.tls;
+    requires org.bouncycastle.pkix;
+    requires org.bouncycastle.provider;
 
     exports io.gyre.testkit;
 }

@@ -73,6 +73,13 @@ public final class Buffer extends Window implements Payload {
         return new String(array, at, count, charset);
     }
 
+    /** Copies {@code length} bytes at an index to an array, and leaves them here. */
+    public void get(int index, byte[] target, int offset, int length) {
+        Objects.checkFromIndexSize(offset, length, target.length);
+        int at = locate(index, length);
+        System.arraycopy(array, at, target, offset, length);
+    }
+
     /** The first index of {@code value} from {@code from} up to {@code to}, or -1. */
     public int indexOf(byte value, int from, int to) {
         int at = locate(from, to - from);

@@ -2,6 +2,7 @@ package io.gyre.channel;
 
 import io.gyre.channel.CloseReason.Kind;
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The peer broke the protocol. The handler sees it in {@code onError}, and then the channel closes with it as the reason.
@@ -13,6 +14,12 @@ public final class BadInputException extends IOException {
     /** Input that is not well formed. */
     public BadInputException(String message) {
         this(Kind.BAD_INPUT, message);
+    }
+
+    /** Input that a parser has refused. */
+    public BadInputException(String message, Throwable cause) {
+        this(message);
+        initCause(cause);
     }
 
     private BadInputException(Kind kind, String message) {
@@ -30,6 +37,13 @@ public final class BadInputException extends IOException {
         return new BadInputException(Kind.TRUNCATED, message);
     }
 
+    /** A handshake that the two sides could not complete. */
+    public static BadInputException handshakeFailed(String message, @Nullable Throwable cause) {
+        var failure = new BadInputException(Kind.HANDSHAKE_FAILED, message);
+        failure.initCause(cause);
+        return failure;
+    }
+
     /** A decoder threw something else. That may be a bug, so it is logged as one. */
     static BadInputException decoderFailed(Exception cause) {
         var failure = new BadInputException(Kind.ERROR, "a decoder threw " + cause);
@@ -39,6 +53,6 @@ public final class BadInputException extends IOException {
 
     /** The reason that the channel closes with. */
     public CloseReason reason() {
-        return CloseReason.of(kind, getCause() == null ? this : getCause());
+        return CloseReason.of(kind, kind == Kind.ERROR && getCause() != null ? getCause() : this);
     }
 }

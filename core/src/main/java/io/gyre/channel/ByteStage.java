@@ -10,25 +10,13 @@ import org.jspecify.annotations.Nullable;
  * on the channel's loop.
  */
 public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> {
-    private static final int BATCH_BYTES = 64 * 1024;
-    private static final int AHEAD_BYTES = 256 * 1024;
-    private static final int BACKLOG_BYTES_PER_FLUSH = 512 * 1024;
     private static final int MAX_HELD_BYTES = 1 << 29;
 
     private final Buffer decoded = new Buffer();
-    private final OutputQueue written = new OutputQueue();
-
-    /** What has been taken from the front of a backlog and not yet encoded. */
-    private @Nullable Buffer staged;
-
-    /** Whether it stopped with more to encode, as opposed to having nothing or being able to use none of it. */
-    private boolean unfinished;
-
+    private final Spool spool = new Spool(this);
     private @Nullable Buffer input;
     private boolean broken;
-
-    /** How many written bytes have been encoded. */
-    private long encodedBytes;
+    private boolean handshaking;
 
     /** How many bytes have been passed up, modulo 2^32. */
     private int producedBytes;
@@ -55,6 +43,86 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         }
     }
 
+    /**
+     * The stage has been opened. If this returns true, the layers above are opened only by {@link #endHandshake}, and hear
+     * nothing but {@code onClose} if that never comes. Give the handshake a deadline with {@link #setAlarm}.
+     */
+    protected boolean beginHandshake() throws Exception {
+        return false;
+    }
+
+    /** For {@link #decode}: opens the layers above. */
+    protected final void endHandshake() {
+        handshaking = false;
+        if (link.isClosing()) {
+            link.inbound.discard();
+        }
+        try {
+            next.onOpen(this);
+        } catch (Throwable thrown) {
+            raise(thrown);
+        }
+    }
+
+    /** Has {@link #encode} called now, even with nothing to encode, so that the stage can send bytes of its own. */
+    protected final void flush() {
+        link.checkLoop();
+        if (link.outbound.isWriting()) {
+            throw new IllegalStateException("flush cannot be called while output is being encoded");
+        }
+        link.outbound.writeOwn(_ -> encodeWritten(true));
+    }
+
+    /** For {@link #encode}: nothing more can be sent. What is left is dropped, and the close reason will say so. */
+    protected final void loseOutput() {
+        spool.lose();
+        link.outbound.noteLoss();
+    }
+
+    @Override
+    public void onOpen(Channel<Payload> channel) throws Exception {
+        handshaking = true;
+        try {
+            handshaking = beginHandshake();
+        } catch (Throwable thrown) {
+            breakDown(thrown);
+        }
+        if (!handshaking) {
+            super.onOpen(channel);
+        }
+    }
+
+    @Override
+    public void onWritable(Channel<Payload> channel) throws Exception {
+        if (!handshaking) {
+            super.onWritable(channel);
+        }
+    }
+
+    @Override
+    public void onEvent(Channel<Payload> channel, Event event) throws Exception {
+        if (!handshaking) {
+            super.onEvent(channel, event);
+        }
+    }
+
+    @Override
+    public void onDrain(Channel<Payload> channel) throws Exception {
+        if (handshaking) {
+            close();
+        } else {
+            super.onDrain(channel);
+        }
+    }
+
+    @Override
+    public void onError(Channel<Payload> channel, Exception cause) throws Exception {
+        if (handshaking) {
+            throw cause;
+        }
+        super.onError(channel, cause);
+    }
+
     @Override
     public final void onRead(Channel<Payload> channel, Buffer in) {
         input = in;
@@ -79,127 +147,63 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
                 decodeLast(input == null ? new Buffer() : input);
             }
         } catch (Throwable thrown) {
-            broken = true;
-            raiseFatal(thrown);
+            breakDown(thrown);
         }
-        super.onEof(channel);
+        if (isHandshaking()) {
+            breakDown(BadInputException.handshakeFailed("the peer closed the connection during the handshake", null));
+        } else if (!broken) {
+            super.onEof(channel);
+        }
     }
 
     @Override
     protected final void onWrite(Channel<Payload> channel, Payload message) throws Exception {
-        written.add(message);
-        onSunk(written.tail.size());
+        spool.written.add(message);
+        onSunk(spool.written.tail.size());
     }
 
     @Override
     protected final void onFlush(Channel<Payload> channel) throws Exception {
-        try {
-            if (staged != null || written.hasBacklog()) {
-                encodeBacklog();
-            } else if (!written.tail.isEmpty()) {
-                encodeSome(written.tail);
-            }
-        } catch (Throwable thrown) {
-            // Messages that had been accepted went into the batch, and nobody knows how much of it came out.
-            link.outbound.breakOff(thrown);
-            throw thrown;
-        }
-        link.reactor.pool.tidy(written.tail);
-        holdWritten();
+        encodeWritten(false);
     }
 
-    /** Files and large messages are encoded a piece at a time, and only as fast as the peer takes the result. */
-    private void encodeBacklog() throws Exception {
-        Buffer piece = staged != null ? staged : new Buffer();
-        int taken = 0;
-        link.reactor.pool.adopt(piece);
-        try {
-            unfinished = true;
-            while (unfinished && taken < BACKLOG_BYTES_PER_FLUSH && queuedBelow() < AHEAD_BYTES) {
-                int goal = Math.min(piece.size() + BATCH_BYTES, AHEAD_BYTES);
-                while (piece.size() < goal && written.size() > 0) {
-                    written.moveTo(piece, goal - piece.size());
-                }
-                int before = piece.size();
-                encodeSome(piece);
-                taken += before - piece.size();
-                boolean mayGrow = written.size() > 0 && piece.size() < AHEAD_BYTES;
-                unfinished = mayGrow || (piece.size() < before && !piece.isEmpty());
-            }
-        } finally {
-            link.reactor.pool.disown(piece);
-        }
-        staged = piece.isEmpty() && !unfinished ? null : piece;
-        if (taken > 0) {
-            // What is encoded ahead stands for the file or message that it came from, which limits excuse.
-            OutputQueue queue = link.outbound.queue;
-            queue.noteMessage(queuedBelow(), queuedBelow() - queue.size());
-        }
-    }
-
-    private void encodeSome(Buffer in) throws Exception {
-        Buffer out = below.sink();
-        int before = in.size();
-        encode(in, out);
-        encodedBytes += before - in.size();
-        Layer.commit(below, out);
-    }
-
-    private long queuedBelow() {
-        long bytes = link.outbound.queue.size();
-        for (Layer<?, ?> layer = below; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
-            bytes += stage.heldBytes;
-        }
-        return bytes;
-    }
-
-    private void holdWritten() {
-        holdOutput((int) Math.min(written.size() + stagedBytes(), MAX_HELD_BYTES));
-    }
-
-    private int stagedBytes() {
-        return staged == null ? 0 : staged.size();
+    final boolean isHandshaking() {
+        return handshaking && !broken;
     }
 
     @Override
     final long outputMark() {
-        return encodedBytes + stagedBytes() + written.size();
+        return spool.encodedBytes() + spool.size();
     }
 
     @Override
     final boolean hasPassed(long mark) {
-        return heldBytes == 0 || encodedBytes >= mark;
+        return heldBytes == 0 || spool.encodedBytes() >= mark;
     }
 
     @Override
     final long heldMemoryBytes() {
-        return written.size() - written.fileBytes() + stagedBytes();
+        return spool.memoryBytes();
     }
 
     @Override
     final long excusedBytes() {
-        return written.largestMessageBytes() + stagedBytes();
+        return spool.largestMessageBytes();
     }
 
     @Override
     final boolean noteMessage(long bytes) {
-        boolean waitsHere = staged != null || written.hasBacklog();
-        if (waitsHere) {
-            // Only what leaves from the backlog is counted off a message.
-            written.seal();
-            written.noteMessage(bytes, 0);
-        }
-        return waitsHere;
+        return spool.noteMessage(bytes);
     }
 
     @Override
     final boolean isUnfinished() {
-        return unfinished;
+        return spool.isUnfinished() || (isHandshaking() && heldBytes > 0);
     }
 
     @Override
     final boolean canGoOn() {
-        return unfinished && queuedBelow() < AHEAD_BYTES;
+        return spool.canGoOn();
     }
 
     @Override
@@ -209,19 +213,15 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
 
     @Override
     final Buffer sink() {
-        return written.tail;
+        return spool.written.tail;
     }
 
     @Override
     final void onSunk(int size) throws Exception {
-        if (size >= BATCH_BYTES) {
-            onFlush(below);
-            if (staged != null) {
-                written.sealIfLarge();
-                link.reactor.pool.tidy(written.tail);
-            }
+        if (size >= Spool.BATCH_BYTES) {
+            encodeWritten(false);
         } else {
-            holdWritten();
+            hold(spool.size());
         }
     }
 
@@ -245,25 +245,40 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     @Override
     final void onAttach() {
         link.reactor.pool.adopt(decoded);
-        link.reactor.pool.adopt(written.tail);
+        link.reactor.pool.adopt(spool.written.tail);
     }
 
     @Override
     final void onDetach() {
         if (link.isClosed()) {
             decoded.clear();
-            written.dropBacklog();
-            written.tail.clear();
-            staged = null;
+            spool.drop();
         }
         link.reactor.pool.disown(decoded);
-        written.release();
-        link.reactor.pool.disown(written.tail);
+        spool.written.release();
+        link.reactor.pool.disown(spool.written.tail);
     }
 
     @Override
     final int consumedBytes() {
         return producedBytes - decoded.size();
+    }
+
+    private void encodeWritten(boolean always) throws Exception {
+        try {
+            spool.encode(always);
+        } catch (Throwable thrown) {
+            // Messages that had been accepted went into the batch, and nobody knows how much of it came out.
+            link.outbound.breakOff(thrown);
+            throw thrown;
+        }
+        // A shutdown of output that cut the handshake short would leave nothing to read, so it counts as held too.
+        boolean endWaits = isHandshaking() && !link.outbound.isOpen() && !link.isClosing();
+        hold(spool.size() + (endWaits ? 1 : 0));
+    }
+
+    private void hold(long bytes) {
+        holdOutput((int) Math.min(bytes, MAX_HELD_BYTES));
     }
 
     private void passUp() {
@@ -282,11 +297,20 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         try {
             decode(in, decoded);
         } catch (Throwable thrown) {
-            broken = true;
-            raiseFatal(thrown);
+            breakDown(thrown);
             return false;
         }
         producedBytes += decoded.size() - before;
         return in.size() != unread || decoded.size() != before;
+    }
+
+    private void breakDown(Throwable thrown) {
+        broken = true;
+        if (handshaking) {
+            link.failNow(thrown);
+            link.inbound.discard();
+        } else {
+            raiseFatal(thrown);
+        }
     }
 }

@@ -282,6 +282,12 @@ final class Chain extends Layer<Buffer, Payload> {
         return stages().stream().anyMatch(Stage::canGoOn);
     }
 
+    /** Whether output waits for a handshake, so that a close must go on reading for that. */
+    boolean awaitsHandshake() {
+        return link.outbound.heldBytes > 0
+                && stages().stream().anyMatch(stage -> stage instanceof ByteStage bytes && bytes.isHandshaking());
+    }
+
     void flushStages() throws Exception {
         for (Layer<?, ?> layer = top; layer instanceof Stage<?, ?, ?, ?> stage; layer = stage.below) {
             flush(stage, false);

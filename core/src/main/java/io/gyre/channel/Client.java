@@ -10,6 +10,9 @@ import java.util.function.Supplier;
 
 /** Makes connections whose channels write {@code O}. It is immutable, and any thread may call it any number of times. */
 public final class Client<O> {
+    /** The address that was given to {@code connect}, with its name if it had one. It is set before the pipeline is built. */
+    public static final Attribute<SocketAddress> TARGET = Attribute.named("target");
+
     private final Supplier<EventLoop> loops;
     private final Connector.Plan<O> plan;
 

@@ -28,6 +28,8 @@ public record CloseReason(
         BAD_INPUT,
         /** The peer's EOF came in the middle of a message. */
         TRUNCATED,
+        /** A stage's handshake, such as that of TLS, failed. */
+        HANDSHAKE_FAILED,
         /** A limit on size or count was passed. */
         LIMIT_EXCEEDED,
         /** A deadline passed. */

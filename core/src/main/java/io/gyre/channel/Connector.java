@@ -107,6 +107,7 @@ final class Connector<O> extends Resident implements Dial.Events {
         }
         var connected = new Link(socket, plan.limits, null, loop);
         link = connected;
+        connected.set(Client.TARGET, target);
         boolean started = connected.arrive(pipeline -> awaitOpen(plan.pipeline.initialize(pipeline)));
         if (!started || !connected.isOpen()) {
             connected.closed().thenAccept(this::onClosedUnopened);

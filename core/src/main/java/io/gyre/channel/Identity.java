@@ -52,7 +52,7 @@ abstract sealed class Identity extends Resident implements Connection permits Li
     public final CompletableFuture<CloseReason> closed() {
         GuardedFuture<CloseReason> closed = extras().closed;
         CloseReason reason = finalReason;
-        return reason != null ? CompletableFuture.completedFuture(reason) : closed.copy();
+        return reason != null ? GuardedFuture.of(reason) : closed.copy();
     }
 
     @Override

@@ -85,7 +85,7 @@ final class Inbound {
     }
 
     void received(ByteBuffer memory, int offset, int length) {
-        if (discarding) {
+        if (discarding || state != State.OPEN) {
             return;
         }
         hear();
@@ -104,9 +104,18 @@ final class Inbound {
     }
 
     void ended(boolean failed) {
-        state = failed ? State.FAILED : State.EOF_WAITING;
         orderedBytes = 0;
-        if (!failed) {
+        if (failed) {
+            state = State.FAILED;
+        } else {
+            endEarly();
+        }
+    }
+
+    /** Takes nothing more from the socket, because the peer has said that it has finished. */
+    void endEarly() {
+        if (state == State.OPEN) {
+            state = State.EOF_WAITING;
             halted = true;
         }
     }

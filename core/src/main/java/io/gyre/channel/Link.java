@@ -373,7 +373,9 @@ final class Link extends Identity implements Stream.Events {
             closing = true;
             phase = Phase.FLUSHING;
             outbound.end();
-            inbound.discard();
+            if (!chain.awaitsHandshake()) {
+                inbound.discard();
+            }
         }
     }
 

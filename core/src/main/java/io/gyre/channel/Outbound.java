@@ -236,6 +236,15 @@ final class Outbound extends Sender {
         writing = false;
     }
 
+    /** As {@link #runHooks}, for output that the peer can cause, and that is therefore held to the limits. */
+    void writeOwn(Hooks hooks) {
+        runHooks(hooks);
+        link.settleLater();
+        if (backedUp && state != State.DROPPED) {
+            onBacklog(memoryBytes());
+        }
+    }
+
     /** A stage has lost output that was accepted, so the stream has a hole and nothing more of it may be sent. */
     void breakOff(Throwable thrown) {
         if (state != State.DROPPED) {

@@ -79,6 +79,19 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
         }
     }
 
+    /** The peer has said in its protocol that it sends no more. Nothing more is read, and EOF follows what has been. */
+    protected final void endInput() {
+        link.checkLoop();
+        link.inbound.endEarly();
+        link.settleLater();
+    }
+
+    /** Why the channel is closing, or null if it is not. */
+    protected final @Nullable CloseReason closeReason() {
+        link.checkLoop();
+        return link.reason();
+    }
+
     /** Says how much output this stage holds back. It counts as queued, and a close waits until it is written. */
     protected final void holdOutput(int bytes) {
         link.checkLoop();

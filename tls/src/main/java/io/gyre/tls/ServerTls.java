@@ -1,0 +1,162 @@
+package io.gyre.tls;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.ByteStage;
+import io.gyre.channel.Channel;
+import io.gyre.channel.ChannelHandler;
+import io.gyre.channel.Initializer;
+import io.gyre.channel.ServerBootstrap;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLParameters;
+import org.jspecify.annotations.Nullable;
+
+/** A server's side of TLS: it makes a stage for each connection. Any thread may call it. */
+public final class ServerTls {
+    private final @Nullable Trust clients;
+    private final boolean wantsCertificate;
+    private final boolean needsCertificate;
+    private volatile Engines engines;
+
+    private ServerTls(Builder builder, Engines engines) {
+        clients = builder.clients;
+        wantsCertificate = builder.wantsCertificate;
+        needsCertificate = builder.needsCertificate;
+        this.engines = engines;
+    }
+
+    /** TLS with the default settings. See {@link #builder(TlsIdentity...)}. */
+    public static ServerTls of(TlsIdentity... identities) {
+        return builder(identities).build();
+    }
+
+    /**
+     * Starts on other settings. A client gets the identity whose certificate has the name that it asks for by SNI, exactly
+     * or else by wildcard, and otherwise the first. One name may have identities with different types of key.
+     */
+    public static Builder builder(TlsIdentity... identities) {
+        return new Builder(checked(identities), null);
+    }
+
+    /** Starts on settings for a context that has its own keys and trust. */
+    public static Builder builder(SSLContext context) {
+        return new Builder(List.of(), Objects.requireNonNull(context, "context"));
+    }
+
+    /** A new stage, to be the first of a pipeline or of an upgrade. What is above it opens when the handshake has ended. */
+    public ByteStage stage() {
+        Engines present = engines;
+        SSLParameters parameters = present.parameters();
+        if (needsCertificate) {
+            parameters.setNeedClientAuth(true);
+        } else {
+            parameters.setWantClientAuth(wantsCertificate);
+        }
+        return new TlsStage(present.plan, _ -> present.server(parameters));
+    }
+
+    /** An initializer that does the handshake, and then builds the pipeline chosen for its protocol, name or client. */
+    public Initializer route(Function<TlsSession, Initializer> choice) {
+        Objects.requireNonNull(choice, "choice");
+        return whenOpen(channel -> channel.upgradeTo(choice.apply(TlsSession.of(channel.connection()))));
+    }
+
+    /**
+     * For {@link ServerBootstrap#admission}: does the handshake on a boss loop, and hands the connection to a worker. The
+     * server's pipeline then goes on top of TLS, and adds no stage for it.
+     */
+    public Initializer admission() {
+        return whenOpen(Channel::admit);
+    }
+
+    /** Gives new connections other identities. Those that are open go on, and earlier sessions are not resumed. */
+    public void replace(TlsIdentity... identities) {
+        if (wantsCertificate && clients == null) {
+            throw new IllegalStateException("the trust in clients came with an SSLContext, so replace that");
+        }
+        engines = new Engines(engines.plan, checked(identities), clients);
+    }
+
+    /** As {@link #replace(TlsIdentity...)}, with a context that has its own keys and trust. */
+    public void replace(SSLContext context) {
+        if (clients != null) {
+            throw new IllegalStateException("a context would replace the Trust in clients too; give identities");
+        }
+        engines = new Engines(engines.plan, context);
+    }
+
+    private Initializer whenOpen(Consumer<Channel<Payload>> action) {
+        var handler = new ChannelHandler<Buffer, Payload>() {
+            @Override
+            public void onOpen(Channel<Payload> channel) {
+                action.accept(channel);
+            }
+
+            @Override
+            public void onRead(Channel<Payload> channel, Buffer unread) {}
+        };
+        return pipeline -> pipeline.add(stage()).handle(handler);
+    }
+
+    private static List<TlsIdentity> checked(TlsIdentity[] identities) {
+        if (identities.length == 0) {
+            throw new IllegalArgumentException("a server needs an identity");
+        }
+        return List.of(identities);
+    }
+
+    /** A server's settings. For one thread at a time. */
+    public static final class Builder extends TlsSettings<Builder> {
+        private final List<TlsIdentity> identities;
+        private final @Nullable SSLContext context;
+        private @Nullable Trust clients;
+        private boolean wantsCertificate;
+        private boolean needsCertificate;
+
+        private Builder(List<TlsIdentity> identities, @Nullable SSLContext context) {
+            this.identities = identities;
+            this.context = context;
+        }
+
+        /** Mutual TLS: a client must have a certificate from one of these authorities. */
+        public Builder requireClientCertificate(Trust trust) {
+            return askForCertificate(Objects.requireNonNull(trust, "trust"), true);
+        }
+
+        /** A client may have a certificate, which must then be from one of these authorities. */
+        public Builder requestClientCertificate(Trust trust) {
+            return askForCertificate(Objects.requireNonNull(trust, "trust"), false);
+        }
+
+        /** Mutual TLS, for a builder from an {@code SSLContext}, whose trust decides. */
+        public Builder requireClientCertificate() {
+            return askForCertificate(null, true);
+        }
+
+        /** Checks the settings. */
+        public ServerTls build() {
+            return new ServerTls(
+                    this, context != null ? new Engines(plan(), context) : new Engines(plan(), identities, clients));
+        }
+
+        private Builder askForCertificate(@Nullable Trust trust, boolean needed) {
+            if ((trust == null) != (context != null)) {
+                throw new IllegalStateException(
+                        "the authorities for clients come from either a Trust or an SSLContext");
+            }
+            clients = trust;
+            wantsCertificate = true;
+            needsCertificate = needed;
+            return this;
+        }
+
+        @Override
+        Builder self() {
+            return this;
+        }
+    }
+}

@@ -1,0 +1,77 @@
+package io.gyre.tls;
+
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * The settings that {@link ServerTls} and {@link ClientTls} have in common. For one thread at a time.
+ *
+ * @param <B> the builder, so that calls can be chained
+ */
+public abstract sealed class TlsSettings<B> permits ClientTls.Builder, ServerTls.Builder {
+    private static final List<String> VERSIONS = List.of("TLSv1.3", "TLSv1.2");
+
+    private List<String> versions = VERSIONS;
+    private List<String> cipherSuites = List.of();
+    private List<String> applicationProtocols = List.of();
+    private Duration handshakeTimeout = Duration.ofSeconds(10);
+    private boolean conscrypt = true;
+
+    TlsSettings() {}
+
+    abstract B self();
+
+    /** The protocols for ALPN, the most preferred first. If both sides have some and share none, the handshake fails. */
+    public final B applicationProtocols(String... protocols) {
+        for (String protocol : protocols) {
+            if (protocol.isEmpty() || protocol.length() > 255) {
+                throw new IllegalArgumentException(
+                        "an application protocol must have 1 to 255 bytes, not '" + protocol + "'");
+            }
+        }
+        applicationProtocols = List.of(protocols);
+        return self();
+    }
+
+    /** Which of {@code TLSv1.3} and {@code TLSv1.2} to speak. By default both. */
+    public final B versions(String... names) {
+        if (names.length == 0 || !VERSIONS.containsAll(List.of(names))) {
+            throw new IllegalArgumentException("versions must be among " + VERSIONS + ", but are " + List.of(names));
+        }
+        versions = List.of(names);
+        return self();
+    }
+
+    /** The cipher suites, the most preferred first. By default, those with ECDHE and AES-GCM or ChaCha20. */
+    public final B cipherSuites(String... names) {
+        if (names.length == 0) {
+            throw new IllegalArgumentException("cipherSuites must not be empty");
+        }
+        cipherSuites = List.of(names);
+        return self();
+    }
+
+    /** A connection is aborted if its handshake has not ended this long after its stage opened. By default 10 seconds. */
+    public final B handshakeTimeout(Duration timeout) {
+        if (!timeout.isPositive()) {
+            throw new IllegalArgumentException("handshakeTimeout must be positive, but is " + timeout);
+        }
+        handshakeTimeout = timeout;
+        return self();
+    }
+
+    /** Whether handshakes use Conscrypt, if it is there and has native access. By default they do. */
+    public final B conscrypt(boolean use) {
+        conscrypt = use;
+        return self();
+    }
+
+    final Engines.Plan plan() {
+        return new Engines.Plan(
+                versions,
+                cipherSuites,
+                applicationProtocols,
+                handshakeTimeout,
+                conscrypt && NativeCrypto.isAvailable());
+    }
+}

@@ -1,0 +1,253 @@
+package io.gyre.tls;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.BadInputException;
+import io.gyre.channel.ByteStage;
+import io.gyre.channel.Channel;
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Connection;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.function.Function;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLEngineResult;
+import javax.net.ssl.SSLEngineResult.HandshakeStatus;
+import javax.net.ssl.SSLEngineResult.Status;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection's TLS. It belongs to the connection's loop. {@link #decode} unwraps one whole record at a time, and
+ * {@link #encode} does all wrapping, the engine's own records too, so that records leave in the order of their numbers.
+ * Every call of the engine either moves bytes or ends its loop.
+ */
+final class TlsStage extends ByteStage {
+    /** Room for any record, also by the JDK's allowance for peers that send twice the legal size. */
+    private static final int SCRATCH_BYTES = 34 * 1024;
+
+    /** A loop's record buffers. They are in use only during one call of the engine. */
+    private record Scratch(ByteBuffer source, ByteBuffer target) {}
+
+    private static final ThreadLocal<Scratch> SCRATCH = ThreadLocal.withInitial(
+            () -> new Scratch(ByteBuffer.allocate(SCRATCH_BYTES), ByteBuffer.allocate(SCRATCH_BYTES)));
+
+    private enum State {
+        HANDSHAKING,
+        ESTABLISHED,
+        /** The peer has sent {@code close_notify}. */
+        INPUT_ENDED,
+        FAILED
+    }
+
+    private final Engines.Plan plan;
+    private final Function<Connection, SSLEngine> engines;
+
+    @SuppressWarnings("NullAway.Init") // set before any bytes come or go
+    private SSLEngine engine;
+
+    private State state = State.HANDSHAKING;
+
+    /** What the engine threw when it was asked to wrap. It reports the failures of its tasks that way. */
+    private @Nullable SSLException failure;
+
+    TlsStage(Engines.Plan plan, Function<Connection, SSLEngine> engines) {
+        this.plan = plan;
+        this.engines = engines;
+    }
+
+    @Override
+    protected boolean beginHandshake() throws Exception {
+        engine = engines.apply(connection());
+        setAlarm(plan.handshakeTimeout());
+        try {
+            if (engine.getUseClientMode()) {
+                compute(this::makeHello);
+            } else {
+                engine.beginHandshake();
+            }
+            serveEngine();
+        } catch (SSLException e) {
+            throw fail(e);
+        } catch (UncheckedIOException e) {
+            throw fail((SSLException) Objects.requireNonNull(e.getCause()));
+        }
+        return true;
+    }
+
+    @Override
+    protected void onAlarm(Channel<Payload> channel) {
+        abort(CloseReason.of(
+                Kind.TIMED_OUT,
+                "the TLS handshake did not end within handshakeTimeout (" + plan.handshakeTimeout() + ")"));
+    }
+
+    @Override
+    protected void decode(Buffer in, Buffer out) throws Exception {
+        if (state == State.INPUT_ENDED) {
+            in.clear();
+            return;
+        }
+        try {
+            int size = Records.wholeBytes(in);
+            if (size > 0) {
+                unwrap(in, size, out);
+            }
+        } catch (SSLException e) {
+            throw fail(e);
+        }
+    }
+
+    private void unwrap(Buffer in, int size, Buffer out) throws SSLException {
+        if (state == State.ESTABLISHED && in.getByte(0) == Records.HANDSHAKE) {
+            throw new SSLException("the peer began a renegotiation, which is not supported");
+        }
+        if (state == State.ESTABLISHED && in.getByte(0) == Records.ALERT) {
+            // Only TLS 1.2 shows its alerts, and there close_notify ends our output too.
+            flush();
+        }
+        Scratch scratch = load(in, size);
+        SSLEngineResult result = engine.unwrap(scratch.source, scratch.target);
+        unload(scratch, result, in, out);
+        if (result.getStatus() == Status.CLOSED && state == State.HANDSHAKING) {
+            throw new SSLException("the peer gave up");
+        }
+        if (result.bytesConsumed() == 0 && result.getHandshakeStatus() != HandshakeStatus.NEED_TASK) {
+            throw new SSLException(
+                    "the engine takes no record: " + result.getStatus() + ", " + result.getHandshakeStatus());
+        }
+        if (result.getHandshakeStatus() != HandshakeStatus.NOT_HANDSHAKING) {
+            serveEngine();
+        }
+        if (result.getStatus() == Status.CLOSED && engine.isInboundDone()) {
+            state = State.INPUT_ENDED;
+            endInput();
+        }
+    }
+
+    /** Does what the engine asks for, until it needs input or nothing. */
+    private void serveEngine() throws SSLException {
+        runTasks();
+        if (engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
+            flush();
+        }
+        if (failure != null) {
+            throw failure;
+        }
+        if (state == State.HANDSHAKING && engine.getHandshakeStatus() == HandshakeStatus.NOT_HANDSHAKING) {
+            if (engine.isInboundDone() || engine.isOutboundDone()) {
+                throw new SSLException("the connection was closed");
+            }
+            state = State.ESTABLISHED;
+            cancelAlarm();
+            connection().set(TlsSession.ATTRIBUTE, new TlsSession(engine));
+            endHandshake();
+        }
+    }
+
+    @Override
+    protected void decodeLast(Buffer in) throws BadInputException {
+        if (state == State.HANDSHAKING) {
+            throw fail(new SSLException("the peer closed the connection"));
+        }
+        if (state == State.ESTABLISHED) {
+            throw BadInputException.truncated(
+                    "the connection ended without TLS's close_notify, so its input may be cut short");
+        }
+    }
+
+    @Override
+    protected void encode(Buffer in, Buffer out) throws SSLException {
+        if (engine == null) {
+            return;
+        }
+        boolean more = true;
+        while (more) {
+            boolean sendsData = state == State.ESTABLISHED || state == State.INPUT_ENDED;
+            Scratch scratch = load(in, sendsData ? Math.min(in.size(), Records.MAX_PLAIN_BYTES) : 0);
+            SSLEngineResult result;
+            try {
+                result = engine.wrap(scratch.source, scratch.target);
+            } catch (SSLException e) {
+                if (state != State.HANDSHAKING) {
+                    throw e;
+                }
+                // The next wrap yields the alert, and serveEngine reports the failure.
+                state = State.FAILED;
+                failure = e;
+                continue;
+            }
+            unload(scratch, result, in, out);
+            more = switch (result.getHandshakeStatus()) {
+                case NEED_TASK -> runTasks();
+                case FINISHED -> true;
+                case NEED_WRAP -> result.bytesProduced() > 0;
+                default -> result.bytesProduced() > 0 && sendsData && !in.isEmpty();
+            };
+        }
+        if (!in.isEmpty() && (state == State.FAILED || engine.isOutboundDone())) {
+            loseOutput();
+        }
+    }
+
+    @Override
+    protected void onOutputEnd(Channel<Payload> channel) throws SSLException {
+        // After a failure close_notify would say that all is well.
+        if (engine != null && state != State.FAILED) {
+            engine.closeOutbound();
+            var out = new Buffer();
+            encode(new Buffer(), out);
+            channel.write(out);
+        }
+    }
+
+    /** Sends the engine's alert, if it has one, and returns what to throw. */
+    private BadInputException fail(SSLException cause) {
+        boolean handshaking = connection().get(TlsSession.ATTRIBUTE) == null;
+        state = State.FAILED;
+        flush();
+        return handshaking
+                ? BadInputException.handshakeFailed("the TLS handshake failed: " + cause.getMessage(), cause)
+                : new BadInputException("TLS failed: " + cause.getMessage(), cause);
+    }
+
+    private void makeHello() {
+        try {
+            engine.beginHandshake();
+        } catch (SSLException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Returns whether there were any. */
+    private boolean runTasks() {
+        boolean ran = false;
+        for (Runnable task = engine.getDelegatedTask(); task != null; task = engine.getDelegatedTask()) {
+            compute(task);
+            ran = true;
+        }
+        return ran;
+    }
+
+    private void compute(Runnable step) {
+        if (plan.nativeCrypto()) {
+            NativeCrypto.run(step);
+        } else {
+            step.run();
+        }
+    }
+
+    private static Scratch load(Buffer in, int size) {
+        Scratch scratch = SCRATCH.get();
+        in.get(0, scratch.source.clear().limit(size).array(), 0, size);
+        scratch.target.clear();
+        return scratch;
+    }
+
+    private static void unload(Scratch scratch, SSLEngineResult result, Buffer in, Buffer out) {
+        in.skip(result.bytesConsumed());
+        out.write(scratch.target.array(), 0, result.bytesProduced());
+    }
+}
