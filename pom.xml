@@ -14,6 +14,7 @@
     <module>core</module>
     <module>linux</module>
     <module>tls</module>
+    <module>http</module>
     <module>testkit</module>
     <module>contract</module>
     <module>examples</module>
@@ -45,6 +46,11 @@
       <dependency>
         <groupId>io.gyre</groupId>
         <artifactId>gyre-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gyre</groupId>
+        <artifactId>gyre-http</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -42,6 +42,11 @@
     </dependency>
     <dependency>
       <groupId>io.gyre</groupId>
+      <artifactId>gyre-http</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
       <artifactId>gyre-testkit</artifactId>
       <scope>test</scope>
     </dependency>

@@ -33,7 +33,7 @@
     </dependency>
     <dependency>
       <groupId>io.gyre</groupId>
-      <artifactId>gyre-tls</artifactId>
+      <artifactId>gyre-http</artifactId>
     </dependency>
     <dependency>
       <groupId>org.conscrypt</groupId>

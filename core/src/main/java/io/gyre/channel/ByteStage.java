@@ -13,7 +13,10 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     private static final int MAX_HELD_BYTES = 1 << 29;
 
     private final Buffer decoded = new Buffer();
+
+    @SuppressWarnings("this-escape") // the spool only keeps it
     private final Spool spool = new Spool(this);
+
     private @Nullable Buffer input;
     private boolean broken;
     private boolean handshaking;

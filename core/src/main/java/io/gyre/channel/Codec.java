@@ -59,6 +59,11 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
         return collector != null;
     }
 
+    /** How many bytes of input it keeps in its own fields. They count as unread, for the limits on memory. */
+    protected long keptBytes() {
+        return 0;
+    }
+
     /**
      * For {@link #decode}: consumes the next {@code count} bytes. If {@code in} has fewer, it takes those and returns
      * null; call it again with the same count. A large message is thus copied once, as it arrives.
@@ -211,7 +216,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
 
     @Override
     final long unreadBytes() {
-        return collector == null ? 0 : collector.capacity();
+        return keptBytes() + (collector == null ? 0 : collector.capacity());
     }
 
     @Override

@@ -46,7 +46,7 @@ public final class DetachedCodec<I, O> {
         }
     }
 
-    /** The memory taken by input that is not yet a message, apart from any in the codec's own fields. */
+    /** The memory taken by input that is not yet a message, as far as the codec tells of it. */
     public long heldBytes() {
         return input.size() + codec.unreadBytes();
     }

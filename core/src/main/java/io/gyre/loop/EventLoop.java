@@ -239,6 +239,16 @@ public final class EventLoop implements Executor {
         return reactor.transport.nanoTime();
     }
 
+    /** As {@link #nanoTime}, but free to read and up to a turn behind. Only for the loop's thread. */
+    public long recentNanoTime() {
+        return reactor.now();
+    }
+
+    /** A new future like Gyre's own: waiting for it on a loop throws, and in a simulation runs that. */
+    public static <T extends @Nullable Object> CompletableFuture<T> newFuture() {
+        return new GuardedFuture<>();
+    }
+
     /**
      * This loop for libraries that want the JDK's interface. Shutting the view down ends the view and its scheduled
      * tasks, never the loop. Cancelling a task does not interrupt it.

@@ -25,7 +25,9 @@ import picocli.CommandLine.ScopeType;
             RpcClient.class,
             Proxy.class,
             UdpEcho.class,
-            Kv.class
+            Kv.class,
+            Http.class,
+            Https.class
         })
 public final class Main {
     private Main() {}

@@ -241,13 +241,13 @@ final class TlsStage extends ByteStage {
 
     private static Scratch load(Buffer in, int size) {
         Scratch scratch = SCRATCH.get();
-        in.get(0, scratch.source.clear().limit(size).array(), 0, size);
+        in.get(0, scratch.source.clear().limit(size).array(), scratch.source.arrayOffset(), size);
         scratch.target.clear();
         return scratch;
     }
 
     private static void unload(Scratch scratch, SSLEngineResult result, Buffer in, Buffer out) {
         in.skip(result.bytesConsumed());
-        out.write(scratch.target.array(), 0, result.bytesProduced());
+        out.write(scratch.target.array(), scratch.target.arrayOffset(), result.bytesProduced());
     }
 }

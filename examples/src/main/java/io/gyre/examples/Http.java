@@ -1,0 +1,15 @@
+package io.gyre.examples;
+
+import io.gyre.channel.ServerBootstrap;
+import io.gyre.loop.EventLoopGroup;
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "http",
+        description = "Serves /plaintext, / (sends the body back), /ws (WebSocket echo) and /chat (a page).")
+final class Http extends ServerExample {
+    @Override
+    void configure(ServerBootstrap bootstrap, EventLoopGroup workers) {
+        bootstrap.pipeline(Site.server());
+    }
+}

@@ -1,0 +1,86 @@
+package io.gyre.examples;
+
+import io.gyre.buffer.Bytes;
+import io.gyre.channel.Channel;
+import io.gyre.channel.ChannelGroup;
+import io.gyre.channel.ChannelHandler;
+import io.gyre.channel.ChannelPipeline;
+import io.gyre.channel.ChannelPipeline.Ready;
+import io.gyre.http.Answer;
+import io.gyre.http.HttpHandler;
+import io.gyre.http.HttpServer;
+import io.gyre.http.Request;
+import io.gyre.http.Response;
+import io.gyre.stage.Idle;
+import io.gyre.websocket.Message;
+import io.gyre.websocket.WebSocket;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Objects;
+
+/** What the http and https examples serve. */
+final class Site implements HttpHandler {
+    private static final Bytes HELLO = Bytes.of("Hello, World!");
+    private static final WebSocket ECHO = WebSocket.DEFAULT.compression(true).maxMessageBytes(16 * 1024 * 1024);
+    private static final WebSocket CHAT = WebSocket.DEFAULT.maxMessageBytes(4096);
+
+    private final ChannelGroup<Message> room = WebSocket.group();
+    private final Response chatPage =
+            Response.ok().header("content-type", "text/html; charset=utf-8").body(resource("chat.html"));
+
+    static HttpServer server() {
+        return HttpServer.builder(new Site())
+                .streaming(request -> request.path().equals("/"))
+                .build();
+    }
+
+    @Override
+    public Answer handle(Request request) {
+        return switch (request.path()) {
+            case "/plaintext" ->
+                Response.ok()
+                        .header("content-type", "text/plain")
+                        .header("server", "Gyre")
+                        .body(HELLO);
+            case "/" ->
+                Response.ok().header("content-type", "application/octet-stream").body(request.stream());
+            case "/ws" -> ECHO.accept(request, p -> p.handle((channel, message) -> channel.write(message)));
+            case "/chat" -> request.headers().contains("upgrade") ? CHAT.accept(request, this::join) : chatPage;
+            default -> Response.text(404, "Try /plaintext, /, /ws or /chat.\n");
+        };
+    }
+
+    private Ready<Message> join(ChannelPipeline<Message, Message> pipeline) {
+        String name = "guest " + pipeline.connection().id();
+        return pipeline.add(Idle.<Message, Message>heartbeat(
+                        Message.Ping.EMPTY, Duration.ofSeconds(30), Duration.ofSeconds(90)))
+                .handle(new ChannelHandler<>() {
+                    @Override
+                    public void onOpen(Channel<Message> channel) {
+                        room.add(channel);
+                        channel.write(Message.text("You are " + name + "."));
+                    }
+
+                    @Override
+                    public void onRead(Channel<Message> channel, Message message) {
+                        if (message instanceof Message.Text(String text)) {
+                            room.broadcast(Message.text(name + ": " + text));
+                        }
+                        if (!room.isWritable()) {
+                            channel.pauseReading();
+                            room.drained().thenRun(channel::resumeReading);
+                        }
+                    }
+                });
+    }
+
+    private static Bytes resource(String name) {
+        try (InputStream in = Objects.requireNonNull(Site.class.getResourceAsStream(name), name)) {
+            return Bytes.from(in::transferTo);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

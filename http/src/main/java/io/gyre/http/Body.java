@@ -1,0 +1,74 @@
+package io.gyre.http;
+
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.FileRegion;
+import java.util.Objects;
+
+/** The forms that a request's or a response's body takes. */
+sealed interface Body {
+    /** The number of bytes, or {@link Request#UNKNOWN}. */
+    long length();
+
+    default Bytes bytes() {
+        throw new IllegalStateException("this body has not been collected; read stream()");
+    }
+
+    default BodyStream stream() {
+        throw new IllegalStateException("this body is a file");
+    }
+
+    default Headers trailers() {
+        return Headers.NONE;
+    }
+
+    /** It will not be sent. */
+    default void cancel() {}
+
+    record Whole(Bytes bytes, Headers trailers) implements Body {
+        static final Whole NONE = new Whole(Bytes.EMPTY, Headers.NONE);
+
+        public Whole {
+            Objects.requireNonNull(bytes, "body");
+        }
+
+        @Override
+        public long length() {
+            return bytes.size();
+        }
+
+        @Override
+        public BodyStream stream() {
+            var writer = new BodyWriter(bytes.size());
+            writer.write(bytes);
+            writer.finish(trailers);
+            return writer.stream();
+        }
+    }
+
+    record File(FileRegion region) implements Body {
+        public File {
+            Objects.requireNonNull(region, "body");
+        }
+
+        @Override
+        public long length() {
+            return region.size();
+        }
+    }
+
+    record Streamed(BodyStream stream) implements Body {
+        public Streamed {
+            Objects.requireNonNull(stream, "body");
+        }
+
+        @Override
+        public long length() {
+            return stream.length();
+        }
+
+        @Override
+        public void cancel() {
+            stream.cancel();
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package io.gyre.http;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.gyre.buffer.Buffer;
+import java.util.HexFormat;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Takes one body from the input, in pieces as they come. It belongs to the loop. */
+final class BodyDecoder {
+    static final long CHUNKED = Request.UNKNOWN;
+    static final long UNTIL_EOF = -2;
+
+    private static final int MAX_PIECE_BYTES = 64 * 1024;
+    private static final int MAX_CHUNK_LINE_BYTES = 4096;
+    private static final int MAX_SIZE_DIGITS = 15;
+    private static final String TOKEN = "[\\w!#$%&'*+.^`|~-]++";
+    private static final String QUOTED = "\"(?:[\\t !#-\\[\\]-~\\x80-\\xff]|\\\\[\\t -~\\x80-\\xff])*+\"";
+    private static final Pattern EXTENSIONS = Pattern.compile(
+            "(?:[ \\t]*+;[ \\t]*+" + TOKEN + "(?:[ \\t]*+=[ \\t]*+(?:" + TOKEN + "|" + QUOTED + "))?+)*+");
+
+    private enum State {
+        DATA,
+        CHUNK_LINE,
+        CHUNK_END,
+        TRAILERS
+    }
+
+    private final HeadReader trailers;
+    private final long framing;
+    private State state;
+    private long left;
+    private int searched;
+
+    BodyDecoder(HeadReader trailers, long framing) {
+        this.trailers = trailers;
+        this.framing = framing;
+        state = framing == CHUNKED ? State.CHUNK_LINE : State.DATA;
+        left = framing == UNTIL_EOF ? Long.MAX_VALUE : framing;
+    }
+
+    /** A piece, the end, or null if more is needed. */
+    @Nullable
+    Part decode(Buffer in) {
+        while (true) {
+            if (state == State.DATA && left == 0 && framing != CHUNKED) {
+                return Part.End.PLAIN;
+            }
+            if (in.isEmpty()) {
+                return null;
+            }
+            switch (state) {
+                case DATA -> {
+                    int count = (int) Math.min(left, Math.min(in.size(), MAX_PIECE_BYTES));
+                    left -= count;
+                    state = left == 0 && framing == CHUNKED ? State.CHUNK_END : state;
+                    return new Part.Piece(in.readBytes(count));
+                }
+                case CHUNK_END -> {
+                    if (in.getByte(0) != '\r' || (in.size() > 1 && in.getByte(1) != '\n')) {
+                        throw HttpException.bad("a chunk's data is not followed by CRLF");
+                    }
+                    if (in.size() < 2) {
+                        return null;
+                    }
+                    in.skip(2);
+                    state = State.CHUNK_LINE;
+                }
+                case CHUNK_LINE -> {
+                    if (!readChunkLine(in)) {
+                        return null;
+                    }
+                }
+                case TRAILERS -> {
+                    Headers fields = trailers.search(in, false, HeadParser::trailers);
+                    return fields == null ? null : new Part.End(fields.isEmpty() ? Headers.NONE : fields);
+                }
+            }
+        }
+    }
+
+    boolean endsAtEof() {
+        return framing == UNTIL_EOF;
+    }
+
+    private boolean readChunkLine(Buffer in) {
+        int size = Math.min(in.size(), MAX_CHUNK_LINE_BYTES);
+        int feed = in.indexOf((byte) '\n', searched, size);
+        if (feed < 0 && size == MAX_CHUNK_LINE_BYTES) {
+            throw HttpException.bad("a chunk's first line is longer than " + MAX_CHUNK_LINE_BYTES + " bytes");
+        }
+        searched = feed < 0 ? size : 0;
+        if (feed < 0) {
+            return false;
+        }
+        int digits = 0;
+        for (left = 0; HexFormat.isHexDigit(in.getByte(digits)); digits++) {
+            if (left >>> (4 * (MAX_SIZE_DIGITS - 1)) != 0) {
+                throw HttpException.bad("a chunk's size is too large");
+            }
+            left = (left << 4) + HexFormat.fromHexDigit(in.getByte(digits));
+        }
+        if (digits == 0
+                || in.getByte(feed - 1) != '\r'
+                || (digits < feed - 1
+                        && !EXTENSIONS
+                                .matcher(in.getString(digits, feed - 1 - digits, ISO_8859_1))
+                                .matches())) {
+            throw HttpException.bad("a chunk does not begin with its size, any extensions, and CRLF");
+        }
+        in.skip(feed + 1);
+        state = left == 0 ? State.TRAILERS : State.DATA;
+        return true;
+    }
+}

@@ -1,0 +1,81 @@
+package io.gyre.http;
+
+import io.gyre.buffer.Bytes;
+import io.gyre.channel.Channel;
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/** Sends a streamed body, as fast as the channel takes it. It belongs to the channel's loop. */
+final class BodySender {
+    private static final Part.Framing CHUNK_END = new Part.Framing(Bytes.of("\r\n"));
+
+    private final Channel<Part> channel;
+    private final BodyStream stream;
+    private final boolean chunked;
+    private final Runnable onReady;
+    private @Nullable CompletableFuture<@Nullable Bytes> next;
+
+    /** {@code onReady} runs on the loop when {@link #send} can go on for another reason than room in the channel. */
+    BodySender(Channel<Part> channel, BodyStream stream, boolean chunked, Runnable onReady) {
+        this.channel = channel;
+        this.stream = stream;
+        this.chunked = chunked;
+        this.onReady = onReady;
+    }
+
+    /** Runs an action as a task of the channel's loop, and so never inside a callback. Any thread may call it. */
+    static void onLoop(Channel<?> channel, Runnable action) {
+        try {
+            channel.connection().loop().execute(action);
+        } catch (RejectedExecutionException e) {
+            channel.abort(CloseReason.of(Kind.REJECTED, e));
+        }
+    }
+
+    /**
+     * Sends what there is, and returns whether that was all.
+     *
+     * @throws CompletionException if the stream has failed
+     */
+    boolean send() {
+        while (channel.isWritable()) {
+            if (next == null) {
+                next = stream.next();
+                if (!next.isDone()) {
+                    next.whenComplete((_, _) -> onLoop(channel, onReady));
+                }
+            }
+            if (!next.isDone()) {
+                return false;
+            }
+            Bytes piece = next.join();
+            next = null;
+            if (piece == null) {
+                if (chunked) {
+                    channel.write(new Part.End(stream.trailers()));
+                }
+                return true;
+            }
+            write(piece);
+        }
+        return false;
+    }
+
+    void cancel() {
+        stream.cancel();
+    }
+
+    private void write(Bytes piece) {
+        if (chunked) {
+            channel.write(new Part.Framing(Bytes.of(Integer.toHexString(piece.size()) + "\r\n")));
+        }
+        channel.write(new Part.Piece(piece));
+        if (chunked) {
+            channel.write(CHUNK_END);
+        }
+    }
+}

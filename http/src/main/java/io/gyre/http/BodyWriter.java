@@ -1,0 +1,73 @@
+package io.gyre.http;
+
+import io.gyre.buffer.Bytes;
+import java.io.BufferedOutputStream;
+import java.io.OutputStream;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Produces a body a piece at a time. End it with {@link #finish} or {@link #fail}. Any thread may call it. */
+public final class BodyWriter {
+    private final BodyStream stream;
+
+    /** For a body whose length is not known ahead, and that is sent in chunks. */
+    public BodyWriter() {
+        stream = new BodyStream(Request.UNKNOWN, null);
+    }
+
+    /** For a body of exactly this length. */
+    public BodyWriter(long length) {
+        if (length < 0) {
+            throw new IllegalArgumentException("length must not be negative, but is " + length);
+        }
+        stream = new BodyStream(length, null);
+    }
+
+    /** What is written, to be the body of a request or a response. */
+    public BodyStream stream() {
+        return stream;
+    }
+
+    /**
+     * Adds a piece. Wait for the future before adding much more: it completes when there is room, and fails if the body
+     * is no longer wanted, as when the peer has gone.
+     *
+     * @throws IllegalStateException if the body has been finished, or would be longer than its length
+     */
+    public CompletableFuture<@Nullable Void> write(Bytes piece) {
+        return stream.write(piece);
+    }
+
+    /** As {@link #write(Bytes)}, for text in UTF-8. */
+    public CompletableFuture<@Nullable Void> write(String text) {
+        return write(Bytes.of(text));
+    }
+
+    /**
+     * Ends the body.
+     *
+     * @throws IllegalStateException if it is shorter than its length; the body then fails
+     */
+    public void finish() {
+        finish(Headers.NONE);
+    }
+
+    /** As {@link #finish()}, with fields to follow it. They are sent only if the body is chunked. */
+    public void finish(Headers trailers) {
+        stream.finish(Objects.requireNonNull(trailers, "trailers"));
+    }
+
+    /** Breaks the body off. The connection is reset, so that the peer does not take the body for whole. */
+    public void fail(Throwable cause) {
+        stream.fail(Objects.requireNonNull(cause, "cause"));
+    }
+
+    /**
+     * For code that may block. Closing it only flushes, since try-with-resources also closes after an exception; call
+     * {@link #finish} when all is written.
+     */
+    public OutputStream outputStream() {
+        return new BufferedOutputStream(new BodyViews.Out(this), 16 * 1024);
+    }
+}

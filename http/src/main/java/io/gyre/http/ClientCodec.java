@@ -1,0 +1,81 @@
+package io.gyre.http;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import java.util.ArrayDeque;
+import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Writes requests and reads responses, which it pairs in order to know which have a body. It belongs to the loop. */
+final class ClientCodec extends HttpCodec {
+    private static final Bytes VERSION = Bytes.of(" HTTP/1.1\r\n");
+
+    private final ArrayDeque<Request> unanswered = new ArrayDeque<>(2);
+    private IntSupplier held = () -> 0;
+    private long bodyLength;
+
+    ClientCodec(int maxHeadBytes) {
+        super(0, maxHeadBytes);
+    }
+
+    void countHeld(IntSupplier bytes) {
+        held = bytes;
+    }
+
+    /** The length of the last response's body, or one of {@link BodyDecoder}'s constants. */
+    long lastBodyLength() {
+        return bodyLength;
+    }
+
+    /** Whether the last response was the connection's last. */
+    boolean closes() {
+        return heads.parser.closes || bodyLength == BodyDecoder.UNTIL_EOF;
+    }
+
+    @Override
+    protected long keptBytes() {
+        return held.getAsInt();
+    }
+
+    @Override
+    @Nullable
+    Part parseHead(HeadParser parser) {
+        return parser.response();
+    }
+
+    @Override
+    long bodyLength(Part head) {
+        var response = (Response) head;
+        Request request = response.isInterim() ? unanswered.peek() : unanswered.poll();
+        if (request == null) {
+            throw HttpException.bad("the server sent a " + response.status() + " that answers no request");
+        }
+        bodyLength = response.mayHaveBody() && !request.isHead() && !response.switches(request)
+                ? heads.parser.responseLength()
+                : 0;
+        return bodyLength;
+    }
+
+    @Override
+    void encodeHead(Part head, Buffer out) {
+        var request = (Request) head;
+        out.writeString(request.method(), US_ASCII)
+                .writeByte(' ')
+                .writeString(request.target(), ISO_8859_1)
+                .write(VERSION);
+        request.headers().unframed().writeTo(out);
+        long length = request.content().length();
+        if (length == 0 && (request.isSafe() || request.isConnect())) {
+            out.writeShort(Syntax.CRLF);
+        } else {
+            endHead(length, out);
+        }
+        if (!request.expectsContinue()) {
+            endWith(request.content(), out);
+        }
+        unanswered.add(request);
+    }
+}

@@ -1,0 +1,363 @@
+package io.gyre.http;
+
+import io.gyre.buffer.Bytes;
+import io.gyre.channel.BadInputException;
+import io.gyre.channel.Channel;
+import io.gyre.channel.ChannelClosedException;
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Stage;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One client connection's exchanges. Requests are written in order, each as soon as the last has been sent, and responses
+ * answer them in that order. It belongs to the loop. Events change the state, and {@link #advance} sends what follows.
+ */
+final class ClientSession extends Stage<Part, Part, Void, Exchange> {
+    /** How long a request with {@code Expect} holds its body back from a server that ignores that. */
+    private static final Duration CONTINUE_WAIT = Duration.ofSeconds(1);
+
+    private final ClientCodec codec;
+    private final int maxBodyBytes;
+    private final Duration timeout;
+    private final ArrayDeque<Exchange> unsent = new ArrayDeque<>(0);
+    private final ArrayDeque<Exchange> unanswered = new ArrayDeque<>(2);
+
+    @SuppressWarnings("NullAway.Init") // set when the connection opens
+    private Channel<Part> wire;
+
+    /** The exchange whose body is being sent, or with no sender is held back for a 100. */
+    private @Nullable Exchange uploading;
+
+    private @Nullable BodySender sender;
+
+    // The response whose body is being read, and where that goes.
+    private @Nullable Response head;
+    private @Nullable Collector collected;
+    private @Nullable BodyStream stream;
+
+    /** When the first unanswered exchange became that. */
+    private long sinceNanos;
+
+    private boolean used;
+    private boolean heard;
+    private boolean alarmSet;
+    private boolean draining;
+
+    ClientSession(ClientCodec codec, int maxBodyBytes, Duration timeout) {
+        this.codec = codec;
+        this.maxBodyBytes = maxBodyBytes;
+        this.timeout = timeout;
+        codec.countHeld(() -> collected == null ? 0 : collected.size());
+    }
+
+    @Override
+    public void onOpen(Channel<Part> channel) throws Exception {
+        wire = channel;
+        super.onOpen(channel);
+    }
+
+    @Override
+    protected void onWrite(Channel<Part> channel, Exchange exchange) {
+        exchange.response.whenComplete((_, failure) -> {
+            if (failure != null && !exchange.over.isDone()) {
+                // The caller has given up, and the only way to be rid of the response is to end the connection.
+                abort(CloseReason.of(Kind.ABORTED, "a request on it was cancelled"));
+            }
+        });
+        if (uploading == null
+                && unsent.isEmpty()
+                && exchange.request.content() instanceof Body.Whole
+                && !exchange.request.expectsContinue()
+                && !awaitsSwitch()) {
+            start(exchange);
+        } else {
+            unsent.add(exchange);
+            BodySender.onLoop(this, this::advance);
+        }
+    }
+
+    private boolean awaitsSwitch() {
+        return !unanswered.isEmpty() && unanswered.getLast().request.maySwitch();
+    }
+
+    private void start(Exchange exchange) {
+        if (unanswered.isEmpty()) {
+            sinceNanos = now();
+        }
+        unanswered.add(exchange);
+        wire.write(exchange.request);
+        if (!alarmSet) {
+            lookAgainIn(timeout);
+        }
+    }
+
+    private void advance() {
+        try {
+            while (isOpen() && step()) {}
+        } catch (RuntimeException e) {
+            Throwable cause = e instanceof CompletionException && e.getCause() != null ? e.getCause() : e;
+            breakOff(cause, CloseReason.of(Kind.ABORTED, cause));
+        }
+        if (draining && unanswered.isEmpty() && unsent.isEmpty()) {
+            close();
+        }
+    }
+
+    private boolean step() {
+        if (uploading != null) {
+            if (sender == null || !sender.send()) {
+                return false;
+            }
+            Exchange sent = uploading;
+            uploading = null;
+            sender = null;
+            if (!unanswered.contains(sent)) {
+                sent.over.complete(true);
+            }
+            return true;
+        }
+        Exchange next = awaitsSwitch() ? null : unsent.poll();
+        if (next == null) {
+            return false;
+        }
+        start(next);
+        if (next.request.expectsContinue()) {
+            uploading = next;
+            lookAgainIn(Collections.min(List.of(CONTINUE_WAIT, timeout)));
+        } else if (next.request.content() instanceof Body.Streamed) {
+            uploading = next;
+            sendBody(next);
+        }
+        return true;
+    }
+
+    private void sendBody(Exchange exchange) {
+        Body body = exchange.request.content();
+        if (body instanceof Body.Streamed(BodyStream source)) {
+            sender = new BodySender(wire, source, source.length() == Request.UNKNOWN, this::advance);
+        } else {
+            uploading = null;
+            wire.write(new Part.HeldBody(body));
+        }
+    }
+
+    @Override
+    public void onRead(Channel<Part> channel, Part part) {
+        heard = true;
+        try {
+            switch (part) {
+                case Response response -> onHead(unanswered.getFirst(), response);
+                case Part.Piece(Bytes bytes) -> onPiece(bytes);
+                case Part.End(Headers trailers) -> finish(trailers);
+                case Part.Failure failure
+                when failure.kind() == Kind.TRUNCATED ->
+                    breakOff(BadInputException.truncated(failure.message()), failure.reason());
+                case Part.Failure failure -> breakOff(new BadInputException(failure.message()), failure.reason());
+                default -> throw new IllegalArgumentException("a client does not read " + part);
+            }
+        } catch (HttpException tooLarge) {
+            var cause = BadInputException.tooLarge(String.valueOf(tooLarge.getMessage()));
+            breakOff(cause, cause.reason());
+        }
+        if (uploading != null || !unsent.isEmpty() || draining) {
+            advance();
+        }
+    }
+
+    private void onHead(Exchange exchange, Response response) {
+        if (response.isInterim()) {
+            if (response.status() == 100 && uploading == exchange && sender == null) {
+                sendBody(exchange);
+            }
+            return;
+        }
+        if (response.switches(exchange.request)) {
+            switchProtocols(exchange, response);
+            return;
+        }
+        long length = codec.lastBodyLength();
+        head = response;
+        if (length == 0) {
+            finish(Headers.NONE);
+        } else if (exchange.streamed) {
+            var body = new BodyStream(Math.max(length, Request.UNKNOWN), null);
+            stream = body;
+            body.onCancel(() -> abortFor(body));
+            if (!exchange.response.complete(response.with(new Body.Streamed(body)))) {
+                body.cancel();
+            }
+        } else if (length > maxBodyBytes) {
+            throw Collector.tooLarge(maxBodyBytes);
+        } else {
+            collected = new Collector(maxBodyBytes);
+        }
+    }
+
+    private void abortFor(BodyStream cancelled) {
+        BodySender.onLoop(this, () -> {
+            if (stream == cancelled) {
+                abort(CloseReason.of(Kind.ABORTED, "a response's body was cancelled"));
+            }
+        });
+    }
+
+    private void switchProtocols(Exchange exchange, Response response) {
+        if (exchange.switcher == null || unanswered.size() > 1 || uploading != null) {
+            var cause = new BadInputException("the server switched protocols, which only HttpClient.upgrade expects");
+            breakOff(cause, cause.reason());
+            return;
+        }
+        try {
+            exchange.switcher.accept(response, this);
+        } catch (RuntimeException e) {
+            breakOff(
+                    e instanceof CompletionException && e.getCause() != null ? e.getCause() : e,
+                    CloseReason.of(Kind.ABORTED, e));
+            return;
+        }
+        unanswered.clear();
+        exchange.over.complete(false);
+        exchange.response.complete(response);
+    }
+
+    private void onPiece(Bytes piece) {
+        if (collected != null) {
+            collected.add(piece);
+            return;
+        }
+        CompletableFuture<@Nullable Void> room = Objects.requireNonNull(stream).write(piece);
+        if (!room.isDone()) {
+            wire.pauseReading();
+            room.whenComplete((_, _) -> wire.resumeReading());
+        }
+    }
+
+    private void finish(Headers trailers) {
+        Exchange exchange = unanswered.remove();
+        Response whole = Objects.requireNonNull(head);
+        whole = collected == null ? whole : whole.with(new Body.Whole(collected.bytes(), trailers));
+        BodyStream body = stream;
+        head = null;
+        collected = null;
+        stream = null;
+        used = true;
+        heard = false;
+        sinceNanos = now();
+        boolean refused = uploading == exchange && (sender == null || whole.status() >= 300);
+        if (refused) {
+            // The server has answered without the body, and cannot tell the rest of it from a next request.
+            exchange.request.content().cancel();
+            abort(CloseReason.of(Kind.ABORTED, "the server answered before the request's body was sent"));
+        } else if (codec.closes()
+                || (exchange.request.headers().has(Fields.CONNECTION)
+                        && exchange.request.headers().contains("connection", "close"))) {
+            close();
+        }
+        // The connection goes back first, so that the caller's next request finds it.
+        if (uploading != exchange || !isOpen()) {
+            exchange.over.complete(isOpen());
+        }
+        if (body != null) {
+            body.finish(trailers);
+        }
+        exchange.response.complete(whole);
+    }
+
+    @Override
+    public void onWritable(Channel<Part> channel) {
+        advance();
+    }
+
+    @Override
+    public void onDrain(Channel<Part> channel) {
+        draining = true;
+        advance();
+    }
+
+    @Override
+    public void onEof(Channel<Part> channel) {
+        var reason = CloseReason.of(Kind.PEER_CLOSED, "the server closed the connection before it answered");
+        close();
+        markStale();
+        failAll(new ChannelClosedException(reason));
+    }
+
+    /** The server's time runs from when the request was last sent on; and inside a body, from its last bytes. */
+    @Override
+    protected void onAlarm(Channel<Part> channel) {
+        alarmSet = false;
+        if (uploading != null && sender == null && unanswered.peek() == uploading) {
+            sendBody(uploading);
+            advance();
+        }
+        if (unanswered.isEmpty() || !isOpen()) {
+            return;
+        }
+        Duration waited = Collections.min(List.of(
+                Duration.ofNanos(connection().loop().nanoTime() - sinceNanos),
+                head == null ? ownSilence() : peerSilence()));
+        if (waited.compareTo(timeout) < 0) {
+            lookAgainIn(uploading != null && sender == null ? CONTINUE_WAIT : timeout.minus(waited));
+        } else {
+            var late = new TimeoutException("the server was silent for responseTimeout (" + timeout + ")");
+            breakOff(late, CloseReason.of(Kind.TIMED_OUT, late));
+        }
+    }
+
+    @Override
+    public void onClose(Channel<Part> channel, CloseReason reason) {
+        if (reason.kind() == Kind.CONNECTION_LOST || reason.kind() == Kind.TRUNCATED) {
+            markStale();
+        }
+        failAll(new ChannelClosedException(reason));
+    }
+
+    @Override
+    protected void onRemove() {
+        failAll(new ChannelClosedException(CloseReason.of(Kind.CLOSED, "the connection has switched protocols")));
+    }
+
+    private void markStale() {
+        if (!unanswered.isEmpty()) {
+            unanswered.getFirst().wentStale = used && !heard;
+        }
+    }
+
+    private void breakOff(Throwable cause, CloseReason reason) {
+        abort(reason);
+        failAll(cause);
+    }
+
+    private void failAll(Throwable cause) {
+        if (stream != null) {
+            stream.fail(cause);
+        }
+        List<Exchange> failed = Stream.of(Stream.ofNullable(uploading), unanswered.stream(), unsent.stream())
+                .flatMap(some -> some)
+                .toList();
+        unanswered.clear();
+        unsent.clear();
+        uploading = null;
+        collected = null;
+        failed.forEach(exchange -> exchange.fail(cause));
+    }
+
+    private void lookAgainIn(Duration delay) {
+        alarmSet = true;
+        setAlarm(delay);
+    }
+
+    private long now() {
+        return connection().loop().recentNanoTime();
+    }
+}

@@ -1,0 +1,36 @@
+package io.gyre.http;
+
+import io.gyre.channel.Channel;
+import io.gyre.loop.EventLoop;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** One request of a client, and what becomes of it. Once it has been written, it belongs to the connection's loop. */
+final class Exchange {
+    final Request request;
+    final boolean streamed;
+
+    /** Switches protocols, inside the callback that read the response which agrees to that. */
+    final @Nullable BiConsumer<Response, Channel<?>> switcher;
+
+    final CompletableFuture<Response> response = EventLoop.newFuture();
+
+    /** Completes when the connection has no more to do with it, with whether that can serve another. */
+    final CompletableFuture<Boolean> over = new CompletableFuture<>();
+
+    /** Whether the connection had served others, and ended without any sign that the server had seen this one. */
+    volatile boolean wentStale;
+
+    Exchange(Request request, boolean streamed, @Nullable BiConsumer<Response, Channel<?>> switcher) {
+        this.request = request;
+        this.streamed = streamed;
+        this.switcher = switcher;
+    }
+
+    void fail(Throwable cause) {
+        request.content().cancel();
+        over.complete(false);
+        response.completeExceptionally(cause);
+    }
+}

@@ -1,0 +1,236 @@
+package io.gyre.http;
+
+import io.gyre.buffer.Buffer;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Header fields, in order. An immutable value, which any thread may use. Names are compared without case. A value's
+ * characters are its bytes, as in ISO 8859-1, so whatever is received can be sent on unchanged.
+ */
+public final class Headers {
+    /** No fields. */
+    public static final Headers NONE = new Headers(new byte[Syntax.PADDING], 0, 0, 0);
+
+    // The fields lie in the array as on the wire, each line checked and ending with CRLF. The array is padded.
+    private final byte[] bytes;
+    private final int from;
+    private final int to;
+    private final int known;
+
+    Headers(byte[] bytes, int from, int to, int known) {
+        this.bytes = bytes;
+        this.from = from;
+        this.to = to;
+        this.known = known;
+    }
+
+    /** Fields from names and values in turn. */
+    public static Headers of(String... namesAndValues) {
+        if (namesAndValues.length % 2 != 0) {
+            throw new IllegalArgumentException("the last name has no value");
+        }
+        Headers headers = NONE;
+        for (int i = 0; i < namesAndValues.length; i += 2) {
+            headers = headers.with(namesAndValues[i], namesAndValues[i + 1]);
+        }
+        return headers;
+    }
+
+    /** The first value of a name, or null. */
+    public @Nullable String get(String name) {
+        int line = find(name, from);
+        return line == to ? null : value(line + name.length());
+    }
+
+    /** The values of a name, one for each line. */
+    public List<String> all(String name) {
+        List<String> values = new ArrayList<>(1);
+        for (int line = find(name, from); line < to; line = find(name, next(line))) {
+            values.add(value(line + name.length()));
+        }
+        return Collections.unmodifiableList(values);
+    }
+
+    /** The items of a field that is a comma-separated list without quoted commas, such as {@code Connection}. */
+    public List<String> items(String name) {
+        return all(name).stream()
+                .flatMap(value -> Stream.of(value.split(",")))
+                .map(String::strip)
+                .filter(item -> !item.isEmpty())
+                .toList();
+    }
+
+    /** Whether there is a field of this name. */
+    public boolean contains(String name) {
+        return find(name, from) < to;
+    }
+
+    /** Whether one of a name's {@link #items} is the given one, ignoring case. */
+    public boolean contains(String name, String item) {
+        return items(name).stream().anyMatch(item::equalsIgnoreCase);
+    }
+
+    /** Whether there are no fields. */
+    public boolean isEmpty() {
+        return from == to;
+    }
+
+    /** Passes each field's name, as it was written, and its value. */
+    public void forEach(BiConsumer<String, String> action) {
+        for (int line = from; line < to; line = next(line)) {
+            int colon = Syntax.tokenEnd(bytes, line);
+            action.accept(Syntax.text(bytes, line, colon), value(colon));
+        }
+    }
+
+    /**
+     * These fields and one more.
+     *
+     * @throws IllegalArgumentException if the name is not a token, or the value has a control character or one above 255
+     */
+    public Headers with(String name, String value) {
+        int start = to - from;
+        int colon = start + name.length();
+        int end = colon + 2 + value.length();
+        byte[] longer = new byte[end + 2 + Syntax.PADDING];
+        if (start > 0) {
+            System.arraycopy(bytes, from, longer, 0, start);
+        }
+        boolean good = !name.isEmpty();
+        for (int i = 0; i < name.length(); i++) {
+            char c = name.charAt(i);
+            good &= Syntax.isToken(c);
+            longer[start + i] = (byte) c;
+        }
+        for (int i = 0; i < value.length(); i++) {
+            char c = value.charAt(i);
+            good &= Syntax.isText(c);
+            longer[colon + 2 + i] = (byte) c;
+        }
+        if (!good) {
+            throw refusal(name);
+        }
+        longer[colon] = ':';
+        longer[colon + 1] = ' ';
+        longer[end] = '\r';
+        longer[end + 1] = '\n';
+        return new Headers(longer, 0, end + 2, known | Fields.bitOf(longer, start, name.length()));
+    }
+
+    /** These fields without those of a name. */
+    public Headers without(String name) {
+        int dropped = find(name, from);
+        if (dropped == to) {
+            return this;
+        }
+        byte[] shorter = new byte[to - from + Syntax.PADDING];
+        int size = 0;
+        for (int kept = from; kept < to; dropped = find(name, kept)) {
+            System.arraycopy(bytes, kept, shorter, size, dropped - kept);
+            size += dropped - kept;
+            kept = dropped == to ? to : next(dropped);
+        }
+        return new Headers(shorter, 0, size, known & ~Fields.bitOf(bytes, find(name, from), name.length()));
+    }
+
+    /** These fields without those that concern only one connection: what a proxy passes on. */
+    public Headers endToEnd() {
+        var hop = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        hop.addAll(items("connection"));
+        hop.addAll(
+                List.of("connection", "keep-alive", "proxy-connection", "proxy-authenticate", "proxy-authorization"));
+        hop.addAll(List.of("te", "transfer-encoding", "upgrade", "expect"));
+        var kept = new ByteArrayOutputStream();
+        int bits = 0;
+        for (int line = from; line < to; line = next(line)) {
+            int colon = Syntax.tokenEnd(bytes, line);
+            if (!hop.contains(Syntax.text(bytes, line, colon))) {
+                kept.write(bytes, line, next(line) - line);
+                bits |= Fields.bitOf(bytes, line, colon - line);
+            }
+        }
+        return new Headers(Arrays.copyOf(kept.toByteArray(), kept.size() + Syntax.PADDING), 0, kept.size(), bits);
+    }
+
+    /** Equal if they are written alike. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Headers headers
+                && Arrays.equals(bytes, from, to, headers.bytes, headers.from, headers.to);
+    }
+
+    @Override
+    public int hashCode() {
+        return ByteBuffer.wrap(bytes, from, to - from).hashCode();
+    }
+
+    /** Only the names, since values hold secrets. */
+    @Override
+    public String toString() {
+        var names = new StringJoiner(", ", "Headers[", "]");
+        forEach((name, _) -> names.add(name));
+        return names.toString();
+    }
+
+    /** Whether any of the given {@link Fields} is there. */
+    boolean has(int fields) {
+        return (known & fields) != 0;
+    }
+
+    /** Without the fields that say where a body ends, which only the encoder may write. */
+    Headers unframed() {
+        return has(Fields.CONTENT_LENGTH | Fields.TRANSFER_ENCODING)
+                ? without("content-length").without("transfer-encoding")
+                : this;
+    }
+
+    void writeTo(Buffer out) {
+        out.write(bytes, from, to - from);
+    }
+
+    private int find(String name, int start) {
+        int line = start;
+        while (line < to && !isNamed(line, name)) {
+            line = next(line);
+        }
+        return line;
+    }
+
+    private boolean isNamed(int line, String name) {
+        int colon = line + name.length();
+        return colon < to
+                && bytes[colon] == ':'
+                && Syntax.equalsIgnoreCase(bytes, line, name)
+                && Syntax.tokenEnd(bytes, line) == colon;
+    }
+
+    private int next(int line) {
+        int end = Syntax.runEnd(bytes, line, ' ');
+        while (bytes[end] == '\t') {
+            end = Syntax.runEnd(bytes, end + 1, ' ');
+        }
+        return end + 2;
+    }
+
+    private String value(int colon) {
+        return Syntax.text(bytes, colon + 1, next(colon) - 2).trim();
+    }
+
+    /** The text itself is left out, since it may be a user's. */
+    private static IllegalArgumentException refusal(String name) {
+        return new IllegalArgumentException(
+                Syntax.isToken(name)
+                        ? "the value of " + name + " has a control character, or one that is not in ISO 8859-1"
+                        : "a header's name must be one or more letters, digits or !#$%&'*+-.^_`|~");
+    }
+}

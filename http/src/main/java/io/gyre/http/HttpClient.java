@@ -1,0 +1,270 @@
+package io.gyre.http;
+
+import io.gyre.channel.Bootstrap;
+import io.gyre.channel.Channel;
+import io.gyre.channel.Client;
+import io.gyre.channel.Initializer;
+import io.gyre.client.ChannelPool;
+import io.gyre.client.Lease;
+import io.gyre.client.PoolLimits;
+import io.gyre.loop.EventLoop;
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.tls.ClientTls;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An HTTP/1.1 client with a pool of connections for each server. It follows no redirects and keeps no cookies. Any thread
+ * may call it; its futures complete on a loop.
+ */
+public final class HttpClient implements AutoCloseable {
+    /** With more servers than this, the pools that are not in use are dropped. */
+    private static final int KEPT_POOLS = 256;
+
+    private final Client<Exchange> plain;
+    private final Client<Exchange> secure;
+    private final PoolLimits poolLimits;
+    private volatile @Nullable ClientTls tls;
+
+    // Guarded by the map.
+    private final Map<Origin, Destination> destinations = new HashMap<>();
+    private int sweepAt = KEPT_POOLS;
+    private boolean closed;
+
+    private record Destination(ChannelPool<Exchange> pool, AtomicInteger users) {}
+
+    private HttpClient(Builder builder) {
+        int maxHeadBytes = builder.maxHeadBytes;
+        int maxBodyBytes = builder.maxBodyBytes;
+        Duration timeout = builder.responseTimeout;
+        Initializer.Typed<Exchange> http = pipeline -> {
+            var codec = new ClientCodec(maxHeadBytes);
+            return pipeline.add(codec)
+                    .add(new ClientSession(codec, maxBodyBytes, timeout))
+                    .handle((_, _) -> {});
+        };
+        tls = builder.tls;
+        plain = builder.bootstrap.pipeline(http);
+        secure = builder.bootstrap.pipeline(pipeline ->
+                http.initialize(pipeline.add(Objects.requireNonNull(tls).stage())));
+        poolLimits = builder.poolLimits;
+    }
+
+    /** A client with the default settings. */
+    public static HttpClient of(EventLoopGroup group) {
+        return builder(new Bootstrap(group)).build();
+    }
+
+    /** Starts on other settings. The bootstrap has those for connecting, such as the resolver. */
+    public static Builder builder(Bootstrap bootstrap) {
+        return new Builder(Objects.requireNonNull(bootstrap, "bootstrap"));
+    }
+
+    /**
+     * Sends a request to its URL, and completes with the whole response, whatever its status. Cancelling the future, or
+     * its {@code orTimeout}, gives the request up.
+     *
+     * <p>A server may close an idle connection just as a request is sent. A GET, HEAD or OPTIONS that meets that is sent
+     * again on another. Nothing else ever is.
+     */
+    public CompletableFuture<Response> send(Request request) {
+        return exchange(request, false);
+    }
+
+    /** As {@link #send}, but completes when the head has come. Read or cancel the response's {@link Response#stream}. */
+    public CompletableFuture<Response> stream(Request request) {
+        return exchange(request, true);
+    }
+
+    /** Opens a connection of the caller's own to a URL's server, for pipelining or to switch protocols. */
+    public CompletableFuture<HttpConnection> connect(String url) {
+        Target.Absolute parts = Origin.urlOf(Request.get(url));
+        Origin origin = Origin.of(parts);
+        CompletableFuture<HttpConnection> result = EventLoop.newFuture();
+        CompletableFuture<Channel<Exchange>> connecting = clientFor(origin).connect(origin.address());
+        connecting.whenComplete((channel, failure) -> {
+            if (failure != null) {
+                result.completeExceptionally(failure);
+            } else if (!result.complete(new HttpConnection(channel, parts.authority()))) {
+                channel.close();
+            }
+        });
+        return cancelling(result, connecting);
+    }
+
+    /** As {@link HttpConnection#upgrade}, on a new connection to the request's URL. */
+    public <O> CompletableFuture<Channel<O>> upgrade(
+            Request request, Function<Response, Initializer.Typed<O>> pipeline) {
+        Target.Absolute url = Origin.urlOf(request);
+        CompletableFuture<Channel<O>> result = EventLoop.newFuture();
+        CompletableFuture<HttpConnection> connecting = connect(request.target());
+        connecting
+                .thenCompose(connection -> {
+                    var upgrading = connection.upgrade(Origin.forWire(request, url.authority(), url.rest()), pipeline);
+                    cancelling(result, upgrading);
+                    return upgrading;
+                })
+                .whenComplete((channel, failure) -> {
+                    if (failure != null) {
+                        result.completeExceptionally(Objects.requireNonNullElse(failure.getCause(), failure));
+                    } else if (!result.complete(channel)) {
+                        channel.abort();
+                    }
+                });
+        return cancelling(result, connecting);
+    }
+
+    /** Closes the pooled connections, each when its exchange has ended. It does not wait. */
+    @Override
+    public void close() {
+        List<Destination> all;
+        synchronized (destinations) {
+            closed = true;
+            all = List.copyOf(destinations.values());
+            destinations.clear();
+        }
+        all.forEach(destination -> destination.pool.close());
+    }
+
+    private CompletableFuture<Response> exchange(Request request, boolean streamed) {
+        Target.Absolute url = Origin.urlOf(request);
+        Destination destination = enter(Origin.of(url));
+        CompletableFuture<Response> result = EventLoop.newFuture();
+        if (destination == null) {
+            request.content().cancel();
+            result.completeExceptionally(new RejectedExecutionException("the client is closed"));
+        } else {
+            result.whenComplete((_, _) -> destination.users.decrementAndGet());
+            attempt(destination.pool, Origin.forWire(request, url.authority(), url.rest()), streamed, result);
+        }
+        return result;
+    }
+
+    /** Each retry uses up a connection that had been idle, so there is an end to them. */
+    private static void attempt(
+            ChannelPool<Exchange> pool, Request request, boolean streamed, CompletableFuture<Response> result) {
+        var exchange = new Exchange(request, streamed, null);
+        cancelling(result, exchange.response);
+        exchange.response.whenComplete((response, failure) -> {
+            if (failure == null && !result.complete(response)) {
+                response.content().cancel();
+            } else if (failure != null
+                    && exchange.wentStale
+                    && request.isSafe()
+                    && !(request.content() instanceof Body.Streamed)) {
+                attempt(pool, request, streamed, result);
+            } else if (failure != null) {
+                result.completeExceptionally(failure);
+            }
+        });
+        CompletableFuture<Lease<Exchange>> acquiring = pool.acquire();
+        cancelling(result, acquiring);
+        acquiring.whenComplete((lease, failure) -> {
+            if (failure != null) {
+                exchange.fail(failure);
+                return;
+            }
+            Channel<Exchange> channel = lease.channel();
+            exchange.over.thenRun(lease::close);
+            HttpConnection.send(channel, exchange);
+        });
+    }
+
+    /** When the first future fails, the second is no longer wanted. */
+    private static <T> CompletableFuture<T> cancelling(CompletableFuture<T> result, Future<?> step) {
+        result.whenComplete((_, failure) -> {
+            if (failure != null) {
+                step.cancel(false);
+            }
+        });
+        return result;
+    }
+
+    private @Nullable Destination enter(Origin origin) {
+        Client<Exchange> client = clientFor(origin);
+        synchronized (destinations) {
+            if (closed) {
+                return null;
+            }
+            if (destinations.size() >= sweepAt) {
+                var unused = destinations.values().stream()
+                        .filter(other -> other.users.get() == 0)
+                        .collect(Collectors.toSet());
+                destinations.values().removeAll(unused);
+                unused.forEach(other -> other.pool.close());
+                sweepAt = 2 * destinations.size() + KEPT_POOLS;
+            }
+            Destination destination = destinations.computeIfAbsent(
+                    origin,
+                    _ -> new Destination(ChannelPool.of(client, origin.address(), poolLimits), new AtomicInteger()));
+            destination.users.incrementAndGet();
+            return destination;
+        }
+    }
+
+    private Client<Exchange> clientFor(Origin origin) {
+        if (origin.secure() && tls == null) {
+            tls = ClientTls.system();
+        }
+        return origin.secure() ? secure : plain;
+    }
+
+    /** A client's settings. For one thread at a time. */
+    public static final class Builder {
+        private final Bootstrap bootstrap;
+        private @Nullable ClientTls tls;
+        private PoolLimits poolLimits = PoolLimits.DEFAULT;
+        private Duration responseTimeout = Duration.ofSeconds(30);
+        private int maxHeadBytes = 64 * 1024;
+        private int maxBodyBytes = 16 * 1024 * 1024;
+
+        private Builder(Bootstrap bootstrap) {
+            this.bootstrap = bootstrap;
+        }
+
+        /** TLS for {@code https} and {@code wss}. By default {@link ClientTls#system}, made at the first such request. */
+        public Builder tls(ClientTls settings) {
+            tls = Objects.requireNonNull(settings, "tls");
+            return this;
+        }
+
+        /** The limits of each server's pool. */
+        public Builder pool(PoolLimits limits) {
+            poolLimits = Objects.requireNonNull(limits, "limits");
+            return this;
+        }
+
+        /** How long a server may take from a request's last byte to the response's head, and be silent in a body. By default 30 seconds. */
+        public Builder responseTimeout(Duration timeout) {
+            responseTimeout = Limits.timeout("responseTimeout", timeout);
+            return this;
+        }
+
+        /** The limit on a response's status line and headers, or trailers. By default 64 KiB. */
+        public Builder maxHeadBytes(int bytes) {
+            maxHeadBytes = Limits.atLeast("maxHeadBytes", bytes, 1);
+            return this;
+        }
+
+        /** The limit on a body that {@link #send} collects. By default 16 MiB. */
+        public Builder maxBodyBytes(int bytes) {
+            maxBodyBytes = Limits.atLeast("maxBodyBytes", bytes, 0);
+            return this;
+        }
+
+        /** Makes the client. */
+        public HttpClient build() {
+            return new HttpClient(this);
+        }
+    }
+}

@@ -1,0 +1,171 @@
+package io.gyre.http;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Codec;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the server's and the client's codecs share: the turn of heads and bodies in the input, and the writing of bodies.
+ * Bad input becomes a {@link Part.Failure}, after which the rest is dropped. It belongs to the loop.
+ */
+abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, ServerCodec {
+    private static final Bytes CONTENT_LENGTH = Bytes.of("content-length: ");
+    private static final Bytes CHUNKED = Bytes.of("transfer-encoding: chunked\r\n\r\n");
+    private static final int CRLF_TWICE = Syntax.CRLF << 16 | Syntax.CRLF;
+
+    final HeadReader heads;
+
+    private @Nullable BodyDecoder body;
+    private boolean stopped;
+
+    HttpCodec(int maxTargetBytes, int maxHeadBytes) {
+        heads = new HeadReader(maxTargetBytes, maxHeadBytes);
+    }
+
+    /** One try of the parser. */
+    abstract @Nullable Part parseHead(HeadParser parser);
+
+    /** The length of the body that follows a head, or one of {@link BodyDecoder}'s constants. */
+    abstract long bodyLength(Part head);
+
+    abstract void encodeHead(Part head, Buffer out);
+
+    /** A head has begun to arrive, and will take more reads. */
+    void onSlowHead() {}
+
+    final boolean isInsideBody() {
+        return body != null;
+    }
+
+    /** Drops all further input. */
+    final void stopDecoding() {
+        stopped = true;
+        body = null;
+        heads.parser.unload();
+    }
+
+    @Override
+    protected final @Nullable Part decode(Buffer in) {
+        try {
+            return stopped ? drop(in) : body == null ? decodeHead(in) : decodeBody(body, in);
+        } catch (HttpException e) {
+            stopDecoding();
+            return e.asFailure();
+        }
+    }
+
+    private @Nullable Part decodeHead(Buffer in) {
+        if (in.isEmpty()) {
+            return null;
+        }
+        int copied = heads.begin(in);
+        Part head = copied == 0 ? null : parseHead(heads.parser);
+        if (head == null) {
+            return searchHead(in);
+        }
+        heads.consume(in, copied, !expectBody(head));
+        return head;
+    }
+
+    private @Nullable Part searchHead(Buffer in) {
+        boolean begins = !heads.isInsideHead();
+        Part head = heads.search(in, true, this::parseHead);
+        if (head != null) {
+            expectBody(head);
+        } else if (begins) {
+            onSlowHead();
+        }
+        return head;
+    }
+
+    private boolean expectBody(Part head) {
+        long length = bodyLength(head);
+        if (length != 0) {
+            body = new BodyDecoder(heads, length);
+        }
+        return length != 0;
+    }
+
+    private @Nullable Part decodeBody(BodyDecoder decoder, Buffer in) {
+        Part part = decoder.decode(in);
+        if (part instanceof Part.End) {
+            body = null;
+        }
+        return part;
+    }
+
+    private static @Nullable Part drop(Buffer in) {
+        in.clear();
+        return null;
+    }
+
+    @Override
+    protected final @Nullable Part decodeLast(Buffer in) {
+        if (stopped || (body == null && in.isEmpty())) {
+            return null;
+        }
+        if (body != null && body.endsAtEof()) {
+            return Part.End.PLAIN;
+        }
+        try {
+            if (body == null) {
+                heads.checkUnfinished(in, true, this::parseHead);
+            }
+        } catch (HttpException e) {
+            return e.asFailure();
+        }
+        return new Part.Failure(
+                400, Kind.TRUNCATED, "the connection ended inside " + (body == null ? "a head" : "a body"));
+    }
+
+    @Override
+    protected final boolean isInsideMessage() {
+        return body != null;
+    }
+
+    @Override
+    protected final void encode(Part part, Buffer out) {
+        if (part instanceof Response || part instanceof Request) {
+            encodeHead(part, out);
+        } else if (part instanceof Part.Piece(Bytes bytes)) {
+            endWith(bytes, out);
+        } else if (part instanceof Part.Framing(Bytes bytes)) {
+            out.write(bytes);
+        } else if (part instanceof Part.HeldBody(Body content)) {
+            endWith(content, out);
+        } else {
+            ((Part.End) part).trailers().unframed().writeTo(out.writeByte('0').writeShort(Syntax.CRLF));
+            out.writeShort(Syntax.CRLF);
+        }
+    }
+
+    /** Ends a head with the field that says how long its body is. */
+    static void endHead(long length, Buffer out) {
+        if (length == Request.UNKNOWN) {
+            out.write(CHUNKED);
+            return;
+        }
+        out.write(CONTENT_LENGTH);
+        if (length >= 100) {
+            out.writeString(Long.toString(length), US_ASCII);
+        } else if (length >= 10) {
+            out.writeShort((int) (('0' + length / 10) << 8 | ('0' + length % 10)));
+        } else {
+            out.writeByte((int) ('0' + length));
+        }
+        out.writeInt(CRLF_TWICE);
+    }
+
+    /** Writes a body that is all there. A stream is the session's to send. */
+    final void endWith(Body content, Buffer out) {
+        if (content instanceof Body.Whole whole) {
+            endWith(whole.bytes(), out);
+        } else if (content instanceof Body.File file) {
+            endWith(file.region());
+        }
+    }
+}

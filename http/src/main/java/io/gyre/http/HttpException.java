@@ -1,0 +1,36 @@
+package io.gyre.http;
+
+import io.gyre.channel.CloseReason.Kind;
+import java.util.Objects;
+
+/**
+ * A request that cannot be served. If a handler throws it, the client gets its status and its message as text, and
+ * nothing is logged. Any thread may use it.
+ */
+public final class HttpException extends RuntimeException {
+    private final int status;
+
+    /** The status is from 400 to 599. */
+    public HttpException(int status, String message) {
+        // Peers cause these at will, so there is no stack trace to fill in.
+        super(Objects.requireNonNull(message, "message"), null, false, false);
+        if (status < 400 || status > 599) {
+            throw new IllegalArgumentException("the status of an error must be from 400 to 599, but is " + status);
+        }
+        this.status = status;
+    }
+
+    /** The status to answer with. */
+    public int status() {
+        return status;
+    }
+
+    static HttpException bad(String message) {
+        return new HttpException(400, message);
+    }
+
+    Part.Failure asFailure() {
+        boolean tooLarge = status == 413 || status == 414 || status == 431;
+        return new Part.Failure(status, tooLarge ? Kind.LIMIT_EXCEEDED : Kind.BAD_INPUT, String.valueOf(getMessage()));
+    }
+}

@@ -1,0 +1,150 @@
+package io.gyre.http;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.ChannelPipeline;
+import io.gyre.channel.ChannelPipeline.Ready;
+import io.gyre.channel.Initializer;
+import io.gyre.channel.Offload;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * HTTP/1.1 for a server's pipeline: {@code new ServerBootstrap(group).pipeline(HttpServer.of(request -> Response.text("hi")))}.
+ * It is immutable, and any thread may use it.
+ */
+public final class HttpServer implements Initializer {
+    final HttpHandler handler;
+    final int maxTargetBytes;
+    final int maxHeadBytes;
+    final int maxBodyBytes;
+    final int maxPipelined;
+    final Duration headTimeout;
+    final Duration idleTimeout;
+
+    private final Predicate<Request> streamed;
+
+    private HttpServer(Builder builder) {
+        HttpHandler own = builder.handler;
+        Executor executor = builder.executor;
+        handler = executor == null ? own : request -> Answer.offloaded(executor, () -> own.handle(request));
+        streamed = builder.streamed;
+        maxTargetBytes = builder.maxTargetBytes;
+        maxHeadBytes = builder.maxHeadBytes;
+        maxBodyBytes = builder.maxBodyBytes;
+        maxPipelined = builder.maxPipelined;
+        headTimeout = builder.headTimeout;
+        idleTimeout = builder.idleTimeout;
+    }
+
+    /** A server with the default settings, whose handler runs on the loop and gets whole bodies. */
+    public static HttpServer of(HttpHandler handler) {
+        return builder(handler).build();
+    }
+
+    /** Starts on other settings. */
+    public static Builder builder(HttpHandler handler) {
+        return new Builder(Objects.requireNonNull(handler, "handler"));
+    }
+
+    /** Puts HTTP on top of a pipeline, as in {@code p -> http.initialize(p.add(tls.stage()))}. */
+    @Override
+    public Ready<?> initialize(ChannelPipeline<Buffer, Payload> pipeline) {
+        var codec = new ServerCodec(this);
+        return pipeline.add(codec).handle(new ServerSession(this, codec));
+    }
+
+    boolean streams(Request head) {
+        try {
+            return streamed.test(head);
+        } catch (HttpException refusal) {
+            throw refusal;
+        } catch (RuntimeException e) {
+            throw new HttpException(Answers.forFailure(head, e).status(), "the server failed");
+        }
+    }
+
+    /** A server's settings. For one thread at a time. */
+    public static final class Builder {
+        private final HttpHandler handler;
+        private @Nullable Executor executor;
+        private Predicate<Request> streamed = _ -> false;
+        private int maxTargetBytes = 16 * 1024;
+        private int maxHeadBytes = 64 * 1024;
+        private int maxBodyBytes = 1024 * 1024;
+        private int maxPipelined = 16;
+        private Duration headTimeout = Duration.ofSeconds(10);
+        private Duration idleTimeout = Duration.ofSeconds(75);
+
+        private Builder(HttpHandler handler) {
+            this.handler = handler;
+        }
+
+        /** Runs the handler on virtual threads, where it may block. */
+        public Builder offload() {
+            return offload(Offload.virtualThreads().executor());
+        }
+
+        /** Runs the handler on an executor. A request that it refuses gets a 503. */
+        public Builder offload(Executor on) {
+            executor = Objects.requireNonNull(on, "executor");
+            return this;
+        }
+
+        /**
+         * Which requests the handler gets as soon as their head has come, to read {@link Request#stream} of any length. The
+         * test runs on the loop, for requests that have a body. By default none.
+         */
+        public Builder streaming(Predicate<Request> which) {
+            streamed = Objects.requireNonNull(which, "which");
+            return this;
+        }
+
+        /** A longer body that is not streamed gets a 413. By default 1 MiB. */
+        public Builder maxBodyBytes(int bytes) {
+            maxBodyBytes = Limits.atLeast("maxBodyBytes", bytes, 0);
+            return this;
+        }
+
+        /** A longer request line and headers, or trailers, get a 431. By default 64 KiB. */
+        public Builder maxHeadBytes(int bytes) {
+            maxHeadBytes = Limits.atLeast("maxHeadBytes", bytes, 1);
+            return this;
+        }
+
+        /** A longer target gets a 414. By default 16 KiB. */
+        public Builder maxTargetBytes(int bytes) {
+            maxTargetBytes = Limits.atLeast("maxTargetBytes", bytes, 1);
+            return this;
+        }
+
+        /** With this many of a connection's requests unanswered, reading pauses. By default 16. */
+        public Builder maxPipelined(int requests) {
+            maxPipelined = Limits.atLeast("maxPipelined", requests, 1);
+            return this;
+        }
+
+        /** How long a head may take from its first byte, and the first head from the start. By default 10 seconds. */
+        public Builder headTimeout(Duration timeout) {
+            headTimeout = Limits.timeout("headTimeout", timeout);
+            return this;
+        }
+
+        /**
+         * How long a client may be silent, between requests or inside a body. By default 75 seconds, which is above the
+         * minute that load balancers commonly keep an idle connection.
+         */
+        public Builder idleTimeout(Duration timeout) {
+            idleTimeout = Limits.timeout("idleTimeout", timeout);
+            return this;
+        }
+
+        /** Makes the server. */
+        public HttpServer build() {
+            return new HttpServer(this);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package io.gyre.http;
+
+import java.time.Duration;
+
+/** Checks the values of settings, with messages that name the setting. */
+final class Limits {
+    /** For ever, as far as anyone can tell, and safe to add to a time in nanoseconds. */
+    private static final Duration LONGEST = Duration.ofDays(36_500);
+
+    private Limits() {}
+
+    static int atLeast(String setting, int value, int least) {
+        if (value < least) {
+            throw new IllegalArgumentException(setting + " must be at least " + least + ", but is " + value);
+        }
+        return value;
+    }
+
+    static Duration timeout(String setting, Duration value) {
+        if (!value.isPositive()) {
+            throw new IllegalArgumentException(setting + " must be positive, but is " + value);
+        }
+        return value.compareTo(LONGEST) < 0 ? value : LONGEST;
+    }
+}

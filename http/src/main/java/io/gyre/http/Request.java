@@ -1,0 +1,293 @@
+package io.gyre.http;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.FileRegion;
+import io.gyre.channel.Connection;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An HTTP request. An immutable value, which may be kept and used by any thread; only a {@link #stream} in it is used up
+ * by reading. A received one has not yet made any strings.
+ */
+public final class Request implements Part {
+    static final int HTTP_1_0 = 1;
+    static final int CLOSES = 1 << 1;
+
+    /** The length of a chunked body, or of a stream that does not know its own. */
+    static final long UNKNOWN = -1;
+
+    private final String method;
+    private final byte[] line;
+    private final int targetFrom;
+    private final int targetTo;
+    private final Headers headers;
+    private final int flags;
+    private final long length;
+    private final Body body;
+    private final @Nullable Connection connection;
+
+    Request(
+            String method,
+            byte[] line,
+            int targetFrom,
+            int targetTo,
+            Headers headers,
+            int flags,
+            long length,
+            Body body,
+            @Nullable Connection connection) {
+        this.method = method;
+        this.line = line;
+        this.targetFrom = targetFrom;
+        this.targetTo = targetTo;
+        this.headers = headers;
+        this.flags = flags;
+        this.length = length;
+        this.body = body;
+        this.connection = connection;
+    }
+
+    /** A GET of a URL. */
+    public static Request get(String url) {
+        return of("GET", url);
+    }
+
+    /** A POST to a URL. */
+    public static Request post(String url) {
+        return of("POST", url);
+    }
+
+    /**
+     * A request without headers or body. A client needs the target to be a URL. Characters outside ASCII are
+     * percent-encoded, and a fragment is dropped.
+     *
+     * @throws IllegalArgumentException if the method is not a token, or the target has a space or a control character
+     */
+    public static Request of(String method, String target) {
+        if (!Syntax.isToken(method)) {
+            throw new IllegalArgumentException("a method must be one or more letters, digits or !#$%&'*+-.^_`|~");
+        }
+        var ascii = new StringBuilder();
+        for (byte b : target.getBytes(UTF_8)) {
+            if (b >= 0 && (b <= ' ' || b == 0x7f)) {
+                throw new IllegalArgumentException(
+                        "a target cannot have a space or a control character; percent-encode it");
+            }
+            var _ = b < 0
+                    ? ascii.append('%').append(HexFormat.of().withUpperCase().toHexDigits(b))
+                    : ascii.append((char) b);
+        }
+        String sent = ascii.indexOf("#") < 0 ? ascii.toString() : ascii.substring(0, ascii.indexOf("#"));
+        if (!sent.startsWith("/") && Target.absolute(sent) == null && !Target.isOtherForm(method, sent)) {
+            throw new IllegalArgumentException("a target must be a path, or a URL with a host and without a user name");
+        }
+        byte[] line = sent.getBytes(US_ASCII);
+        return new Request(method, line, 0, line.length, Headers.NONE, 0, 0, Body.Whole.NONE, null);
+    }
+
+    /** The method, such as {@code GET}. */
+    public String method() {
+        return method;
+    }
+
+    /** The target as it was sent, with its query. */
+    public String target() {
+        return Syntax.text(line, targetFrom, targetTo);
+    }
+
+    /**
+     * The target's path, decoded.
+     *
+     * @throws HttpException with 400 if it is not percent-encoded UTF-8, or has a NUL or a {@code ..} segment
+     */
+    public String path() {
+        boolean plain = line[targetFrom] == '/';
+        int at = targetFrom + 1;
+        for (; plain && at < targetTo && line[at] != '?'; at++) {
+            plain = line[at] > 0 && line[at] != '%' && (line[at] != '.' || line[at - 1] != '.');
+        }
+        return plain ? Syntax.text(line, targetFrom, at) : Target.path(target());
+    }
+
+    /**
+     * The decoded values of each name in the query. Each call parses it anew.
+     *
+     * @throws HttpException with 400 if it is not percent-encoded UTF-8
+     */
+    public Map<String, List<String>> parameters() {
+        String target = target();
+        int query = target.indexOf('?');
+        return query < 0 ? Map.of() : Target.parameters(target.substring(query + 1));
+    }
+
+    /** The first of a name's {@link #parameters}, or null. */
+    public @Nullable String parameter(String name) {
+        List<String> values = parameters().get(name);
+        return values == null ? null : values.getFirst();
+    }
+
+    /** The host, with any port, from a target that is a URL or else from {@code Host}. Empty if there is neither. */
+    public String host() {
+        Target.Absolute url = line[targetFrom] == '/' ? null : Target.absolute(target());
+        return url != null ? url.authority() : Objects.requireNonNullElse(headers.get("host"), "");
+    }
+
+    /** {@code HTTP/1.1} or {@code HTTP/1.0}. */
+    public String version() {
+        return is(HTTP_1_0) ? "HTTP/1.0" : "HTTP/1.1";
+    }
+
+    /** The header fields. */
+    public Headers headers() {
+        return headers;
+    }
+
+    /** The first value of a header, or null. */
+    public @Nullable String header(String name) {
+        return headers.get(name);
+    }
+
+    /**
+     * The whole body.
+     *
+     * @throws IllegalStateException if it is a stream or a file
+     */
+    public Bytes body() {
+        return body.bytes();
+    }
+
+    /** The body as UTF-8 text. */
+    public String text() {
+        return body().text();
+    }
+
+    /** The body as a stream, whether or not it was collected. */
+    public BodyStream stream() {
+        return body.stream();
+    }
+
+    /** The fields that came after a collected body. */
+    public Headers trailers() {
+        return body.trailers();
+    }
+
+    /**
+     * The connection that it came on.
+     *
+     * @throws IllegalStateException if it was not received
+     */
+    public Connection connection() {
+        if (connection == null) {
+            throw new IllegalStateException("this request did not come from a connection");
+        }
+        return connection;
+    }
+
+    /** This request with one more header; see {@link Headers#with}. */
+    public Request header(String name, String value) {
+        return headers(headers.with(name, value));
+    }
+
+    /** This request with other headers. */
+    public Request headers(Headers fields) {
+        return new Request(
+                method,
+                line,
+                targetFrom,
+                targetTo,
+                Objects.requireNonNull(fields, "headers"),
+                flags,
+                length,
+                body,
+                connection);
+    }
+
+    /** This request with a body. */
+    public Request body(Bytes bytes) {
+        return with(new Body.Whole(bytes, Headers.NONE));
+    }
+
+    /** This request with text in UTF-8 as its body. */
+    public Request body(String text) {
+        return body(Bytes.of(text));
+    }
+
+    /** This request with a file as its body. */
+    public Request body(FileRegion file) {
+        return with(new Body.File(file));
+    }
+
+    /** This request with a body that is sent as it comes. It can then be sent only once. */
+    public Request body(BodyStream stream) {
+        return with(new Body.Streamed(stream));
+    }
+
+    /** Equal if their lines, headers and bodies are. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Request request
+                && method.equals(request.method)
+                && Arrays.equals(line, targetFrom, targetTo, request.line, request.targetFrom, request.targetTo)
+                && is(HTTP_1_0) == request.is(HTTP_1_0)
+                && headers.equals(request.headers)
+                && body.equals(request.body);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(method, target(), headers, body);
+    }
+
+    /** The method and the target without its query, which may hold secrets. */
+    @Override
+    public String toString() {
+        return method + " " + target().split("\\?", 2)[0].replaceAll("[^!-~]", "?");
+    }
+
+    Request with(Body content) {
+        return new Request(method, line, targetFrom, targetTo, headers, flags, length, content, connection);
+    }
+
+    Body content() {
+        return body;
+    }
+
+    /** What a received head says of the body's length. */
+    long announcedLength() {
+        return length;
+    }
+
+    boolean is(int flag) {
+        return (flags & flag) != 0;
+    }
+
+    boolean isHead() {
+        return method.equals("HEAD");
+    }
+
+    boolean isConnect() {
+        return method.equals("CONNECT");
+    }
+
+    /** Whether it changes nothing, by its method. */
+    boolean isSafe() {
+        return method.equals("GET") || isHead() || method.equals("OPTIONS");
+    }
+
+    /** Whether what follows it may be another protocol. */
+    boolean maySwitch() {
+        return (headers.has(Fields.UPGRADE) && !is(HTTP_1_0)) || isConnect();
+    }
+
+    boolean expectsContinue() {
+        return headers.has(Fields.EXPECT) && !is(HTTP_1_0);
+    }
+}

@@ -1,0 +1,195 @@
+package io.gyre.http;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.Channel;
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Connection;
+import io.gyre.loop.EventLoop;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Reads requests and writes responses, and keeps the deadlines for reading. It belongs to the loop. */
+final class ServerCodec extends HttpCodec {
+    private static final Bytes CLOSE = Bytes.of("connection: close\r\n");
+    private static final Bytes KEEP_ALIVE = Bytes.of("connection: keep-alive\r\n");
+
+    /** How long a shutdown waits for the first request of a connection, which is most likely on its way. */
+    private static final Duration FIRST_REQUEST_GRACE = Duration.ofSeconds(1);
+
+    /** What the codec must know of those that it reads for. */
+    interface Reader {
+        /** Whether the client is waiting for us. */
+        boolean owesAnswer();
+
+        boolean isPaused();
+
+        int heldBytes();
+    }
+
+    private final HttpServer settings;
+    private @Nullable Reader reader;
+    private @Nullable Connection connection;
+    private @Nullable EventLoop loop;
+
+    /** When the head that is awaited must have come, if one is. */
+    private long headDueNanos;
+
+    private boolean fresh = true;
+    private boolean draining;
+
+    // What the next response answers.
+    private @Nullable Request request;
+    private boolean closing;
+
+    ServerCodec(HttpServer settings) {
+        super(settings.maxTargetBytes, settings.maxHeadBytes);
+        this.settings = settings;
+    }
+
+    void serve(Reader session) {
+        reader = session;
+    }
+
+    /** Says what the next response is to, if that is known, and whether it is the last. */
+    void answering(@Nullable Request answered, boolean last) {
+        request = answered;
+        closing = last;
+    }
+
+    /** Whether a request is on its way that a shutdown should wait for. */
+    boolean awaitsRequest() {
+        return fresh || heads.isInsideHead();
+    }
+
+    @Override
+    public void onOpen(Channel<Payload> channel) throws Exception {
+        connection = channel.connection();
+        loop = connection.loop();
+        awaitHead(settings.headTimeout);
+        super.onOpen(channel);
+    }
+
+    @Override
+    public void onDrain(Channel<Payload> channel) throws Exception {
+        draining = true;
+        if (fresh) {
+            awaitHead(FIRST_REQUEST_GRACE);
+        }
+        super.onDrain(channel);
+    }
+
+    @Override
+    @Nullable
+    Part parseHead(HeadParser parser) {
+        return parser.request(connection);
+    }
+
+    @Override
+    long bodyLength(Part head) {
+        fresh = false;
+        return ((Request) head).announcedLength();
+    }
+
+    @Override
+    void onSlowHead() {
+        if (!fresh && loop != null) {
+            awaitHead(settings.headTimeout);
+        }
+    }
+
+    @Override
+    protected long keptBytes() {
+        return reader == null ? 0 : reader.heldBytes();
+    }
+
+    private void awaitHead(Duration timeout) {
+        headDueNanos = now() + timeout.toNanos();
+        setAlarm(timeout.compareTo(settings.idleTimeout) < 0 ? timeout : settings.idleTimeout);
+    }
+
+    /** One alarm looks at the state now and then, so that requests cost it nothing. */
+    @Override
+    protected void onAlarm(Channel<Payload> channel) throws Exception {
+        Reader session = Objects.requireNonNull(reader);
+        Duration idle = settings.idleTimeout;
+        Duration left;
+        if (!isOpen()) {
+            return;
+        } else if (!isInsideBody() && awaitsRequest()) {
+            left = Duration.ofNanos(headDueNanos - Objects.requireNonNull(loop).nanoTime());
+            if (!left.isPositive() && heads.isInsideHead()) {
+                timeOut("the request's head did not come within headTimeout (" + settings.headTimeout + ")");
+            } else if (!left.isPositive()) {
+                close(CloseReason.of(draining ? Kind.SHUTDOWN : Kind.TIMED_OUT, "no request came in time"));
+            }
+        } else if (isInsideBody() && !session.isPaused()) {
+            left = idle.minus(peerSilence());
+            if (!left.isPositive()) {
+                timeOut("no more of the body came within idleTimeout (" + idle + ")");
+            }
+        } else if (session.owesAnswer()) {
+            left = idle;
+        } else {
+            Duration silence =
+                    session.isPaused() ? ownSilence() : Collections.min(List.of(ownSilence(), peerSilence()));
+            left = idle.minus(silence);
+            if (!left.isPositive()) {
+                close(CloseReason.of(Kind.CLOSED, "the connection was idle for idleTimeout (" + idle + ")"));
+            }
+        }
+        if (left.isPositive()) {
+            setAlarm(left);
+        }
+    }
+
+    private void timeOut(String message) throws Exception {
+        stopDecoding();
+        next().onRead(this, new Part.Failure(408, Kind.TIMED_OUT, message));
+    }
+
+    @Override
+    void encodeHead(Part head, Buffer out) {
+        var response = (Response) head;
+        Request asked = request;
+        Headers headers = response.headers();
+        Body body = response.content();
+        boolean headOnly = asked != null && asked.isHead();
+        boolean bodiless = !response.mayHaveBody() || (asked != null && response.switches(asked));
+        // These tell of a body that they do not have, so the handler's length stands.
+        boolean describes = headers.has(Fields.CONTENT_LENGTH)
+                && (response.status() == 304 || (headOnly && !bodiless && body.length() == 0));
+        out.write(StatusLines.of(response.status()));
+        (describes ? headers.without("transfer-encoding") : headers.unframed()).writeTo(out);
+        if (response.status() >= 200 && !headers.has(Fields.DATE)) {
+            out.write(DateLine.at(now()));
+        }
+        boolean old = asked != null && asked.is(Request.HTTP_1_0);
+        if ((closing || old) && !response.isInterim()) {
+            writeConnection(headers, out);
+        }
+        if (bodiless || describes || (old && body.length() == Request.UNKNOWN)) {
+            out.writeShort(Syntax.CRLF);
+        } else {
+            endHead(body.length(), out);
+        }
+        if (!bodiless && !headOnly) {
+            endWith(body, out);
+        }
+    }
+
+    private void writeConnection(Headers headers, Buffer out) {
+        if (!headers.has(Fields.CONNECTION) || !headers.contains("connection", closing ? "close" : "keep-alive")) {
+            out.write(closing ? CLOSE : KEEP_ALIVE);
+        }
+    }
+
+    private long now() {
+        return loop == null ? System.nanoTime() : loop.recentNanoTime();
+    }
+}

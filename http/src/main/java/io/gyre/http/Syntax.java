@@ -1,0 +1,111 @@
+package io.gyre.http;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** HTTP's classes of characters, and scans that look at eight bytes at a time. */
+final class Syntax {
+    /** A scan reads this far past the byte that stops it, so arrays that are scanned end with as many zeros. */
+    static final int PADDING = 2 * Long.BYTES;
+
+    static final short CRLF = '\r' << 8 | '\n';
+
+    private static final VarHandle WORD = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long ONES = 0x0101010101010101L;
+    private static final long HIGH_BITS = 0x8080808080808080L;
+    private static final long CASE_BITS = 0x2020202020202020L;
+    private static final boolean[] TOKEN = table("!#$%&'*+-.^_`|~");
+    private static final boolean[] AUTHORITY = table("-._~%!$&'()*+,;=:[]");
+
+    private Syntax() {}
+
+    static boolean isToken(int character) {
+        return character < TOKEN.length && TOKEN[character];
+    }
+
+    static boolean isToken(String text) {
+        return !text.isEmpty() && text.chars().allMatch(Syntax::isToken);
+    }
+
+    /** Whether a field's value may hold the character. */
+    static boolean isText(int character) {
+        return character >= ' ' ? character != 0x7f && character <= 0xff : character == '\t';
+    }
+
+    static boolean isBlank(int character) {
+        return character == ' ' || character == '\t';
+    }
+
+    static int tokenEnd(byte[] bytes, int from) {
+        int at = from;
+        while (TOKEN[bytes[at] & 0xff]) {
+            at++;
+        }
+        return at;
+    }
+
+    static boolean isAuthority(byte[] bytes, int from, int to) {
+        int at = from;
+        while (at < to && AUTHORITY[bytes[at] & 0xff]) {
+            at++;
+        }
+        return at == to;
+    }
+
+    /** The index of the first byte that is DEL or below {@code least}. */
+    static int runEnd(byte[] bytes, int from, int least) {
+        for (int at = from; ; at += Long.BYTES) {
+            long word = word(bytes, at);
+            // A borrow can flag a later byte wrongly, but never an earlier one. Bytes above 127 are not flagged.
+            long flags = ((word - least * ONES) | ((word ^ (0x7f * ONES)) - ONES)) & ~word & HIGH_BITS;
+            if (flags != 0) {
+                return at + Long.numberOfTrailingZeros(flags) / Byte.SIZE;
+            }
+        }
+    }
+
+    /** Eight bytes, the first in the lowest bits. */
+    static long word(byte[] bytes, int at) {
+        return (long) WORD.get(bytes, at);
+    }
+
+    /** The word of a text of up to eight characters. */
+    static long word(String text) {
+        return word(Arrays.copyOf(text.getBytes(US_ASCII), Long.BYTES), 0);
+    }
+
+    /** The word of the given number of bytes, with letters in lower case. Digits and dashes stay as they are. */
+    static long lowerWord(byte[] bytes, int at, int count) {
+        return (word(bytes, at) | CASE_BITS) & (-1L >>> (Long.SIZE - Byte.SIZE * count));
+    }
+
+    static boolean equalsIgnoreCase(byte[] bytes, int at, String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (lower(bytes[at + i]) != lower(text.charAt(i))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    static String text(byte[] bytes, int from, int to) {
+        return new String(bytes, from, to - from, ISO_8859_1);
+    }
+
+    private static int lower(int character) {
+        return character >= 'A' && character <= 'Z' ? character | 0x20 : character;
+    }
+
+    private static boolean[] table(String punctuation) {
+        boolean[] table = new boolean[256];
+        for (char c = 0; c < 0x80; c++) {
+            table[c] = Character.isLetterOrDigit(c) || punctuation.indexOf(c) >= 0;
+        }
+        return table;
+    }
+}

@@ -1,0 +1,158 @@
+package io.gyre.websocket;
+
+import io.gyre.buffer.Buffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Reads frames (RFC 6455, section 5) and puts messages together. It belongs to the loop. */
+final class FrameReader {
+    static final int FINAL = 0x80;
+    static final int COMPRESSED = 0x40;
+    static final int MASKED = 0x80;
+    static final int CONTINUATION = 0;
+    static final int TEXT = 1;
+    static final int BINARY = 2;
+    static final int CLOSE = 8;
+    static final int PING = 9;
+    static final int PONG = 10;
+    static final int LENGTH_16 = 126;
+    static final int LENGTH_64 = 127;
+
+    private final boolean masked;
+    private final boolean compression;
+    private final int maxMessageBytes;
+
+    private @Nullable Assembly assembly;
+
+    // The frame whose payload is going into the assembly.
+    private boolean insideFrame;
+    private boolean finalFrame;
+    private int leftBytes;
+    private int mask;
+
+    FrameReader(boolean masked, boolean compression, int maxMessageBytes) {
+        this.masked = masked;
+        this.compression = compression;
+        this.maxMessageBytes = maxMessageBytes;
+    }
+
+    /** XORs bytes with a key whose highest byte is for the first of them. */
+    static void mask(Buffer bytes, int from, int count, int key) {
+        long wide = ((long) key << Integer.SIZE) | Integer.toUnsignedLong(key);
+        int i = 0;
+        for (; i <= count - Long.BYTES; i += Long.BYTES) {
+            bytes.setLong(from + i, bytes.getLong(from + i) ^ wide);
+        }
+        for (; i < count; i++) {
+            bytes.setByte(from + i, bytes.getByte(from + i) ^ Integer.rotateLeft(key, Byte.SIZE * (i + 1)));
+        }
+    }
+
+    int heldBytes() {
+        return assembly == null ? 0 : assembly.size();
+    }
+
+    /** The next message of any kind, or null if that needs more bytes or another call. */
+    @Nullable
+    Message read(Buffer in) throws Violation {
+        if (insideFrame) {
+            return readPayload(in);
+        }
+        int size = in.size();
+        if (size < 2) {
+            return null;
+        }
+        int first = in.getShort(0) >> Byte.SIZE & 0xff;
+        int second = in.getShort(0) & 0xff;
+        int opcode = first & 0xf;
+        int code = second & ~MASKED;
+        check(first, second);
+        int header = 2
+                + (code == LENGTH_16 ? Short.BYTES : code == LENGTH_64 ? Long.BYTES : 0)
+                + (masked ? Integer.BYTES : 0);
+        if (size < header) {
+            return null;
+        }
+        long length =
+                code == LENGTH_16 ? Short.toUnsignedInt(in.getShort(2)) : code == LENGTH_64 ? in.getLong(2) : code;
+        if (length < 0) {
+            throw new Violation(Violation.PROTOCOL, "a frame's length has its highest bit set");
+        }
+        if (opcode < CLOSE && length > maxMessageBytes - heldBytes()) {
+            throw Violation.tooLarge(maxMessageBytes);
+        }
+        int key = masked ? in.getInt(header - Integer.BYTES) : 0;
+        boolean whole = length <= size - header;
+        if (opcode >= CLOSE || (whole && (first == (FINAL | TEXT) || first == (FINAL | BINARY)))) {
+            if (!whole) {
+                return null;
+            }
+            unmask(in.skip(header), (int) length, key);
+            return opcode >= CLOSE
+                    ? readControl(in, opcode, (int) length)
+                    : Assembly.read(in, (int) length, opcode == TEXT);
+        }
+        in.skip(header);
+        assembly = opcode == CONTINUATION ? assembly : new Assembly(opcode == TEXT, (first & COMPRESSED) != 0);
+        insideFrame = true;
+        finalFrame = (first & FINAL) != 0;
+        leftBytes = (int) length;
+        mask = key;
+        return readPayload(in);
+    }
+
+    private void check(int first, int second) throws Violation {
+        int opcode = first & 0xf;
+        boolean begins = opcode == TEXT || opcode == BINARY;
+        String fault = null;
+        if ((first & (compression && begins ? 0x30 : 0x70)) != 0) {
+            fault = "a frame has a reserved bit set";
+        } else if (((second & MASKED) != 0) != masked) {
+            fault = masked ? "a client's frame is not masked" : "a server's frame is masked";
+        } else if (opcode > PONG || (opcode > BINARY && opcode < CLOSE)) {
+            fault = "a frame has the unknown opcode " + opcode;
+        } else if (opcode >= CLOSE && ((first & FINAL) == 0 || (second & ~MASKED) > Message.MAX_CONTROL_BYTES)) {
+            fault = "a control frame is fragmented, or longer than 125 bytes";
+        } else if (opcode < CLOSE && begins != (assembly == null)) {
+            fault = begins ? "a message begins inside another" : "a fragment continues no message";
+        }
+        if (fault != null) {
+            throw new Violation(Violation.PROTOCOL, fault);
+        }
+    }
+
+    private @Nullable Message readPayload(Buffer in) throws Violation {
+        Assembly message = Objects.requireNonNull(assembly);
+        int count = Math.min(leftBytes, in.size());
+        unmask(in, count, mask);
+        message.add(in, count);
+        mask = Integer.rotateLeft(mask, Byte.SIZE * count);
+        leftBytes -= count;
+        insideFrame = leftBytes > 0;
+        if (insideFrame || !finalFrame) {
+            return null;
+        }
+        assembly = null;
+        return message.finish(maxMessageBytes);
+    }
+
+    private static Message readControl(Buffer in, int opcode, int length) throws Violation {
+        if (opcode != CLOSE) {
+            return opcode == PING ? new Message.Ping(in.readBytes(length)) : new Message.Pong(in.readBytes(length));
+        }
+        if (length == 0) {
+            return new Message.Close(Message.Close.NO_CODE, "");
+        }
+        int code = length == 1 ? 0 : Short.toUnsignedInt(in.readShort());
+        if (!Message.Close.isSendable(code)) {
+            throw new Violation(Violation.PROTOCOL, "a Close frame has no valid code");
+        }
+        return new Message.Close(code, Assembly.readText(in, length - Short.BYTES));
+    }
+
+    private void unmask(Buffer in, int count, int key) {
+        if (masked) {
+            mask(in, 0, count, key);
+        }
+    }
+}

@@ -1,0 +1,256 @@
+package io.gyre.websocket;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.gyre.channel.Attribute;
+import io.gyre.channel.BadInputException;
+import io.gyre.channel.Channel;
+import io.gyre.channel.ChannelGroup;
+import io.gyre.channel.ChannelPipeline;
+import io.gyre.channel.ChannelPipeline.Ready;
+import io.gyre.channel.Initializer;
+import io.gyre.http.Answer;
+import io.gyre.http.Headers;
+import io.gyre.http.HttpClient;
+import io.gyre.http.RefusedException;
+import io.gyre.http.Request;
+import io.gyre.http.Response;
+import io.gyre.tls.TlsSession;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.security.SecureRandom;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * WebSocket (RFC 6455) for servers and clients: the settings, and the handshakes that use them. It is immutable, and any
+ * thread may call it.
+ */
+public final class WebSocket {
+    /** No subprotocol and no compression, messages of up to 1 MiB, and browsers only from the server's own origin. */
+    public static final WebSocket DEFAULT = new WebSocket(List.of(), _ -> false, false, 1024 * 1024, Integer.MAX_VALUE);
+
+    /** The subprotocol that a connection's handshake agreed on, if any. It is set before the pipeline is built. */
+    public static final Attribute<String> PROTOCOL = Attribute.named("WebSocket subprotocol");
+
+    private static final String GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
+    private static final Pattern KEY = Pattern.compile("[A-Za-z0-9+/]{22}==");
+    private static final Pattern DEFAULT_PORT = Pattern.compile(":(80|443)$");
+    private static final SecureRandom KEYS = new SecureRandom();
+
+    /** Builds what is above a WebSocket's codec, as an {@link Initializer} does. */
+    @FunctionalInterface
+    public interface Stages<O> {
+        /** Adds any stages, and returns what {@code handle}, {@code offload} or {@code blocking} returned. */
+        Ready<O> addTo(ChannelPipeline<Message, Message> pipeline) throws Exception;
+    }
+
+    private final List<String> protocols;
+    private final Predicate<String> origins;
+    private final boolean compression;
+    private final int maxMessageBytes;
+    private final int maxFrameBytes;
+
+    private WebSocket(
+            List<String> protocols,
+            Predicate<String> origins,
+            boolean compression,
+            int maxMessageBytes,
+            int maxFrameBytes) {
+        this.protocols = protocols;
+        this.origins = origins;
+        this.compression = compression;
+        this.maxMessageBytes = maxMessageBytes;
+        this.maxFrameBytes = maxFrameBytes;
+    }
+
+    /** A new group for a server's WebSockets, whose broadcasts are encoded once and not compressed. */
+    public static ChannelGroup<Message> group() {
+        return ChannelGroup.of(() -> DEFAULT.codec(false, false, false));
+    }
+
+    /** These settings with subprotocols, the most preferred first. If the two sides share none, there is none. */
+    public WebSocket protocols(String... names) {
+        for (String name : names) {
+            if (!name.matches("[\\w!#$%&'*+.^`|~-]+")) {
+                throw new IllegalArgumentException("a subprotocol's name must be a token, without spaces or commas");
+            }
+        }
+        return new WebSocket(List.of(names), origins, compression, maxMessageBytes, maxFrameBytes);
+    }
+
+    /** These settings for a server that also admits pages from other origins, such as {@code https://example.com}. */
+    public WebSocket allowOrigins(Predicate<String> allowed) {
+        return new WebSocket(
+                protocols, Objects.requireNonNull(allowed, "allowed"), compression, maxMessageBytes, maxFrameBytes);
+    }
+
+    /** These settings with {@code permessage-deflate} offered or accepted, or not. */
+    public WebSocket compression(boolean on) {
+        return new WebSocket(protocols, origins, on, maxMessageBytes, maxFrameBytes);
+    }
+
+    /** These settings with another limit on a message that is read, before and after it is inflated. */
+    public WebSocket maxMessageBytes(int bytes) {
+        return new WebSocket(protocols, origins, compression, positive("maxMessageBytes", bytes), maxFrameBytes);
+    }
+
+    /** These settings with longer messages written in fragments of this size, for peers that limit frames. */
+    public WebSocket maxFrameBytes(int bytes) {
+        return new WebSocket(protocols, origins, compression, maxMessageBytes, positive("maxFrameBytes", bytes));
+    }
+
+    /** A server's answer to a request for a WebSocket: the switch to the given stages, or a 400, 403 or 426. */
+    public <O> Answer accept(Request request, Stages<O> stages) {
+        Headers headers = request.headers();
+        List<String> keys = headers.all("sec-websocket-key");
+        if (!headers.contains("upgrade", "websocket")
+                || !headers.all("sec-websocket-version").equals(List.of("13"))) {
+            return switchingTo(Response.text(426, "this is a WebSocket, of version 13\n"))
+                    .header("sec-websocket-version", "13");
+        }
+        if (!request.method().equals("GET")
+                || !request.version().equals("HTTP/1.1")
+                || !headers.contains("connection", "upgrade")
+                || keys.size() != 1
+                || !KEY.matcher(keys.getFirst()).matches()) {
+            return Response.text(400, "a WebSocket begins with a GET in HTTP/1.1, Connection: upgrade, and a key\n");
+        }
+        if (!headers.all("origin").stream().allMatch(origin -> isOwn(origin, request) || origins.test(origin))) {
+            return Response.text(403, "pages from that origin may not use this WebSocket\n");
+        }
+        String protocol = protocols.stream()
+                .filter(headers.items("sec-websocket-protocol")::contains)
+                .findFirst()
+                .orElse(null);
+        Map<String, String> offer = !compression
+                ? null
+                : headers.items("sec-websocket-extensions").stream()
+                        .map(Compression::parameters)
+                        .filter(Objects::nonNull)
+                        .findFirst()
+                        .orElse(null);
+        String window = offer == null ? null : offer.get("server_max_window_bits");
+        Response response = switchingTo(Response.of(101)).header("sec-websocket-accept", proofOf(keys.getFirst()));
+        if (protocol != null) {
+            response = response.header("sec-websocket-protocol", protocol);
+        }
+        if (offer != null) {
+            response = response.header(
+                    "sec-websocket-extensions",
+                    Compression.TERMS + (window == null ? "" : "; server_max_window_bits=" + window));
+        }
+        // The JDK deflates only with the largest window.
+        return Answer.switching(
+                response,
+                pipeline(
+                        stages,
+                        protocol,
+                        false,
+                        offer != null,
+                        offer != null && (window == null || window.equals("15"))));
+    }
+
+    /** As {@link #connect(HttpClient, Request, Stages)}, without headers of the caller's. */
+    public <O> CompletableFuture<Channel<O>> connect(HttpClient client, String url, Stages<O> stages) {
+        return connect(client, Request.get(url), stages);
+    }
+
+    /**
+     * Opens a WebSocket to a request's {@code ws} or {@code wss} URL. The future fails with a {@link RefusedException} if
+     * the server gives an ordinary response, and with a {@link BadInputException} if its handshake is wrong.
+     */
+    public <O> CompletableFuture<Channel<O>> connect(HttpClient client, Request request, Stages<O> stages) {
+        byte[] nonce = new byte[16];
+        KEYS.nextBytes(nonce);
+        String key = Base64.getEncoder().encodeToString(nonce);
+        Request asking = request.header("upgrade", "websocket")
+                .header("connection", "upgrade")
+                .header("sec-websocket-version", "13")
+                .header("sec-websocket-key", key);
+        if (!protocols.isEmpty()) {
+            asking = asking.header("sec-websocket-protocol", String.join(", ", protocols));
+        }
+        if (compression) {
+            asking = asking.header("sec-websocket-extensions", Compression.TERMS);
+        }
+        return client.upgrade(asking, response -> {
+            String flaw = flawIn(response.headers(), key);
+            if (flaw != null) {
+                throw new CompletionException(
+                        BadInputException.handshakeFailed("the server's WebSocket handshake " + flaw, null));
+            }
+            boolean compressed =
+                    !response.headers().items("sec-websocket-extensions").isEmpty();
+            return pipeline(stages, response.header("sec-websocket-protocol"), true, compressed, compressed);
+        });
+    }
+
+    private @Nullable String flawIn(Headers headers, String key) {
+        if (!headers.contains("upgrade", "websocket")
+                || !headers.contains("connection", "upgrade")
+                || !headers.all("sec-websocket-accept").equals(List.of(proofOf(key)))) {
+            return "does not answer ours";
+        }
+        List<String> chosen = headers.all("sec-websocket-protocol");
+        if (chosen.size() > 1 || !protocols.containsAll(chosen)) {
+            return "has a subprotocol that was not offered";
+        }
+        List<String> extensions = headers.items("sec-websocket-extensions");
+        Map<String, String> agreed =
+                compression && extensions.size() == 1 ? Compression.parameters(extensions.getFirst()) : null;
+        boolean offered = agreed != null
+                && agreed.containsKey("server_no_context_takeover")
+                && !agreed.containsKey("client_max_window_bits");
+        return extensions.isEmpty() || offered ? null : "has an extension, or terms for it, that were not offered";
+    }
+
+    private <O> Initializer.Typed<O> pipeline(
+            Stages<O> stages, @Nullable String protocol, boolean isClient, boolean inflates, boolean deflates) {
+        return pipeline -> {
+            if (protocol != null) {
+                pipeline.connection().set(PROTOCOL, protocol);
+            }
+            return stages.addTo(pipeline.add(codec(isClient, inflates, deflates)));
+        };
+    }
+
+    WebSocketCodec codec(boolean isClient, boolean inflates, boolean deflates) {
+        return new WebSocketCodec(
+                new WebSocketCodec.Terms(isClient, inflates, deflates, maxMessageBytes, maxFrameBytes));
+    }
+
+    private static Response switchingTo(Response response) {
+        return response.header("upgrade", "websocket").header("connection", "upgrade");
+    }
+
+    /** Behind a balancer that ends TLS, a server cannot know its own scheme; one that has TLS itself does. */
+    private static boolean isOwn(String origin, Request request) {
+        boolean secure = request.connection().get(TlsSession.ATTRIBUTE) != null;
+        String host = DEFAULT_PORT.matcher(request.host()).replaceFirst("");
+        return origin.equalsIgnoreCase("https://" + host) || (!secure && origin.equalsIgnoreCase("http://" + host));
+    }
+
+    private static String proofOf(String key) {
+        try {
+            return Base64.getEncoder()
+                    .encodeToString(MessageDigest.getInstance("SHA-1").digest((key + GUID).getBytes(US_ASCII)));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException("every JVM has SHA-1", e);
+        }
+    }
+
+    private static int positive(String setting, int bytes) {
+        if (bytes < 1) {
+            throw new IllegalArgumentException(setting + " must be at least 1, but is " + bytes);
+        }
+        return bytes;
+    }
+}

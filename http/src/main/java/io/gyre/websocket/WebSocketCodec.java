@@ -1,0 +1,157 @@
+package io.gyre.websocket;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.BadInputException;
+import io.gyre.channel.Channel;
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Codec;
+import io.gyre.channel.Event;
+import java.security.SecureRandom;
+import org.jspecify.annotations.Nullable;
+
+/** One WebSocket's messages, pings and close handshake. It belongs to the loop. */
+final class WebSocketCodec extends Codec<Message, Message> {
+    private static final SecureRandom MASKS = new SecureRandom();
+    private static final int NORMAL = 1000;
+    private static final int GOING_AWAY = 1001;
+    private static final int POLICY = 1008;
+    private static final int FAILURE = 1011;
+
+    /** What the handshake agreed on. A side that must keep to a small window may inflate, but does not deflate. */
+    record Terms(boolean isClient, boolean inflates, boolean deflates, int maxMessageBytes, int maxFrameBytes) {}
+
+    private final Terms terms;
+    private final FrameReader reader;
+
+    /** The Close frame to end the output with, once that is known. */
+    private Message.@Nullable Close farewell;
+
+    private boolean peerClosed;
+
+    WebSocketCodec(Terms terms) {
+        this.terms = terms;
+        reader = new FrameReader(!terms.isClient, terms.inflates, terms.maxMessageBytes);
+    }
+
+    @Override
+    protected @Nullable Message decode(Buffer in) throws Exception {
+        if (peerClosed) {
+            in.clear();
+            return null;
+        }
+        Message message;
+        try {
+            message = reader.read(in);
+        } catch (Violation violation) {
+            farewell = new Message.Close(violation.code, "");
+            throw violation.asBadInput();
+        }
+        if (message == null || message instanceof Message.Text || message instanceof Message.Binary) {
+            return message;
+        }
+        onControl(message);
+        return null;
+    }
+
+    private void onControl(Message control) throws Exception {
+        if (control instanceof Message.Ping(Bytes bytes)) {
+            write(new Message.Pong(bytes));
+            return;
+        }
+        if (control instanceof Message.Close close) {
+            peerClosed = true;
+            farewell = new Message.Close(close.code(), "");
+            endInput();
+        }
+        next().onEvent(this, (Event) control);
+    }
+
+    @Override
+    protected @Nullable Message decodeLast(Buffer in) throws BadInputException {
+        if (!peerClosed) {
+            throw BadInputException.truncated("the connection ended without a WebSocket Close frame");
+        }
+        return null;
+    }
+
+    @Override
+    protected long keptBytes() {
+        return reader.heldBytes();
+    }
+
+    @Override
+    protected void encode(Message message, Buffer out) {
+        if (message instanceof Message.Binary(Bytes bytes)) {
+            writeData(FrameReader.BINARY, bytes, out);
+        } else if (message instanceof Message.Text(String text)) {
+            writeData(FrameReader.TEXT, Bytes.of(text), out);
+        } else if (message instanceof Message.Ping(Bytes bytes)) {
+            writeFrame(FrameReader.FINAL | FrameReader.PING, bytes, out);
+        } else if (message instanceof Message.Pong(Bytes bytes)) {
+            writeFrame(FrameReader.FINAL | FrameReader.PONG, bytes, out);
+        } else {
+            farewell = (Message.Close) message;
+            close();
+        }
+    }
+
+    /** The Close frame is the last word, so that nothing can follow it. */
+    @Override
+    protected void onOutputEnd(Channel<Payload> channel) {
+        Message.Close close = farewell != null ? farewell : new Message.Close(codeFor(closeReason()), "");
+        var payload = new Buffer();
+        if (close.code() != Message.Close.NO_CODE) {
+            payload.writeShort(close.code()).writeString(close.reason(), UTF_8);
+        }
+        var frame = new Buffer();
+        writeFrame(FrameReader.FINAL | FrameReader.CLOSE, payload.readBytes(payload.size()), frame);
+        channel.write(frame);
+    }
+
+    private static int codeFor(@Nullable CloseReason reason) {
+        return switch (reason == null ? Kind.CLOSED : reason.kind()) {
+            case CLOSED, PEER_CLOSED -> NORMAL;
+            case SHUTDOWN, TIMED_OUT, TRUNCATED -> GOING_AWAY;
+            case BAD_INPUT, LIMIT_EXCEEDED -> POLICY;
+            default -> FAILURE;
+        };
+    }
+
+    private void writeData(int opcode, Bytes message, Buffer out) {
+        Bytes deflated = terms.deflates && message.size() >= Compression.MIN_BYTES
+                ? Compression.ofThisThread().deflate(message)
+                : null;
+        Bytes rest = deflated != null ? deflated : message;
+        int first = deflated != null ? opcode | FrameReader.COMPRESSED : opcode;
+        for (; rest.size() > terms.maxFrameBytes; first = FrameReader.CONTINUATION) {
+            writeFrame(first, rest.slice(0, terms.maxFrameBytes), out);
+            rest = rest.slice(terms.maxFrameBytes, rest.size());
+        }
+        writeFrame(first | FrameReader.FINAL, rest, out);
+    }
+
+    private void writeFrame(int first, Bytes payload, Buffer out) {
+        int size = payload.size();
+        int start = first << Byte.SIZE | (terms.isClient ? FrameReader.MASKED : 0);
+        if (size < FrameReader.LENGTH_16) {
+            out.writeShort(start | size);
+        } else if (size <= 0xffff) {
+            out.writeShort(start | FrameReader.LENGTH_16).writeShort(size);
+        } else {
+            out.writeShort(start | FrameReader.LENGTH_64).writeLong(size);
+        }
+        if (terms.isClient) {
+            int key = MASKS.nextInt();
+            FrameReader.mask(out, out.writeInt(key).write(payload).size() - size, size, key);
+        } else if ((first & FrameReader.FINAL) != 0) {
+            endWith(payload, out);
+        } else {
+            out.write(payload);
+        }
+    }
+}
