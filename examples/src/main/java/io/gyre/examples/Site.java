@@ -7,6 +7,7 @@ import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.http.Answer;
+import io.gyre.http.Headers;
 import io.gyre.http.HttpHandler;
 import io.gyre.http.HttpServer;
 import io.gyre.http.Request;
@@ -23,6 +24,7 @@ import java.util.Objects;
 /** What the http and https examples serve. */
 final class Site implements HttpHandler {
     private static final Bytes HELLO = Bytes.of("Hello, World!");
+    private static final Headers PLAIN = Headers.of("content-type", "text/plain", "server", "Gyre");
     private static final WebSocket ECHO = WebSocket.DEFAULT.compression(true).maxMessageBytes(16 * 1024 * 1024);
     private static final WebSocket CHAT = WebSocket.DEFAULT.maxMessageBytes(4096);
 
@@ -32,18 +34,16 @@ final class Site implements HttpHandler {
 
     static HttpServer server() {
         return HttpServer.builder(new Site())
-                .streaming(request -> request.path().equals("/"))
+                .streaming(request -> request.hasPath("/"))
                 .build();
     }
 
     @Override
     public Answer handle(Request request) {
+        if (request.hasPath("/plaintext")) {
+            return Response.ok().headers(PLAIN).body(HELLO);
+        }
         return switch (request.path()) {
-            case "/plaintext" ->
-                Response.ok()
-                        .header("content-type", "text/plain")
-                        .header("server", "Gyre")
-                        .body(HELLO);
             case "/" ->
                 Response.ok().header("content-type", "application/octet-stream").body(request.stream());
             case "/ws" -> ECHO.accept(request, p -> p.handle((channel, message) -> channel.write(message)));

@@ -165,7 +165,8 @@ final class HeadParser {
                         colon, "a header's name has a space or another forbidden character, or a line is folded");
                 return null;
             }
-            int stop = textEnd(colon);
+            // From the line's start, so that this scan need not wait for the other.
+            int stop = textEnd(line);
             if (head[stop] != '\r' || head[stop + 1] != '\n') {
                 lineEnd(stop, "a header's value has a control character, or its line does not end with CRLF");
                 return null;

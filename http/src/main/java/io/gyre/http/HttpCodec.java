@@ -13,7 +13,10 @@ import org.jspecify.annotations.Nullable;
  * Bad input becomes a {@link Part.Failure}, after which the rest is dropped. It belongs to the loop.
  */
 abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, ServerCodec {
-    private static final Bytes CONTENT_LENGTH = Bytes.of("content-length: ");
+    // The field's name as two numbers, which take a fraction of the time of a call that copies sixteen bytes.
+    private static final long CONTENT = Long.reverseBytes(Syntax.word("content-"));
+    private static final long LENGTH = Long.reverseBytes(Syntax.word("length: "));
+
     private static final Bytes CHUNKED = Bytes.of("transfer-encoding: chunked\r\n\r\n");
     private static final int CRLF_TWICE = Syntax.CRLF << 16 | Syntax.CRLF;
 
@@ -149,7 +152,7 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
             out.write(CHUNKED);
             return;
         }
-        out.write(CONTENT_LENGTH);
+        out.writeLong(CONTENT).writeLong(LENGTH);
         if (length >= 100) {
             out.writeString(Long.toString(length), US_ASCII);
         } else if (length >= 10) {

@@ -117,6 +117,24 @@ public final class Request implements Part {
         return plain ? Syntax.text(line, targetFrom, at) : Target.path(target());
     }
 
+    /** Whether {@link #path} is the given one, in most cases without making a string. */
+    public boolean hasPath(String path) {
+        int length = Math.min(path.length(), targetTo - targetFrom);
+        int same = 0;
+        while (same < length && line[targetFrom + same] == path.charAt(same) && isLiteral(line[targetFrom + same])) {
+            same++;
+        }
+        int next = targetFrom + same == targetTo ? '?' : line[targetFrom + same];
+        if (line[targetFrom] != '/' || next == '%' || next < 0) {
+            return path().equals(path);
+        }
+        return same == path.length() && next == '?';
+    }
+
+    private static boolean isLiteral(byte character) {
+        return character != '%' && character != '?';
+    }
+
     /**
      * The decoded values of each name in the query. Each call parses it anew.
      *

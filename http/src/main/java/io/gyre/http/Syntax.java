@@ -43,7 +43,17 @@ final class Syntax {
 
     static int tokenEnd(byte[] bytes, int from) {
         int at = from;
-        while (TOKEN[bytes[at] & 0xff]) {
+        long others = 0;
+        // Nearly all names are letters and dashes, and the first other byte is their colon.
+        for (; others == 0; at += Long.BYTES) {
+            long word = word(bytes, at);
+            long lower = (word | CASE_BITS) & ~HIGH_BITS;
+            long letters = (lower + (0x80 - 'a') * ONES) & ~(lower + (0x7f - 'z') * ONES);
+            long notDashes = ((word & ~HIGH_BITS) ^ ('-' * ONES)) + 0x7f * ONES;
+            others = ((~letters & notDashes) | word) & HIGH_BITS;
+        }
+        at += (Long.numberOfTrailingZeros(others) >>> 3) - Long.BYTES;
+        while (bytes[at] != ':' && TOKEN[bytes[at] & 0xff]) {
             at++;
         }
         return at;
@@ -64,7 +74,7 @@ final class Syntax {
             // A borrow can flag a later byte wrongly, but never an earlier one. Bytes above 127 are not flagged.
             long flags = ((word - least * ONES) | ((word ^ (0x7f * ONES)) - ONES)) & ~word & HIGH_BITS;
             if (flags != 0) {
-                return at + Long.numberOfTrailingZeros(flags) / Byte.SIZE;
+                return at + (Long.numberOfTrailingZeros(flags) >>> 3);
             }
         }
     }

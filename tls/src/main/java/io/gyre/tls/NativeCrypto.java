@@ -40,7 +40,8 @@ final class NativeCrypto extends Provider {
         super("Gyre", "1", "Conscrypt's algorithms, for Gyre's TLS handshakes only");
         this.conscrypt = conscrypt;
         for (String digest : List.of("SHA256", "SHA384", "SHA512")) {
-            borrow("Signature", digest + "withECDSA");
+            String algorithm = digest + "withECDSA";
+            offer("Signature", algorithm, () -> new Ecdsa(algorithm, conscrypt), NativeCrypto::isInMemory);
         }
         borrow("KeyPairGenerator", "EC");
         borrow("KeyAgreement", "ECDH");
@@ -59,12 +60,12 @@ final class NativeCrypto extends Provider {
 
     /** The same key, in a form that need not be parsed again for each signature. */
     static PrivateKey prepare(PrivateKey key) {
-        if (INSTALLED == null || !(key instanceof ECPrivateKey) || key.getFormat() == null) {
+        if (INSTALLED == null || !(key instanceof ECPrivateKey plain) || !isInMemory(key)) {
             return key;
         }
         try {
-            return (PrivateKey)
-                    KeyFactory.getInstance("EC", INSTALLED.conscrypt).translateKey(key);
+            return new Ecdsa.PreparedKey(plain, (PrivateKey)
+                    KeyFactory.getInstance("EC", INSTALLED.conscrypt).translateKey(key));
         } catch (GeneralSecurityException unknownCurve) {
             return key;
         }
@@ -76,9 +77,13 @@ final class NativeCrypto extends Provider {
     }
 
     /** A key without a format is in a token, whose own provider must use it. */
+    private static boolean isInMemory(Key key) {
+        return key.getFormat() != null;
+    }
+
     private void borrow(String type, String algorithm) {
         Service service = conscrypt.getService(type, algorithm);
-        offer(type, algorithm, () -> service.newInstance(null), key -> key.getFormat() != null);
+        offer(type, algorithm, () -> service.newInstance(null), NativeCrypto::isInMemory);
     }
 
     private void offer(String type, String algorithm, Maker maker, Predicate<Key> takes) {

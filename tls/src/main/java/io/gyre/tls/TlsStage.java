@@ -48,6 +48,7 @@ final class TlsStage extends ByteStage {
     @SuppressWarnings("NullAway.Init") // set before any bytes come or go
     private SSLEngine engine;
 
+    private boolean begun;
     private State state = State.HANDSHAKING;
 
     /** What the engine threw when it was asked to wrap. It reports the failures of its tasks that way. */
@@ -64,11 +65,10 @@ final class TlsStage extends ByteStage {
         setAlarm(plan.handshakeTimeout());
         try {
             if (engine.getUseClientMode()) {
+                begun = true;
                 compute(this::makeHello);
-            } else {
-                engine.beginHandshake();
+                serveEngine();
             }
-            serveEngine();
         } catch (SSLException e) {
             throw fail(e);
         } catch (UncheckedIOException e) {
@@ -109,6 +109,11 @@ final class TlsStage extends ByteStage {
             flush();
         }
         Scratch scratch = load(in, size);
+        if (!begun) {
+            begun = true;
+            KeyShares.steer(engine, scratch.source.duplicate());
+            engine.beginHandshake();
+        }
         SSLEngineResult result = engine.unwrap(scratch.source, scratch.target);
         unload(scratch, result, in, out);
         if (result.getStatus() == Status.CLOSED && state == State.HANDSHAKING) {
@@ -160,10 +165,7 @@ final class TlsStage extends ByteStage {
 
     @Override
     protected void encode(Buffer in, Buffer out) throws SSLException {
-        if (engine == null) {
-            return;
-        }
-        boolean more = true;
+        boolean more = begun;
         while (more) {
             boolean sendsData = state == State.ESTABLISHED || state == State.INPUT_ENDED;
             Scratch scratch = load(in, sendsData ? Math.min(in.size(), Records.MAX_PLAIN_BYTES) : 0);
@@ -187,7 +189,7 @@ final class TlsStage extends ByteStage {
                 default -> result.bytesProduced() > 0 && sendsData && !in.isEmpty();
             };
         }
-        if (!in.isEmpty() && (state == State.FAILED || engine.isOutboundDone())) {
+        if (!in.isEmpty() && (state == State.FAILED || (begun && engine.isOutboundDone()))) {
             loseOutput();
         }
     }
@@ -195,11 +197,24 @@ final class TlsStage extends ByteStage {
     @Override
     protected void onOutputEnd(Channel<Payload> channel) throws SSLException {
         // After a failure close_notify would say that all is well.
-        if (engine != null && state != State.FAILED) {
+        if (begun && state != State.FAILED) {
             engine.closeOutbound();
             var out = new Buffer();
             encode(new Buffer(), out);
             channel.write(out);
+        }
+    }
+
+    /** An engine that is not the JDK's holds native memory and descriptors until both its directions are closed. */
+    @Override
+    public void onClose(Channel<Payload> channel, CloseReason reason) {
+        if (engine != null && engine.getClass().getModule() != SSLEngine.class.getModule()) {
+            engine.closeOutbound();
+            try {
+                engine.closeInbound();
+            } catch (SSLException noCloseNotify) {
+                // The close reason has said so.
+            }
         }
     }
 
