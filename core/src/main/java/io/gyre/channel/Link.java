@@ -293,7 +293,7 @@ final class Link extends Identity implements Stream.Events {
         Stream attached = stream();
         stream = null;
         stopTimer();
-        if (attached.detach()) {
+        if (attached.detach(phase != Phase.MOVING)) {
             onDetached();
         }
     }

@@ -46,8 +46,10 @@ public interface Stream {
     /**
      * Lets go of the socket; no other call follows. Returns true if that is done. Otherwise {@code onDetached} comes
      * once the kernel has no request for this socket, after the outcome of a pending send and any bytes received.
+     *
+     * @param closing whether the socket will then be closed, as opposed to given to another transport
      */
-    boolean detach();
+    boolean detach(boolean closing);
 
     /** Bytes to send. */
     interface Source {

@@ -3,24 +3,30 @@ package io.gyre.linux;
 import io.gyre.transport.Socket;
 import io.gyre.transport.Stream;
 import java.io.IOException;
+import java.util.ArrayDeque;
 
-/** The transport over level-triggered epoll, with one read for each ready socket in a turn. */
+/** The transport over epoll, with one read for each ready socket in a turn. */
 final class EpollTransport extends LinuxTransport {
-    private static final int MAX_EVENTS = 512;
+    private static final int MAX_EVENTS = 128;
     private static final int EVENT_BYTES = Platform.X86_64 ? 12 : 16;
     private static final int DATA_OFFSET = EVENT_BYTES - Long.BYTES;
-    private static final int ADD = 1;
-    private static final int DELETE = 2;
-    private static final int MODIFY = 3;
-    private static final int EDGE_TRIGGERED = 1 << 31;
-    private static final int WAKE_SLOT = -1;
+    static final int ADD = 1;
+    static final int DELETE = 2;
+    static final int MODIFY = 3;
+    static final int EDGE_TRIGGERED = 1 << 31;
+    private static final int WAKE_SLOT = Integer.MIN_VALUE;
     private static final long NANOS_PER_MILLI = 1_000_000;
 
     final Region receiveMemory;
+    final Slots<EpollStream> streams = new Slots<>();
+
+    /** Streams that may have more input than their last read took. */
+    final ArrayDeque<EpollStream> unfinished = new ArrayDeque<>();
+
+    private final Slots<EpollWatch> watches = new Slots<>();
     private final int epollFd;
     private final long events =
             arena.allocate((long) MAX_EVENTS * EVENT_BYTES, Long.BYTES).address();
-    private final Slots<EpollWatch> watches = new Slots<>();
 
     /** Whether the kernel takes timeouts in nanoseconds, as it does from 5.11. */
     private final boolean precise;
@@ -42,7 +48,8 @@ final class EpollTransport extends LinuxTransport {
     @Override
     public void poll(long timeoutNanos) throws IOException {
         watches.recycle();
-        long nanos = hasDeferred() ? 0 : timeoutNanos;
+        streams.recycle();
+        long nanos = hasDeferred() || !unfinished.isEmpty() ? 0 : timeoutNanos;
         long millis = nanos == FOREVER ? -1 : Math.min(Math.ceilDiv(nanos, NANOS_PER_MILLI), Integer.MAX_VALUE);
         long result = precise && millis > 0
                 ? waitPrecisely(nanos)
@@ -57,20 +64,31 @@ final class EpollTransport extends LinuxTransport {
 
     @Override
     public boolean dispatch() {
+        int again = unfinished.size();
         for (int i = 0; i < readyCount; i++) {
             long event = events + (long) i * EVENT_BYTES;
             int slot = (int) Memory.getLong(event + DATA_OFFSET);
-            EpollWatch watch = slot == WAKE_SLOT ? null : watches.get(slot);
-            if (watch != null && watch.wanted != 0) {
-                watch.handler.onReady(Memory.getInt(event));
+            if (slot >= 0) {
+                EpollStream stream = streams.get(slot);
+                if (stream != null) {
+                    stream.onReady(Memory.getInt(event));
+                }
+            } else if (slot != WAKE_SLOT) {
+                EpollWatch watch = watches.get(~slot);
+                if (watch != null && watch.wanted != 0) {
+                    watch.handler.onReady(Memory.getInt(event));
+                }
             }
         }
-        return runDeferred() || readyCount > 0;
+        for (int i = 0; i < again; i++) {
+            unfinished.remove().readAgain();
+        }
+        return runDeferred() || readyCount + again > 0;
     }
 
     @Override
     public Stream attach(Socket socket, Stream.Events events) {
-        return new EpollStream(this, ((LinuxSocket) socket).fd, events);
+        return new EpollStream(this, (LinuxSocket) socket, events);
     }
 
     @Override
@@ -86,12 +104,13 @@ final class EpollTransport extends LinuxTransport {
         free();
     }
 
-    private long control(int operation, int fd, int interest, int slot) {
+    long control(int operation, int fd, int interest, int slot) {
         Memory.putInt(kernel.scratch, interest);
         Memory.putLong(kernel.scratch + DATA_OFFSET, slot);
         return kernel.call(Kernel.EPOLL_CTL, epollFd, operation, fd, kernel.scratch, 0, 0);
     }
 
+    /** Level-triggered. Its events carry the complement of its slot, so that a stream's stale one cannot reach it. */
     private final class EpollWatch implements Watch {
         private final int fd;
         private final Events handler;
@@ -109,7 +128,7 @@ final class EpollTransport extends LinuxTransport {
             if (events == wanted) {
                 return;
             }
-            long result = control(events == 0 ? DELETE : wanted == 0 ? ADD : MODIFY, fd, events, slot);
+            long result = control(events == 0 ? DELETE : wanted == 0 ? ADD : MODIFY, fd, events, ~slot);
             if (result >= 0 || events == 0) {
                 wanted = events;
             } else {

@@ -35,7 +35,9 @@ final class ReadyListener implements Listener, Watch.Events {
     @Override
     public void onReady(int ready) {
         try {
-            for (int i = 0; i < ACCEPTS_PER_TURN && accepting; i++) {
+            // An accept that finds nothing costs the kernel nearly as much as one that succeeds.
+            int count = Math.clamp(sockets.waiting(socket), 1, ACCEPTS_PER_TURN);
+            for (int i = 0; i < count && accepting; i++) {
                 LinuxSocket accepted = sockets.accept(socket);
                 if (accepted == null) {
                     return;

@@ -39,6 +39,11 @@ final class Sockets {
     private static final int GROUP_REQUEST_BYTES = 136;
     private static final int IPPROTO_TCP = 6;
     private static final int TCP_NODELAY = 1;
+    private static final int TCP_INFO = 11;
+
+    /** The offset of {@code tcpi_unacked}, where a listening socket has the length of its queue. */
+    private static final int TCP_INFO_WAITING = 24;
+
     private static final int IPPROTO_IPV6 = 41;
     private static final int IPV6_MULTICAST_IF = 17;
     private static final int IPV6_MULTICAST_HOPS = 18;
@@ -144,6 +149,13 @@ final class Sockets {
         Memory.putInt(length, SockAddr.MAX_BYTES);
         check(kernel.call(Kernel.GETPEERNAME, fd, value, length));
         return LinuxSocket.connected(fd, local, value);
+    }
+
+    /** How many connections wait to be accepted; or, if the kernel does not tell, very many. */
+    int waiting(ListeningSocket listener) {
+        Memory.putInt(length, TCP_INFO_WAITING + Integer.BYTES);
+        long result = kernel.call(Kernel.GETSOCKOPT, listener.fd, IPPROTO_TCP, TCP_INFO, value, length, 0);
+        return result < 0 || listener.isUnix() ? Integer.MAX_VALUE : Memory.getInt(value + TCP_INFO_WAITING);
     }
 
     /** Returns the next connection, or null if none waits. */

@@ -80,7 +80,7 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
     }
 
     @Override
-    public boolean detach() {
+    public boolean detach(boolean closing) {
         if (room != null && room.detach()) {
             room = null;
         }

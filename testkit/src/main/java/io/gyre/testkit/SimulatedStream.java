@@ -85,10 +85,10 @@ final class SimulatedStream extends Endpoint implements Stream {
     }
 
     @Override
-    public boolean detach() {
+    public boolean detach(boolean closing) {
         receive(0);
         wantsRoom = false;
-        return super.detach();
+        return detach();
     }
 
     @Override

@@ -53,6 +53,11 @@ final class NioStream extends NioEndpoint implements Stream {
     }
 
     @Override
+    public boolean detach(boolean closing) {
+        return detach();
+    }
+
+    @Override
     void onReady(int operations) {
         if ((operations & OP_WRITE) != 0) {
             want(OP_WRITE, false);

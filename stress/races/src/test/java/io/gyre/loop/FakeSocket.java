@@ -70,7 +70,7 @@ public final class FakeSocket implements Socket, Stream {
     }
 
     @Override
-    public boolean detach() {
+    public boolean detach(boolean closing) {
         return true;
     }
 
