@@ -18,6 +18,7 @@
     <module>testkit</module>
     <module>contract</module>
     <module>examples</module>
+    <module>benchmarks</module>
     <module>stress/soak</module>
     <module>stress/races</module>
     <module>stress/fuzz</module>
