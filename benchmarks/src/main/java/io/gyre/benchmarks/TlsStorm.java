@@ -77,7 +77,7 @@ public final class TlsStorm {
             System.out.printf("%-16s %10s %10s %14s%n", "", "p50 us", "p99 us", "handshakes/s");
             for (int i = 0; i < CONTENDERS.size(); i++) {
                 Round median = rounds.get(i).stream()
-                        .sorted(Comparator.comparing(Round::p99Micros))
+                        .sorted(Comparator.comparingLong(Round::p99Micros))
                         .toList()
                         .get(ROUNDS / 2);
                 System.out.printf(

@@ -254,15 +254,17 @@ final class TlsStage extends ByteStage {
         }
     }
 
+    @SuppressWarnings("ByteBufferBackingArray") // they are allocated above
     private static Scratch load(Buffer in, int size) {
         Scratch scratch = SCRATCH.get();
-        in.get(0, scratch.source.clear().limit(size).array(), scratch.source.arrayOffset(), size);
+        in.get(0, scratch.source.clear().limit(size).array(), 0, size);
         scratch.target.clear();
         return scratch;
     }
 
+    @SuppressWarnings("ByteBufferBackingArray")
     private static void unload(Scratch scratch, SSLEngineResult result, Buffer in, Buffer out) {
         in.skip(result.bytesConsumed());
-        out.write(scratch.target.array(), scratch.target.arrayOffset(), result.bytesProduced());
+        out.write(scratch.target.array(), 0, result.bytesProduced());
     }
 }
