@@ -216,7 +216,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
 
     private void deliver(Batch<I> batch) {
         while (!batch.isSpent() && !retired) {
-            if (link.isClosing() || (pausedByHandler && !link.isOpen())) {
+            if (dropped || link.isClosing() || (pausedByHandler && !link.isOpen())) {
                 batch.next = batch.messages.size();
                 dropped = true;
             } else if (mustWait()) {

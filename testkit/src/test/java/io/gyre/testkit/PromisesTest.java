@@ -17,6 +17,12 @@ class PromisesTest {
         Simulation.run(300, RandomScenario::run);
     }
 
+    /** In this seed a paused, offloaded handler loses messages to a reset, and resumes before the rest is dropped. */
+    @Test
+    void aHandlerThatHasMissedAMessageGetsNoLaterOne() {
+        Simulation.replay(40_866, RandomScenario::run);
+    }
+
     @Test
     void aSeedRepeatsExactly() {
         Set<List<String>> distinct = new HashSet<>();

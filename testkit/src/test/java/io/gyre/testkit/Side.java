@@ -106,7 +106,9 @@ final class Side {
     void received(String message) {
         findings.note(this, "reads " + message.length());
         check(!sawEof, "a message came after EOF");
-        check(read < peer.written.size() && peer.written.get(read).equals(message), "message " + read + " is wrong");
+        check(
+                read < peer.written.size() && peer.written.get(read).equals(message),
+                "message " + read + " is wrong: " + message.substring(0, Math.min(message.length(), 30)));
         read++;
     }
 
