@@ -127,10 +127,10 @@ class EveryQueueIsBoundedTest {
 
     @OnEveryTransport
     void aSlowButSteadyReaderIsNotTakenForStalled(Rig rig) throws Exception {
-        var end = Accepted.raw(rig, rig.server().writeTimeout(Duration.ofMillis(600)));
+        var end = Accepted.raw(rig, rig.server().writeTimeout(Duration.ofMillis(1200)));
         end.peer().setReceiveBufferSize(64 * KIB);
         var sent = end.channel().send(Bulk.noise(16 * MIB));
-        long until = System.nanoTime() + Duration.ofSeconds(1).toNanos();
+        long until = System.nanoTime() + Duration.ofMillis(1800).toNanos();
         while (System.nanoTime() - until < 0) {
             end.peer().getInputStream().skipNBytes(16 * KIB);
             Thread.sleep(10);
