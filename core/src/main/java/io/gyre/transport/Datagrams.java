@@ -72,6 +72,9 @@ public interface Datagrams {
         /** The network reported an error, which concerns one datagram. */
         void onReceiveFailed(IOException cause);
 
+        /** The socket can no longer be watched, and must be closed. */
+        void onBroken(IOException cause);
+
         /** Another send is worth trying. */
         void onSendable();
 

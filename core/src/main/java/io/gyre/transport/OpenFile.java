@@ -67,7 +67,14 @@ public final class OpenFile implements AutoCloseable {
 
     /** Has the JDK send from a position in the file, and returns how many bytes the socket took. */
     public int transferTo(SocketChannel socket, long position, int count) throws IOException {
-        int sent = (int) uninterrupted().transferTo(position, count, socket);
+        int sent;
+        try {
+            sent = (int) uninterrupted().transferTo(position, count, socket);
+        } catch (IOException e) {
+            // It does not say whose fault it is. If the file's, reading fails too.
+            read(ByteBuffer.allocate(count), position);
+            throw e;
+        }
         if (sent == 0 && channel.size() <= position) {
             throw shrank();
         }

@@ -341,6 +341,12 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
     }
 
     @Override
+    public void onBroken(IOException cause) {
+        Log.warn("Closing " + this, cause);
+        evict(cause);
+    }
+
+    @Override
     public void onSendable() {
         blocked = false;
         reactor.settleLater(this);

@@ -52,9 +52,7 @@ final class FileSender {
             if (result == 0) {
                 throw file.shrank();
             }
-            if (result != -Errno.EINVAL && result != -Errno.EIO && result != -Errno.ENOMEM) {
-                throw new Errno(result);
-            }
+            // The error does not say whose it is. Copying either works, or shows whether the file or the socket failed.
             source.close();
         }
         file.read(transport.sendMemory.bytes().slice(0, count), position);

@@ -103,9 +103,7 @@ final class ReadyDatagrams implements Datagrams, Watch.Events {
 
     @Override
     public void onWatchFailed(Errno cause) {
-        want(Watch.IN | Watch.OUT, false);
-        events.onReceiveFailed(cause);
-        events.onSendable();
+        events.onBroken(cause);
     }
 
     @Override
