@@ -230,11 +230,12 @@ abstract sealed class Sender permits Outbound {
 
     private void sent(int count) {
         long now = link.reactor.now();
+        // Room that comes some time after a refusal was made by the peer.
+        if (count > 0 && waiting && now != activeAtNanos) {
+            link.inbound.hear();
+        }
         if (count > 0 || !waiting) {
             activeAtNanos = now;
-        }
-        if (count > 0 && waiting) {
-            link.inbound.hear();
         }
         if (receipts != null) {
             receipts.sent(count);
