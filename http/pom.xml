@@ -16,5 +16,10 @@
       <groupId>io.gyre</groupId>
       <artifactId>gyre-tls</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>
