@@ -114,6 +114,8 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     }
 
     private void begin(Channel<Part> channel, Request request) {
+        // Before there is a turn, since a failure outside a body takes one of its own.
+        boolean streamed = request.announcedLength() != 0 && settings.streams(request);
         var turn = new Turn(request);
         turns.add(turn);
         if (request.announcedLength() == 0) {
@@ -122,7 +124,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         }
         var body = new Upload(
                 request,
-                settings.streams(request),
+                streamed,
                 settings.maxBodyBytes,
                 () -> later(channel, () -> allowBody(channel, request)),
                 () -> later(channel, () -> makeRoom(request)));
