@@ -18,6 +18,7 @@ final class BodySender {
     private final boolean chunked;
     private final Runnable onReady;
     private @Nullable CompletableFuture<@Nullable Bytes> next;
+    private long sentBytes;
 
     /** {@code onReady} runs on the loop when {@link #send} can go on for another reason than room in the channel. */
     BodySender(Channel<Part> channel, BodyStream stream, boolean chunked, Runnable onReady) {
@@ -55,6 +56,10 @@ final class BodySender {
             Bytes piece = next.join();
             next = null;
             if (piece == null) {
+                if (sentBytes < stream.length()) {
+                    throw new CompletionException(new IllegalStateException("only " + sentBytes + " of the body's "
+                            + stream.length() + " bytes were left to send; a stream can be read only once"));
+                }
                 if (chunked) {
                     channel.write(new Part.End(stream.trailers()));
                 }
@@ -70,6 +75,7 @@ final class BodySender {
     }
 
     private void write(Bytes piece) {
+        sentBytes += piece.size();
         if (chunked) {
             channel.write(new Part.Framing(Bytes.of(Integer.toHexString(piece.size()) + "\r\n")));
         }
