@@ -344,6 +344,8 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         boolean unknown = response.content().length() == Request.UNKNOWN;
         last = request == null
                 || request.is(Request.CLOSES)
+                // What follows a refused CONNECT may have been meant for the tunnel.
+                || request.isConnect()
                 || turn.failure != null
                 || response.headers().contains("connection", "close")
                 || (old && unknown)
