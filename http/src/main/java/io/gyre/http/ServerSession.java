@@ -288,7 +288,13 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
             return true;
         }
         Answer answer = turn.answer;
-        if (answer == null || (answer instanceof Answers.Switch && upload != null)) {
+        if (answer == null) {
+            return false;
+        }
+        if (answer instanceof Answers.Switch && upload != null) {
+            // The other protocol begins after the body.
+            allowBody(channel, upload.request);
+            dropUnreadBody();
             return false;
         }
         turn.answer = null;
@@ -309,6 +315,11 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
                     channel.write(interim);
                 }
                 settle(channel, turn, rest);
+            }
+            case Answers.Switch _
+            when inputEnded && request.announcedLength() != 0 -> {
+                // The body was dropped and too long, so its end was never found.
+                turn.answer = Answers.forFailure(request, Collector.tooLarge(settings.maxBodyBytes));
             }
             case Answers.Switch(Response response, Initializer pipeline)
             when request.maySwitch() && response.switches(request) -> {
@@ -364,13 +375,17 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
 
     private void finish(Channel<Part> channel, Turn turn) {
         turns.remove();
-        if (upload != null && upload.stream != null && !upload.stream.hasBegun()) {
-            upload.stream.cancel();
-        }
+        dropUnreadBody();
         if (turn.failure != null) {
             channel.close(turn.failure.reason());
         } else if (last) {
             channel.close();
+        }
+    }
+
+    private void dropUnreadBody() {
+        if (upload != null && upload.stream != null && !upload.stream.hasBegun()) {
+            upload.stream.cancel();
         }
     }
 
