@@ -29,13 +29,28 @@ final class HeadReader {
     /** How much of an unfinished head holds no empty line; -1 if there is no such head. */
     private int searched = -1;
 
+    /** Whether that head has more than the empty lines that may come before it. */
+    private boolean begun;
+
     HeadReader(int maxTargetBytes, int maxHeadBytes) {
         parser = new HeadParser(maxTargetBytes);
         this.maxHeadBytes = maxHeadBytes;
     }
 
     boolean isInsideHead() {
-        return searched >= 0;
+        return begun;
+    }
+
+    /** Whether there have been empty lines since the last message, and nothing else. */
+    boolean isAfterEmptyLines() {
+        return searched >= 0 && !begun;
+    }
+
+    /** Forgets any unfinished head. */
+    void reset() {
+        parser.unload();
+        searched = -1;
+        begun = false;
     }
 
     /** Makes ready for {@link HeadParser}'s first try at input that is not empty. Returns 0 if there must be none. */
@@ -64,6 +79,7 @@ final class HeadReader {
         int length = lengthOfHead(in, size);
         if (length < 0 && size < maxHeadBytes) {
             searched = size;
+            begun = size > 1 || (size == 1 && in.getByte(0) != '\r');
             return null;
         }
         T head = parse(in, length < 0 ? size : length, isHead, grammar);
@@ -73,7 +89,7 @@ final class HeadReader {
                     : HttpException.bad("a line does not end with CRLF");
         }
         in.skip(length);
-        searched = -1;
+        reset();
         return head;
     }
 

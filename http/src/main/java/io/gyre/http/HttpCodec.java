@@ -48,7 +48,7 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
     final void stopDecoding() {
         stopped = true;
         body = null;
-        heads.parser.unload();
+        heads.reset();
     }
 
     @Override
@@ -79,7 +79,7 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
         Part head = heads.search(in, true, this::parseHead);
         if (head != null) {
             expectBody(head);
-        } else if (begins) {
+        } else if (begins && heads.isInsideHead()) {
             onSlowHead();
         }
         return head;

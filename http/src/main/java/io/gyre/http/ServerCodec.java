@@ -136,8 +136,9 @@ final class ServerCodec extends HttpCodec {
         } else if (session.owesAnswer()) {
             left = idle;
         } else {
-            Duration silence =
-                    session.isPaused() ? ownSilence() : Collections.min(List.of(ownSilence(), peerSilence()));
+            Duration silence = session.isPaused() || heads.isAfterEmptyLines()
+                    ? ownSilence()
+                    : Collections.min(List.of(ownSilence(), peerSilence()));
             left = idle.minus(silence);
             if (!left.isPositive()) {
                 close(CloseReason.of(Kind.CLOSED, "the connection was idle for idleTimeout (" + idle + ")"));
