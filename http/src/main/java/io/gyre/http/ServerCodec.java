@@ -67,6 +67,11 @@ final class ServerCodec extends HttpCodec {
         return fresh || heads.isInsideHead();
     }
 
+    /** The server was the one to hold a body up, and now goes on, so its deadline counts from here. */
+    void awaitBody() {
+        setAlarm(settings.idleTimeout);
+    }
+
     @Override
     public void onOpen(Channel<Payload> channel) throws Exception {
         connection = channel.connection();
@@ -120,6 +125,10 @@ final class ServerCodec extends HttpCodec {
         Duration idle = settings.idleTimeout;
         Duration left;
         if (!isOpen()) {
+            return;
+        } else if (!isInsideBody() && heads.isInsideHead() && session.isPaused()) {
+            // The rest may well have come.
+            awaitHead(settings.headTimeout);
             return;
         } else if (!isInsideBody() && awaitsRequest()) {
             left = Duration.ofNanos(headDueNanos - Objects.requireNonNull(loop).nanoTime());

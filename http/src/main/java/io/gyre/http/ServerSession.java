@@ -147,12 +147,14 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
             upload.awaitsContinue = false;
             codec.answering(request, false);
             channel.write(CONTINUE);
+            codec.awaitBody();
         }
     }
 
     private void makeRoom(Request request) {
         if (upload != null && upload.request == request) {
             upload.onRoom();
+            codec.awaitBody();
         }
     }
 
@@ -362,6 +364,11 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
                 || (old && unknown)
                 || (upload != null && upload.awaitsContinue)
                 || ((draining || inputEnded) && turns.size() == 1 && held == null);
+        if (upload != null && upload.awaitsContinue) {
+            // No 100 can come now, so any wait for the body is the client's doing.
+            upload.awaitsContinue = false;
+            codec.awaitBody();
+        }
         turn.begun = true;
         codec.answering(request, last);
         channel.write(response);
