@@ -15,6 +15,8 @@ final class BodyDecoder {
     private static final int MAX_PIECE_BYTES = 64 * 1024;
     private static final int MAX_CHUNK_LINE_BYTES = 4096;
     private static final int MAX_SIZE_DIGITS = 15;
+    private static final int FREE_LINE_BYTES = 128;
+    private static final int MAX_EXCESS_BYTES = 16 * 1024;
     private static final String TOKEN = "[\\w!#$%&'*+.^`|~-]++";
     private static final String QUOTED = "\"(?:[\\t !#-\\[\\]-~\\x80-\\xff]|\\\\[\\t -~\\x80-\\xff])*+\"";
     private static final Pattern EXTENSIONS = Pattern.compile(
@@ -32,6 +34,9 @@ final class BodyDecoder {
     private State state;
     private long left;
     private int searched;
+
+    /** By how much long chunk lines have outweighed their data. They would otherwise escape every limit on a body. */
+    private long excessBytes;
 
     BodyDecoder(HeadReader trailers, long framing) {
         this.trailers = trailers;
@@ -108,6 +113,10 @@ final class BodyDecoder {
                                 .matcher(in.getString(digits, feed - 1 - digits, ISO_8859_1))
                                 .matches())) {
             throw HttpException.bad("a chunk does not begin with its size, any extensions, and CRLF");
+        }
+        excessBytes = Math.max(0, excessBytes + feed - FREE_LINE_BYTES - left);
+        if (excessBytes > MAX_EXCESS_BYTES) {
+            throw HttpException.bad("the chunks' extensions are far longer than their data");
         }
         in.skip(feed + 1);
         state = left == 0 ? State.TRAILERS : State.DATA;
