@@ -36,6 +36,8 @@ public final class BodyStream {
     private @Nullable Headers trailers;
     private @Nullable Throwable failure;
     private boolean begun;
+
+    /** Set a moment before the failure is. Pieces have been dropped, so neither another nor a clean end may follow. */
     private boolean cancelled;
 
     BodyStream(long length, @Nullable Runnable onFirstRead) {
@@ -123,11 +125,11 @@ public final class BodyStream {
             if (trailers != null && pieces.isEmpty()) {
                 return;
             }
-            cancelled = failure == null;
+            cancelled |= failure == null;
             pieces.clear();
             trailers = null;
         }
-        if (fail(() -> new IOException("the body was cancelled")) && onCancel != null) {
+        if (fail(BodyStream::cancellation) && onCancel != null) {
             onCancel.run();
         }
     }
@@ -162,8 +164,8 @@ public final class BodyStream {
     CompletableFuture<@Nullable Void> write(Bytes piece) {
         CompletableFuture<@Nullable Bytes> waiting;
         synchronized (pieces) {
-            if (failure != null) {
-                return CompletableFuture.failedFuture(failure);
+            if (failure != null || cancelled) {
+                return CompletableFuture.failedFuture(failure != null ? failure : cancellation());
             }
             if (trailers != null || (length >= 0 && writtenBytes + piece.size() > length)) {
                 throw new IllegalStateException(
@@ -192,7 +194,7 @@ public final class BodyStream {
     void finish(Headers last) {
         CompletableFuture<@Nullable Bytes> waiting;
         synchronized (pieces) {
-            if (failure != null || trailers != null) {
+            if (failure != null || trailers != null || cancelled) {
                 return;
             }
             trailers = length < 0 || writtenBytes == length ? last : null;
@@ -255,6 +257,10 @@ public final class BodyStream {
         var taken = writer;
         writer = null;
         return taken;
+    }
+
+    private static IOException cancellation() {
+        return new IOException("the body was cancelled");
     }
 
     private static long weight(Bytes piece) {
