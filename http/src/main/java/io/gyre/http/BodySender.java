@@ -28,12 +28,17 @@ final class BodySender {
         this.onReady = onReady;
     }
 
-    /** Runs an action as a task of the channel's loop, and so never inside a callback. Any thread may call it. */
-    static void onLoop(Channel<?> channel, Runnable action) {
+    /**
+     * Runs an action as a task of the channel's loop, and so never inside a callback. Any thread may call it.
+     * If the loop refuses, it aborts the channel and returns false.
+     */
+    static boolean onLoop(Channel<?> channel, Runnable action) {
         try {
             channel.connection().loop().execute(action);
+            return true;
         } catch (RejectedExecutionException e) {
             channel.abort(CloseReason.of(Kind.REJECTED, e));
+            return false;
         }
     }
 

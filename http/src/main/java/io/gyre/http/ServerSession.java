@@ -216,9 +216,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
                         ? given
                         : Answers.forFailure(
                                 request, thrown != null ? thrown : new NullPointerException("the answer is null"));
-                if (channel.isOpen()) {
-                    later(channel, () -> settle(channel, turn, result));
-                } else {
+                if (!channel.isOpen() || !later(channel, () -> settle(channel, turn, result))) {
                     Answers.cancel(result);
                 }
             });
@@ -227,8 +225,8 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         }
     }
 
-    private void later(Channel<Part> channel, Runnable change) {
-        BodySender.onLoop(channel, () -> {
+    private boolean later(Channel<Part> channel, Runnable change) {
+        return BodySender.onLoop(channel, () -> {
             change.run();
             advance(channel);
         });
