@@ -117,7 +117,10 @@ public final class Request implements Part {
         return plain ? Syntax.text(line, targetFrom, at) : Target.path(target());
     }
 
-    /** Whether {@link #path} is the given one, in most cases without making a string. */
+    /**
+     * Whether {@link #path} is the given one, in most cases without making a string. For a path that is refused there, it
+     * throws likewise or is false.
+     */
     public boolean hasPath(String path) {
         int length = Math.min(path.length(), targetTo - targetFrom);
         int same = 0;
@@ -128,7 +131,7 @@ public final class Request implements Part {
         if (line[targetFrom] != '/' || next == '%' || next < 0) {
             return path().equals(path);
         }
-        return same == path.length() && next == '?';
+        return same == path.length() && next == '?' && (!path.contains("..") || path().equals(path));
     }
 
     private static boolean isLiteral(byte character) {
