@@ -32,6 +32,17 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-http</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-examples</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
       <!-- Later versions print unrelated text into the test output. -->

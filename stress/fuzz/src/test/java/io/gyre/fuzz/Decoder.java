@@ -18,18 +18,20 @@ import java.util.stream.Stream;
  * @param framingBytes how much more than that may wait between two reads
  * @param samples make pieces of input that chance alone would seldom find
  * @param meaning the part of the messages that must not depend on how the input was cut
+ * @param weight how many times the steps and allocation of a framing codec it may take
  */
 record Decoder<I, O>(
         CodecVerifier<I, O> verifier,
         int limit,
         int framingBytes,
         List<Function<Choices, Bytes>> samples,
-        Function<List<I>, Object> meaning) {
+        Function<List<I>, Object> meaning,
+        int weight) {
     /** Messages reach 32 KiB, which is past the size at which frames are collected outside the input. */
     static final int SIZE_BITS = 15;
 
     static <I, O> Decoder<I, O> of(Supplier<Codec<I, O>> codecs, int limit, int framingBytes) {
-        return new Decoder<>(CodecVerifier.of(codecs), limit, framingBytes, List.of(), messages -> messages);
+        return new Decoder<>(CodecVerifier.of(codecs), limit, framingBytes, List.of(), messages -> messages, 1);
     }
 
     /** With words of the protocol, in which each character is a byte. */
@@ -52,11 +54,15 @@ record Decoder<I, O>(
 
     /** For a decoder that passes a stream on in whatever parts have arrived. */
     Decoder<I, O> meaning(Function<List<I>, Object> joined) {
-        return new Decoder<>(verifier, limit, framingBytes, samples, joined);
+        return new Decoder<>(verifier, limit, framingBytes, samples, joined, weight);
+    }
+
+    Decoder<I, O> weighing(int times) {
+        return new Decoder<>(verifier, limit, framingBytes, samples, meaning, times);
     }
 
     Decoder<I, O> with(Function<Choices, Bytes> sample) {
         var all = Stream.concat(samples.stream(), Stream.of(sample)).toList();
-        return new Decoder<>(verifier, limit, framingBytes, all, meaning);
+        return new Decoder<>(verifier, limit, framingBytes, all, meaning, weight);
     }
 }

@@ -67,7 +67,7 @@ public final class DecoderProperty implements BiPredicate<String, byte[]> {
         Cost<I> cost = measure(decoder, input, cuts);
         Decoded<I> decoded = cost.decoded;
         long mayAllocate = ALLOCATION_PER_INPUT
-                + (long) ALLOCATION_PER_BYTE * input.size()
+                + (long) ALLOCATION_PER_BYTE * decoder.weight() * input.size()
                 + (long) ALLOCATION_PER_READ * cuts.length
                 + (long) ALLOCATION_PER_MESSAGE * decoded.messages().size();
         // The first run of any code also pays for loading and linking it, so only a second excess counts.
@@ -84,7 +84,7 @@ public final class DecoderProperty implements BiPredicate<String, byte[]> {
     private record Cost<I>(Decoded<I> decoded, long allocatedBytes) {}
 
     private static <I> Cost<I> measure(Decoder<I, ?> decoder, Bytes input, int... cuts) {
-        long maySteps = STEPS_PER_INPUT + (long) STEPS_PER_BYTE * input.size();
+        long maySteps = STEPS_PER_INPUT + (long) STEPS_PER_BYTE * decoder.weight() * input.size();
         long before = THREADS.getCurrentThreadAllocatedBytes();
         Steps.allow(maySteps);
         try {

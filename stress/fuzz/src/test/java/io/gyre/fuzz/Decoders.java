@@ -28,6 +28,10 @@ final class Decoders {
             entry("lengthPrefixed", _ -> lengthPrefixed()),
             entry("lengthField", Decoders::lengthField),
             entry("varintPrefixed", choices -> varintPrefixed(limit(choices))),
+            entry("httpRequests", Protocols::httpRequests),
+            entry("httpResponses", Protocols::httpResponses),
+            entry("proxyHeaders", _ -> Protocols.proxyHeaders()),
+            entry("resp", _ -> Protocols.resp()),
             entry("bytes", _ -> Decoder.of(Codecs::bytes, 0, 0).meaning(Decoders::join))));
 
     private Decoders() {}
@@ -89,7 +93,7 @@ final class Decoders {
     }
 
     /** Letters that vary, so that a frame whose bytes were moved is a different frame. */
-    private static Bytes filler(int size) {
+    static Bytes filler(int size) {
         return Bytes.of("tuvwxyz".repeat(size / 7 + 1)).slice(0, size);
     }
 
