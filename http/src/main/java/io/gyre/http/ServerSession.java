@@ -374,6 +374,10 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
             sender = new BodySender(channel, stream, unknown && !old, () -> advance(channel));
         } else {
             response.content().cancel();
+            if (response.status() >= 400 && upload != null && upload.stream != null) {
+                // A reader that has given up would otherwise hold the next request back.
+                upload.stream.cancel();
+            }
             finish(channel, turn);
         }
     }
