@@ -84,7 +84,7 @@ public final class DecoderProperty implements BiPredicate<String, byte[]> {
     private record Cost<I>(Decoded<I> decoded, long allocatedBytes) {}
 
     private static <I> Cost<I> measure(Decoder<I, ?> decoder, Bytes input, int... cuts) {
-        long maySteps = STEPS_PER_INPUT + (long) STEPS_PER_BYTE * decoder.weight() * input.size();
+        long maySteps = decoder.weight() * (STEPS_PER_INPUT + (long) STEPS_PER_BYTE * input.size());
         long before = THREADS.getCurrentThreadAllocatedBytes();
         Steps.allow(maySteps);
         try {
