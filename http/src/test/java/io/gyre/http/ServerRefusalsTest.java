@@ -22,7 +22,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class ServerRefusalsTest {
-    private record Refusal(int status, String input) {
+    record Refusal(int status, String input) {
         @Override
         public String toString() {
             return status + " " + Bytes.of(input);
