@@ -9,7 +9,6 @@ import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.KeyPairGenerator;
-import java.security.PrivateKey;
 import java.security.PublicKey;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
@@ -75,7 +74,12 @@ public final class Authority {
     public Authority(KeyType type) {
         this.type = type;
         keys = newKeys(type);
-        certificate = sign(type, keys.getPrivate(), NAME, keys.getPublic(), List.of());
+        certificate = sign(type, keys, NAME, keys.getPublic(), List.of());
+    }
+
+    /** The authority's own certificate, for a key store or a {@link Trust} in several. */
+    public X509Certificate certificate() {
+        return certificate;
     }
 
     /** Trust in this authority alone. */
@@ -89,8 +93,7 @@ public final class Authority {
         var subject = new X500NameBuilder().addRDN(BCStyle.CN, name).build();
         List<String> names =
                 Stream.concat(Stream.of(name), Stream.of(moreNames)).toList();
-        return TlsIdentity.of(
-                pair.getPrivate(), List.of(sign(type, keys.getPrivate(), subject, pair.getPublic(), names)));
+        return TlsIdentity.of(pair.getPrivate(), List.of(sign(type, keys, subject, pair.getPublic(), names)));
     }
 
     /** Writes the authority's certificate as PEM, for another program to trust, and returns the file. */
@@ -127,7 +130,7 @@ public final class Authority {
 
     /** Without names, it is the authority's own. */
     private static X509Certificate sign(
-            KeyType type, PrivateKey signer, X500Name subject, PublicKey key, List<String> names) {
+            KeyType type, KeyPair signer, X500Name subject, PublicKey key, List<String> names) {
         Instant from = Instant.now().minus(Duration.ofDays(1));
         var serial = BigInteger.valueOf(ThreadLocalRandom.current().nextLong(1L << 62, Long.MAX_VALUE));
         try {
@@ -139,7 +142,12 @@ public final class Authority {
                             Extension.keyUsage,
                             true,
                             new KeyUsage(names.isEmpty() ? KeyUsage.keyCertSign : KeyUsage.digitalSignature))
-                    .addExtension(Extension.subjectKeyIdentifier, false, extensions.createSubjectKeyIdentifier(key));
+                    .addExtension(Extension.subjectKeyIdentifier, false, extensions.createSubjectKeyIdentifier(key))
+                    // All authorities have one name, so only this tells a peer that trusts several which one signed.
+                    .addExtension(
+                            Extension.authorityKeyIdentifier,
+                            false,
+                            extensions.createAuthorityKeyIdentifier(signer.getPublic()));
             if (!names.isEmpty()) {
                 GeneralName[] alternatives = names.stream()
                         .map(name -> new GeneralName(
@@ -148,7 +156,8 @@ public final class Authority {
                 builder.addExtension(Extension.subjectAlternativeName, false, new GeneralNames(alternatives));
             }
             return new JcaX509CertificateConverter()
-                    .getCertificate(builder.build(new JcaContentSignerBuilder(type.signature).build(signer)));
+                    .getCertificate(
+                            builder.build(new JcaContentSignerBuilder(type.signature).build(signer.getPrivate())));
         } catch (IOException | GeneralSecurityException | OperatorCreationException e) {
             throw new IllegalStateException("cannot make a certificate for " + names, e);
         }
