@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
+import org.bouncycastle.asn1.x9.X9ObjectIdentifiers;
 import org.bouncycastle.cert.X509CertificateHolder;
 import org.bouncycastle.cert.jcajce.JcaX509CertificateConverter;
 import org.bouncycastle.jce.provider.BouncyCastleProvider;
@@ -30,22 +31,43 @@ import org.bouncycastle.openssl.jcajce.JcaPEMKeyConverter;
 import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
 import org.bouncycastle.pkcs.PKCSException;
 import org.bouncycastle.pkcs.jcajce.JcePKCSPBEInputDecryptorProviderBuilder;
+import org.bouncycastle.util.io.pem.PemObject;
 import org.jspecify.annotations.Nullable;
 
 /** The certificates and private keys in a file. Whatever is wrong is an {@link IOException} that names the file. */
 record KeyFile(List<X509Certificate> certificates, List<PrivateKey> keys) {
+    /** Passes over what is neither certificate nor key, such as DH parameters, which the library would refuse. */
+    private static final class Parser extends PEMParser {
+        Parser(String text) {
+            super(new StringReader(text));
+        }
+
+        @Override
+        public @Nullable PemObject readPemObject() throws IOException {
+            PemObject block = super.readPemObject();
+            while (block != null && !block.getType().matches(".*(CERTIFICATE|PRIVATE KEY)")) {
+                block = super.readPemObject();
+            }
+            return block;
+        }
+    }
 
     /** Keys are left out unless they are wanted, so that a combined file needs no password to be trusted. */
     static KeyFile pem(Path file, boolean withKeys, char @Nullable [] password) throws IOException {
-        // Editors add a byte order mark, and configuration files indentation; the parser would skip such a block.
-        String text = new String(read(file), UTF_8).replaceAll("(?m)^[\\h\\uFEFF]+", "");
+        // The parser skips a block that follows a byte order mark, indentation or another block on its line.
+        String text = new String(read(file), UTF_8)
+                .replace("-----BEGIN ", "\n-----BEGIN ")
+                .replaceAll("(?m)^\\h+", "");
         var found = new KeyFile(new ArrayList<>(), new ArrayList<>());
-        try (var parser = new PEMParser(new StringReader(text))) {
+        try (var parser = new Parser(text)) {
             for (Object block = parser.readObject(); block != null; block = parser.readObject()) {
                 if (block instanceof X509CertificateHolder certificate) {
                     found.certificates.add(new JcaX509CertificateConverter().getCertificate(certificate));
                 } else if (withKeys && keyIn(block, password) instanceof PrivateKeyInfo key) {
-                    found.keys.add(new JcaPEMKeyConverter().getPrivateKey(key));
+                    found.keys.add(new JcaPEMKeyConverter()
+                            // A registered Bouncy Castle would make an "ECDSA" key, which TLS never asks for.
+                            .setAlgorithmMapping(X9ObjectIdentifiers.id_ecPublicKey, "EC")
+                            .getPrivateKey(key));
                 }
             }
         } catch (IOException | GeneralSecurityException | RuntimeException e) {

@@ -34,12 +34,15 @@ public final class Trust {
 
     /** Only the certificates in a PEM file: an authority's, or a peer's own if that is self-signed. */
     public static Trust pem(Path file) throws IOException {
-        return read(file, KeyFile.pem(file, false, null));
+        return read(file, KeyFile.pem(file, false, null), "it has no certificate");
     }
 
-    /** Only the certificates in a PKCS#12 file. */
+    /** Only the certificates in a PKCS#12 file that are marked as trusted, as by keytool, or are in a key's chain. */
     public static Trust pkcs12(Path file, char[] password) throws IOException {
-        return read(file, KeyFile.pkcs12(file, password));
+        return read(
+                file,
+                KeyFile.pkcs12(file, password),
+                "it has no certificate that is marked as trusted; make it with keytool, or use PEM");
     }
 
     /** Only the given certificates. */
@@ -63,9 +66,9 @@ public final class Trust {
         return managers.toArray(TrustManager[]::new);
     }
 
-    private static Trust read(Path file, KeyFile contents) throws IOException {
+    private static Trust read(Path file, KeyFile contents, String ifEmpty) throws IOException {
         if (contents.certificates().isEmpty()) {
-            throw KeyFile.bad(file, "it has no certificate", null);
+            throw KeyFile.bad(file, ifEmpty, null);
         }
         return of(contents.certificates());
     }
