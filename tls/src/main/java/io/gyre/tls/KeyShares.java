@@ -3,6 +3,7 @@ package io.gyre.tls;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
 
@@ -36,9 +37,11 @@ final class KeyShares {
         }
         SSLParameters parameters = engine.getSSLParameters();
         String[] groups = parameters.getNamedGroups();
+        // Only for TLS 1.3, whose suites name no key exchange: in 1.2 the groups also limit the certificate's curve.
         if (groups != null
                 && List.of(groups).contains(X25519_NAME)
-                && List.of(parameters.getProtocols()).contains("TLSv1.3")) {
+                && List.of(parameters.getProtocols()).contains("TLSv1.3")
+                && Stream.of(parameters.getCipherSuites()).anyMatch(suite -> !suite.contains("_WITH_"))) {
             parameters.setNamedGroups(new String[] {X25519_NAME});
             engine.setSSLParameters(parameters);
         }
