@@ -39,6 +39,10 @@ final class TlsStage extends ByteStage {
         ESTABLISHED,
         /** The peer has sent {@code close_notify}. */
         INPUT_ENDED,
+        /** The same, in TLS 1.2, where the engine then takes no more data. Its answer waits for our output's end. */
+        BOTH_ENDED,
+        /** Data was written after that. No {@code close_notify} goes out, so that the peer knows its input is cut. */
+        CUT,
         FAILED
     }
 
@@ -86,7 +90,7 @@ final class TlsStage extends ByteStage {
 
     @Override
     protected void decode(Buffer in, Buffer out) throws Exception {
-        if (state == State.INPUT_ENDED) {
+        if (state != State.ESTABLISHED && state != State.HANDSHAKING) {
             in.clear();
             return;
         }
@@ -123,12 +127,11 @@ final class TlsStage extends ByteStage {
             throw new SSLException(
                     "the engine takes no record: " + result.getStatus() + ", " + result.getHandshakeStatus());
         }
-        if (result.getHandshakeStatus() != HandshakeStatus.NOT_HANDSHAKING) {
-            serveEngine();
-        }
         if (result.getStatus() == Status.CLOSED && engine.isInboundDone()) {
-            state = State.INPUT_ENDED;
+            state = result.getHandshakeStatus() == HandshakeStatus.NEED_WRAP ? State.BOTH_ENDED : State.INPUT_ENDED;
             endInput();
+        } else if (result.getHandshakeStatus() != HandshakeStatus.NOT_HANDSHAKING) {
+            serveEngine();
         }
     }
 
@@ -165,7 +168,10 @@ final class TlsStage extends ByteStage {
 
     @Override
     protected void encode(Buffer in, Buffer out) throws SSLException {
-        boolean more = begun;
+        if (state == State.BOTH_ENDED && !in.isEmpty()) {
+            state = State.CUT;
+        }
+        boolean more = begun && state != State.BOTH_ENDED && state != State.CUT;
         while (more) {
             boolean sendsData = state == State.ESTABLISHED || state == State.INPUT_ENDED;
             Scratch scratch = load(in, sendsData ? Math.min(in.size(), Records.MAX_PLAIN_BYTES) : 0);
@@ -189,15 +195,18 @@ final class TlsStage extends ByteStage {
                 default -> result.bytesProduced() > 0 && sendsData && !in.isEmpty();
             };
         }
-        if (!in.isEmpty() && (state == State.FAILED || (begun && engine.isOutboundDone()))) {
+        if (!in.isEmpty() && (state == State.FAILED || state == State.CUT || (begun && engine.isOutboundDone()))) {
             loseOutput();
         }
     }
 
     @Override
     protected void onOutputEnd(Channel<Payload> channel) throws SSLException {
-        // After a failure close_notify would say that all is well.
-        if (begun && state != State.FAILED) {
+        if (state == State.BOTH_ENDED) {
+            state = State.INPUT_ENDED;
+        }
+        // After a failure or a loss close_notify would say that all is well.
+        if (begun && state != State.FAILED && state != State.CUT) {
             engine.closeOutbound();
             var out = new Buffer();
             encode(new Buffer(), out);
