@@ -126,6 +126,9 @@ final class Chain extends Layer<Buffer, Payload> {
             } catch (Throwable thrown) {
                 raise(first, thrown);
             }
+            if (link.isClosing() && !outbound.isOpen() && !awaitsHandshake()) {
+                link.inbound.discard();
+            }
         }
     }
 
@@ -282,10 +285,14 @@ final class Chain extends Layer<Buffer, Payload> {
         return stages().stream().anyMatch(Stage::canGoOn);
     }
 
-    /** Whether output waits for a handshake, so that a close must go on reading for that. */
+    /**
+     * Whether output waits for a handshake, so that neither a close nor full output may stop the reading for that. A chain
+     * that has yet to be opened may begin one.
+     */
     boolean awaitsHandshake() {
         return link.outbound.heldBytes > 0
-                && stages().stream().anyMatch(stage -> stage instanceof ByteStage bytes && bytes.isHandshaking());
+                && (unopened != null
+                        || sum(stage -> stage instanceof ByteStage bytes && bytes.isHandshaking() ? 1 : 0) > 0);
     }
 
     void flushStages() throws Exception {

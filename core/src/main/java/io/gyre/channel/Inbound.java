@@ -167,7 +167,7 @@ final class Inbound {
 
     /** Whether someone on this side is holding reading up. */
     boolean isPaused() {
-        return pausedLayers > 0 || backpressured || discarding || link.isLeaving();
+        return pausedLayers > 0 || (backpressured && !link.chain.awaitsHandshake()) || discarding || link.isLeaving();
     }
 
     /** At the end of a turn: delivers what a resume, an upgrade or the peer's EOF has made deliverable. */
