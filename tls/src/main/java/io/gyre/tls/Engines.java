@@ -1,5 +1,6 @@
 package io.gyre.tls;
 
+import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Comparator;
@@ -9,6 +10,7 @@ import java.util.stream.Stream;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
@@ -34,15 +36,21 @@ final class Engines {
     Engines(Plan plan, SSLContext context) {
         this.plan = plan;
         this.context = context;
-        // AES-128 goes first: with its SHA-256 it is the fastest, in handshakes and in bulk.
-        cipherSuites = !plan.cipherSuites.isEmpty()
-                ? plan.cipherSuites.toArray(String[]::new)
-                : Stream.of(context.getDefaultSSLParameters().getCipherSuites())
-                        .filter(SOUND_SUITE.asMatchPredicate())
-                        .sorted(Comparator.comparing(suite -> !suite.contains("AES_128")))
-                        .toArray(String[]::new);
-        // A suite that the context lacks fails here, and not with the first connection.
-        context.createSSLEngine().setSSLParameters(parameters());
+        SSLEngine trial = context.createSSLEngine();
+        try {
+            trial.setUseClientMode(true);
+            // AES-128 goes first: with its SHA-256 it is the fastest, in handshakes and in bulk.
+            cipherSuites = !plan.cipherSuites.isEmpty()
+                    ? plan.cipherSuites.toArray(String[]::new)
+                    : Stream.of(trial.getEnabledCipherSuites())
+                            .filter(SOUND_SUITE.asMatchPredicate())
+                            .sorted(Comparator.comparing(suite -> !suite.contains("AES_128")))
+                            .toArray(String[]::new);
+            // A suite that the context lacks fails here, and not with the first connection.
+            trial.setSSLParameters(parameters());
+        } finally {
+            release(trial);
+        }
     }
 
     Engines(Plan plan, List<TlsIdentity> identities, @Nullable Trust trust) {
@@ -62,6 +70,22 @@ final class Engines {
 
     SSLEngine client(String host, int port, SSLParameters parameters) {
         return setUp(context.createSSLEngine(host, port), true, parameters);
+    }
+
+    /** An engine that is not the JDK's holds native memory and descriptors until both its directions are done. */
+    static void release(SSLEngine engine) {
+        if (engine.getClass().getModule() == SSLEngine.class.getModule()) {
+            return;
+        }
+        try {
+            engine.closeOutbound();
+            if (!engine.isOutboundDone()) {
+                engine.wrap(ByteBuffer.allocate(0), ByteBuffer.allocate(Records.MAX_PLAIN_BYTES * 2));
+            }
+            engine.closeInbound();
+        } catch (SSLException noCloseNotify) {
+            // The close reason has said so.
+        }
     }
 
     private static SSLEngine setUp(SSLEngine engine, boolean client, SSLParameters parameters) {

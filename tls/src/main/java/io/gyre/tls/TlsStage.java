@@ -214,16 +214,10 @@ final class TlsStage extends ByteStage {
         }
     }
 
-    /** An engine that is not the JDK's holds native memory and descriptors until both its directions are closed. */
     @Override
     public void onClose(Channel<Payload> channel, CloseReason reason) {
-        if (engine != null && engine.getClass().getModule() != SSLEngine.class.getModule()) {
-            engine.closeOutbound();
-            try {
-                engine.closeInbound();
-            } catch (SSLException noCloseNotify) {
-                // The close reason has said so.
-            }
+        if (engine != null) {
+            Engines.release(engine);
         }
     }
 
