@@ -61,7 +61,7 @@ public final class TlsSession {
         return serverNameOf(session);
     }
 
-    /** The peer's verified chain, its own certificate first; empty if it sent none. */
+    /** The certificates that the peer sent, if any. The first is its own, and verified. The rest prove nothing: it may add any. */
     public List<X509Certificate> peerCertificates() {
         try {
             return Stream.of(session.getPeerCertificates())
