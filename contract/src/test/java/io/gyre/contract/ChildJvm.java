@@ -20,6 +20,9 @@ import java.util.stream.Stream;
 final class ChildJvm implements AutoCloseable {
     static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
 
+    /** The JVM announces these on the stream that must stay clean. */
+    static final Set<String> ANNOUNCED_VARIABLES = Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
+
     private static final String LIBRARIES = String.join(
             File.pathSeparator,
             jarOf("io.gyre.loop.EventLoop"),
@@ -50,8 +53,7 @@ final class ChildJvm implements AutoCloseable {
                         : List.of("-cp", MAIN + File.pathSeparator + LIBRARIES));
         command.addAll(List.of(ChildServer.class.getName(), kind.name()));
         var builder = new ProcessBuilder(command).redirectError(errors.toFile());
-        // The JVM announces these on the stream that must stay clean.
-        builder.environment().keySet().removeAll(Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"));
+        builder.environment().keySet().removeAll(ANNOUNCED_VARIABLES);
         process = builder.start();
     }
 
