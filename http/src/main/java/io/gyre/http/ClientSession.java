@@ -45,7 +45,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     private @Nullable Collector collected;
     private @Nullable BodyStream stream;
 
-    /** When the first unanswered exchange became that. */
+    /** When the first unanswered exchange became that, or was sent if that was later. */
     private long sinceNanos;
 
     private boolean used;
@@ -80,6 +80,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
                 && !exchange.request.expectsContinue()
                 && !awaitsSwitch()) {
             start(exchange);
+            onWritten(exchange);
         } else {
             unsent.add(exchange);
             BodySender.onLoop(this, this::advance);
@@ -91,14 +92,20 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     }
 
     private void start(Exchange exchange) {
-        if (unanswered.isEmpty()) {
-            sinceNanos = now();
-        }
         unanswered.add(exchange);
         wire.write(exchange.request);
         if (!alarmSet) {
             lookAgainIn(timeout);
         }
+    }
+
+    private void onWritten(Exchange exchange) {
+        wire.drained().thenRun(() -> {
+            exchange.sent = true;
+            if (unanswered.peek() == exchange) {
+                sinceNanos = now();
+            }
+        });
     }
 
     private void advance() {
@@ -121,7 +128,9 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
             Exchange sent = uploading;
             uploading = null;
             sender = null;
-            if (!unanswered.contains(sent)) {
+            if (unanswered.contains(sent)) {
+                onWritten(sent);
+            } else {
                 sent.over.complete(true);
             }
             return true;
@@ -137,6 +146,8 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         } else if (next.request.content() instanceof Body.Streamed) {
             uploading = next;
             sendBody(next);
+        } else {
+            onWritten(next);
         }
         return true;
     }
@@ -148,6 +159,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         } else {
             uploading = null;
             wire.write(new Part.HeldBody(body));
+            onWritten(exchange);
         }
     }
 
@@ -292,7 +304,6 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         failAll(new ChannelClosedException(reason));
     }
 
-    /** The server's time runs from when the request was last sent on; and inside a body, from its last bytes. */
     @Override
     protected void onAlarm(Channel<Part> channel) {
         alarmSet = false;
@@ -303,15 +314,21 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         if (unanswered.isEmpty() || !isOpen()) {
             return;
         }
-        Duration waited = Collections.min(List.of(
-                Duration.ofNanos(connection().loop().nanoTime() - sinceNanos),
-                head == null ? ownSilence() : peerSilence()));
+        Duration waited = waited();
         if (waited.compareTo(timeout) < 0) {
             lookAgainIn(uploading != null && sender == null ? CONTINUE_WAIT : timeout.minus(waited));
         } else {
             var late = new TimeoutException("the server was silent for responseTimeout (" + timeout + ")");
             breakOff(late, CloseReason.of(Kind.TIMED_OUT, late));
         }
+    }
+
+    /** How long the server has kept us waiting. Until it has the whole request, only {@code writeTimeout} bounds that. */
+    private Duration waited() {
+        if (head != null) {
+            return peerSilence();
+        }
+        return Duration.ofNanos(unanswered.getFirst().sent ? connection().loop().nanoTime() - sinceNanos : 0);
     }
 
     @Override

@@ -19,6 +19,9 @@ final class Exchange {
     /** Completes when the connection has no more to do with it, with whether that can serve another. */
     final CompletableFuture<Boolean> over = new CompletableFuture<>();
 
+    /** Whether the kernel has taken the request's last byte. */
+    boolean sent;
+
     /** Whether the connection had served others, and ended without any sign that the server had seen this one. */
     volatile boolean wentStale;
 
