@@ -115,7 +115,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
             Throwable cause = e instanceof CompletionException && e.getCause() != null ? e.getCause() : e;
             breakOff(cause, CloseReason.of(Kind.ABORTED, cause));
         }
-        if (draining && unanswered.isEmpty() && unsent.isEmpty()) {
+        if (draining && uploading == null && unanswered.isEmpty() && unsent.isEmpty()) {
             close();
         }
     }
