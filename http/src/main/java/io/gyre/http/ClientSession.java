@@ -48,7 +48,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     /** When the first unanswered exchange became that, or was sent if that was later. */
     private long sinceNanos;
 
-    private boolean used;
+    private volatile boolean used;
     private boolean heard;
     private boolean alarmSet;
     private boolean draining;
@@ -60,6 +60,11 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         codec.countHeld(() -> collected == null ? 0 : collected.size());
     }
 
+    /** Whether it has had a response. Any thread may call it. */
+    boolean isUsed() {
+        return used;
+    }
+
     @Override
     public void onOpen(Channel<Part> channel) throws Exception {
         wire = channel;
@@ -68,6 +73,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
 
     @Override
     protected void onWrite(Channel<Part> channel, Exchange exchange) {
+        exchange.taken = true;
         exchange.response.whenComplete((_, failure) -> {
             if (failure != null && !exchange.over.isDone()) {
                 // The caller has given up, and the only way to be rid of the response is to end the connection.

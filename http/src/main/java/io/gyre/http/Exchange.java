@@ -19,6 +19,9 @@ final class Exchange {
     /** Completes when the connection has no more to do with it, with whether that can serve another. */
     final CompletableFuture<Boolean> over = new CompletableFuture<>();
 
+    /** Whether a session has it, and so will end it. */
+    volatile boolean taken;
+
     /** Whether the kernel has taken the request's last byte. */
     boolean sent;
 

@@ -175,7 +175,14 @@ public final class HttpClient implements AutoCloseable {
                 return;
             }
             Channel<Exchange> channel = lease.channel();
-            exchange.over.thenRun(lease::close);
+            exchange.over.thenRun(() -> {
+                if (exchange.taken) {
+                    lease.close();
+                } else {
+                    // A lost connection refuses writes, yet counts as open until its last input has been read.
+                    lease.discard();
+                }
+            });
             HttpConnection.send(channel, exchange);
         });
     }

@@ -80,8 +80,9 @@ public final class HttpConnection implements AutoCloseable {
 
     static Exchange send(Channel<Exchange> channel, Exchange exchange) {
         channel.send(exchange).whenComplete((_, failure) -> {
-            if (failure != null) {
-                channel.connection().closed().thenRun(() -> exchange.fail(failure));
+            if (failure != null && !exchange.taken) {
+                exchange.wentStale = channel instanceof ClientSession session && session.isUsed();
+                exchange.fail(failure);
             }
         });
         return exchange;
