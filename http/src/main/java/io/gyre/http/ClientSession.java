@@ -76,8 +76,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         exchange.taken = true;
         exchange.response.whenComplete((_, failure) -> {
             if (failure != null && !exchange.over.isDone()) {
-                // The caller has given up, and the only way to be rid of the response is to end the connection.
-                abort(CloseReason.of(Kind.ABORTED, "a request on it was cancelled"));
+                BodySender.onLoop(this, () -> giveUp(exchange));
             }
         });
         if (uploading == null
@@ -90,6 +89,13 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         } else {
             unsent.add(exchange);
             BodySender.onLoop(this, this::advance);
+        }
+    }
+
+    /** The only way to be rid of a response is to end the connection, unless that has gone on to another caller. */
+    private void giveUp(Exchange exchange) {
+        if (!exchange.over.isDone()) {
+            abort(CloseReason.of(Kind.ABORTED, "a request on it was cancelled"));
         }
     }
 
