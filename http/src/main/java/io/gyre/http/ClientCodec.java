@@ -17,6 +17,9 @@ final class ClientCodec extends HttpCodec {
     private IntSupplier held = () -> 0;
     private long bodyLength;
 
+    /** Whether input was left that no request had asked for, and that the next one would take for its answer. */
+    private boolean surplus;
+
     ClientCodec(int maxHeadBytes) {
         super(0, maxHeadBytes);
     }
@@ -32,7 +35,14 @@ final class ClientCodec extends HttpCodec {
 
     /** Whether the last response was the connection's last. */
     boolean closes() {
-        return heads.parser.closes || bodyLength == BodyDecoder.UNTIL_EOF;
+        return heads.parser.closes || bodyLength == BodyDecoder.UNTIL_EOF || surplus;
+    }
+
+    @Override
+    protected @Nullable Part decode(Buffer in) {
+        Part part = super.decode(in);
+        surplus = unanswered.isEmpty() && !in.isEmpty();
+        return part;
     }
 
     @Override

@@ -52,7 +52,7 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
     }
 
     @Override
-    protected final @Nullable Part decode(Buffer in) {
+    protected @Nullable Part decode(Buffer in) {
         try {
             return stopped ? drop(in) : body == null ? decodeHead(in) : decodeBody(body, in);
         } catch (HttpException e) {
