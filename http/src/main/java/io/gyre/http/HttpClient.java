@@ -39,7 +39,7 @@ public final class HttpClient implements AutoCloseable {
     // Guarded by the map.
     private final Map<Origin, Destination> destinations = new HashMap<>();
     private int sweepAt = KEPT_POOLS;
-    private boolean closed;
+    private volatile boolean closed;
 
     private record Destination(ChannelPool<Exchange> pool, AtomicInteger users) {}
 
@@ -91,6 +91,10 @@ public final class HttpClient implements AutoCloseable {
         Target.Absolute parts = Origin.urlOf(Request.get(url));
         Origin origin = Origin.of(parts);
         CompletableFuture<HttpConnection> result = EventLoop.newFuture();
+        if (closed) {
+            result.completeExceptionally(isClosed());
+            return result;
+        }
         CompletableFuture<Channel<Exchange>> connecting = clientFor(origin).connect(origin.address());
         connecting.whenComplete((channel, failure) -> {
             if (failure != null) {
@@ -124,7 +128,10 @@ public final class HttpClient implements AutoCloseable {
         return cancelling(result, connecting);
     }
 
-    /** Closes the pooled connections, each when its exchange has ended. It does not wait. */
+    /**
+     * Refuses new calls, and closes the pooled connections, each when its exchange has ended. Those from {@link #connect}
+     * and {@link #upgrade} are the caller's to close. It does not wait.
+     */
     @Override
     public void close() {
         List<Destination> all;
@@ -142,7 +149,7 @@ public final class HttpClient implements AutoCloseable {
         CompletableFuture<Response> result = EventLoop.newFuture();
         if (destination == null) {
             request.content().cancel();
-            result.completeExceptionally(new RejectedExecutionException("the client is closed"));
+            result.completeExceptionally(isClosed());
         } else {
             result.whenComplete((_, _) -> destination.users.decrementAndGet());
             attempt(destination.pool, Origin.forWire(request, url.authority(), url.rest()), streamed, result);
@@ -195,6 +202,10 @@ public final class HttpClient implements AutoCloseable {
             }
         });
         return result;
+    }
+
+    private static RejectedExecutionException isClosed() {
+        return new RejectedExecutionException("the client is closed");
     }
 
     private @Nullable Destination enter(Origin origin) {

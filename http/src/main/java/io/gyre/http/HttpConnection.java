@@ -64,7 +64,7 @@ public final class HttpConnection implements AutoCloseable {
         return channel.connection();
     }
 
-    /** Closes it, which fails the requests that are unanswered. It does not wait. */
+    /** Closes it, also after an upgrade, which fails the requests that are unanswered. It does not wait. */
     @Override
     public void close() {
         channel.close();
