@@ -143,7 +143,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
             if (unanswered.contains(sent)) {
                 onWritten(sent);
             } else {
-                sent.over.complete(true);
+                sent.over.complete(null);
             }
             return true;
         }
@@ -250,7 +250,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
             return;
         }
         unanswered.clear();
-        exchange.over.complete(false);
+        exchange.over.complete(null);
         exchange.response.complete(response);
     }
 
@@ -289,7 +289,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         }
         // The connection goes back first, so that the caller's next request finds it.
         if (uploading != exchange || !isOpen()) {
-            exchange.over.complete(isOpen());
+            exchange.over.complete(null);
         }
         if (body != null) {
             body.finish(trailers);

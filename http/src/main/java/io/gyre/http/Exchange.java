@@ -16,8 +16,8 @@ final class Exchange {
 
     final CompletableFuture<Response> response = EventLoop.newFuture();
 
-    /** Completes when the connection has no more to do with it, with whether that can serve another. */
-    final CompletableFuture<Boolean> over = new CompletableFuture<>();
+    /** Completes when the connection has no more to do with it. */
+    final CompletableFuture<@Nullable Void> over = new CompletableFuture<>();
 
     /** Whether a session has it, and so will end it. */
     volatile boolean taken;
@@ -36,7 +36,7 @@ final class Exchange {
 
     void fail(Throwable cause) {
         request.content().cancel();
-        over.complete(false);
+        over.complete(null);
         response.completeExceptionally(cause);
     }
 }
