@@ -73,7 +73,12 @@ public final class WebSocket {
 
     /** A new group for a server's WebSockets, whose broadcasts are encoded once and not compressed. */
     public static ChannelGroup<Message> group() {
-        return ChannelGroup.of(() -> DEFAULT.codec(false, false, false));
+        return ChannelGroup.of(() -> DEFAULT.codec(false, false, false), message -> {
+            if (message instanceof Message.Close) {
+                throw new IllegalArgumentException("a Close cannot be broadcast; write it to each of members()");
+            }
+            return message;
+        });
     }
 
     /** These settings with subprotocols, the most preferred first. If the two sides share none, there is none. */
