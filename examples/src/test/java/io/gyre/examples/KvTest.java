@@ -3,15 +3,10 @@ package io.gyre.examples;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import java.io.File;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -154,12 +149,8 @@ class KvTest {
     }
 
     private static Process launch(String program, String arguments) throws Exception {
-        assumeTrue(
-                System.getenv("CI") != null
-                        || Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
-                                .anyMatch(folder -> Files.isExecutable(Path.of(folder, program))),
-                "needs " + program);
-        return new ProcessBuilder((program + " -h 127.0.0.1 -p " + kv.port() + " " + arguments).split(" ", -1))
+        return new ProcessBuilder(
+                        (Program.find(program) + " -h 127.0.0.1 -p " + kv.port() + " " + arguments).split(" ", -1))
                 .redirectErrorStream(true)
                 .start();
     }
