@@ -1,0 +1,126 @@
+package io.gyre.examples;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.FileRegion;
+import io.gyre.channel.Bootstrap;
+import io.gyre.http.BodyWriter;
+import io.gyre.http.HttpClient;
+import io.gyre.http.HttpConnection;
+import io.gyre.http.Request;
+import io.gyre.http.Response;
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.testkit.Authority;
+import io.gyre.tls.ClientTls;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import java.util.zip.GZIPInputStream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The HTTP client against a real nginx. */
+class NginxTest {
+    private static String config(int port, boolean secure) {
+        return """
+            daemon off;
+            master_process off;
+            pid pid;
+            error_log stderr notice;
+            events {}
+            http {
+              access_log off;
+              client_body_temp_path temp;
+              proxy_temp_path temp;
+              fastcgi_temp_path temp;
+              uwsgi_temp_path temp;
+              scgi_temp_path temp;
+              server {
+                listen 127.0.0.1:%d %s;
+                ssl_certificate identity.pem;
+                ssl_certificate_key identity.pem;
+                root .;
+                dav_methods PUT;
+                keepalive_requests 20;
+                gzip on;
+                gzip_types *;
+                location /connection { return 200 $connection; }
+                location /chunked { alias bytes; add_trailer X-Sum 42; }
+                location /until-eof { alias bytes; chunked_transfer_encoding off; }
+              }
+            }
+            """.formatted(port, secure ? "ssl" : "");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"http", "https"})
+    void theClientUploadsDownloadsPipelinesAndKeepsItsConnections(String scheme, @TempDir Path folder)
+            throws Exception {
+        int port;
+        try (var free = new ServerSocket(0, 1, ExampleProcess.LOOPBACK)) {
+            port = free.getLocalPort();
+        }
+        var authority = new Authority();
+        Authority.write(authority.issue("127.0.0.1"), folder.resolve("identity.pem"));
+        Files.writeString(folder.resolve("nginx.conf"), config(port, scheme.equals("https")));
+        byte[] noise = new byte[300_000];
+        new Random(1).nextBytes(noise);
+        Bytes body = Bytes.copyOf(noise);
+        String url = scheme + "://127.0.0.1:" + port;
+
+        try (var nginx = Program.start("nginx", "-e", "stderr", "-p", folder.toString(), "-c", "nginx.conf");
+                var group = new EventLoopGroup(1);
+                var client = HttpClient.builder(new Bootstrap(group))
+                        .tls(ClientTls.trusting(authority.trust()))
+                        .build()) {
+            // It logs this once it listens.
+            nginx.awaitOutput("(getrlimit|OS: )");
+            var writer = new BodyWriter();
+            writer.write(body);
+            writer.finish();
+            for (Request put : List.of(
+                    Request.of("PUT", url + "/bytes").body(body),
+                    Request.of("PUT", url + "/expected")
+                            .header("expect", "100-continue")
+                            .body(body),
+                    Request.of("PUT", url + "/file").body(FileRegion.of(Files.write(folder.resolve("source"), noise))),
+                    Request.of("PUT", url + "/stream").body(writer.stream()))) {
+                assertThat(client.send(put).join().status()).as("%s", put).isEqualTo(201);
+                assertThat(client.send(Request.get(put.target())).join().body()).isEqualTo(body);
+            }
+
+            Response chunked = client.send(Request.get(url + "/chunked")).join();
+            assertThat(chunked.body()).isEqualTo(body);
+            assertThat(chunked.trailers().get("x-sum")).isEqualTo("42");
+
+            Response untilEof = client.stream(Request.get(url + "/until-eof").header("accept-encoding", "gzip"))
+                    .join();
+            assertThat(untilEof.stream().length()).isEqualTo(-1);
+            assertThat(new GZIPInputStream(untilEof.stream().inputStream())).hasBinaryContent(noise);
+
+            Request tooLarge = Request.of("PUT", url + "/large").body(Bytes.copyOf(new byte[2 << 20]));
+            for (Request refused : List.of(tooLarge, tooLarge.header("expect", "100-continue"))) {
+                assertThat(client.send(refused).join().status()).isEqualTo(413);
+            }
+
+            assertThat(Stream.generate(() -> client.send(Request.get(url + "/connection"))
+                                    .join()
+                                    .text())
+                            .limit(50)
+                            .distinct())
+                    .hasSize(3);
+
+            try (HttpConnection connection = client.connect(url).join()) {
+                var head = connection.send(Request.of("HEAD", "/bytes"));
+                var range = connection.send(Request.get("/bytes").header("range", "bytes=5-9"));
+                assertThat(head.join().header("content-length")).isEqualTo("300000");
+                assertThat(range.join().body()).isEqualTo(body.slice(5, 10));
+            }
+        }
+    }
+}
