@@ -23,19 +23,17 @@ public final class StormServer {
     /** Takes the contender's name and a PEM file. */
     public static void main(String[] args) throws Exception {
         Path pem = Path.of(args[1]);
-        System.out.println(args[0].equals("netty") ? netty(pem) : gyre(pem, args[0].equals("gyre-admission")));
+        System.out.println(args[0].equals("netty") ? netty(pem) : gyre(pem));
         System.in.readAllBytes();
         Runtime.getRuntime().halt(0);
     }
 
-    private static int gyre(Path pem, boolean onBoss) throws IOException {
+    private static int gyre(Path pem) throws IOException {
         var tls = ServerTls.of(TlsIdentity.pem(pem));
         var bootstrap = new ServerBootstrap(new EventLoopGroup(1), new EventLoopGroup(1));
-        if (onBoss) {
-            bootstrap.admission(tls.admission());
-        }
         return bootstrap
-                .pipeline(p -> (onBoss ? p : p.add(tls.stage())).handle((channel, bytes) -> channel.write(bytes)))
+                .admission(tls.admission())
+                .pipeline(p -> p.handle((channel, bytes) -> channel.write(bytes)))
                 .bind("127.0.0.1", 0)
                 .join()
                 .port();

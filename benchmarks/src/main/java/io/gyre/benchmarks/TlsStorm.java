@@ -27,12 +27,12 @@ import org.jspecify.annotations.Nullable;
  * are sent at a fixed rate and timed from when they were due, so that a stall counts for all that it delays.
  */
 public final class TlsStorm {
-    private static final List<String> CONTENDERS = List.of("gyre-admission", "gyre", "netty");
+    private static final List<String> CONTENDERS = List.of("gyre", "netty");
     private static final int ESTABLISHED = 16;
     private static final int HANDSHAKES_AT_ONCE = 128;
     private static final long INTERVAL_NANOS = 1_000_000;
-    private static final int WARM_UP_ROUNDS = 3;
-    private static final int ROUNDS = 3;
+    private static final int WARM_UP_ROUNDS = 10;
+    private static final int ROUNDS = 5;
     private static final Duration ROUND = Duration.ofSeconds(3);
 
     private record Round(long p50Micros, long p99Micros, long handshakesPerSecond) {}

@@ -9,12 +9,15 @@ import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Connection;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.Server;
+import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
 import io.gyre.stage.Idle;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.SocketTimeoutException;
+import java.net.UnixDomainSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -46,6 +49,25 @@ class SimulationTest {
             assertThat(peer.readText()).isEmpty();
             assertThat(peer.state()).isEqualTo(Peer.State.EOF);
             assertThat(simulation.elapsed()).isEqualTo(Duration.ofHours(1));
+        });
+    }
+
+    @Test
+    void aUnixSocketWorksWithoutAFile() {
+        var address = UnixDomainSocketAddress.of("no such folder/echo.sock");
+        Simulation.run(SEEDS, simulation -> {
+            var bootstrap = new ServerBootstrap(simulation.group(1), simulation.group(2)).pipeline(ECHO);
+            Server server = bootstrap.bind(address).join();
+            assertThatThrownBy(bootstrap.bind(address)::join).hasCauseInstanceOf(BindException.class);
+
+            List<String> replies = new ArrayList<>();
+            Channel<String> client =
+                    simulation.connect(server, p -> p.add(Codecs.lines()).handle((_, line) -> replies.add(line)));
+            client.write("hello");
+            client.shutdownOutput();
+            assertThat(client.connection().closed().join().isOrderly()).isTrue();
+            assertThat(replies).containsExactly("hello");
+            assertThat(client.connection().remoteAddress()).isEqualTo(address);
         });
     }
 
