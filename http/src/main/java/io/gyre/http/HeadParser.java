@@ -132,8 +132,9 @@ final class HeadParser {
         if (status < 100 || status > 599) {
             throw HttpException.bad("the status " + status + " is not from 100 to 599");
         }
-        int fields =
-                lineEnd(bytes[code + 3] == ' ' ? textEnd(code + 3) : code + 3, "the status line is not well formed");
+        int fields = lineEnd(
+                bytes[code + 3] == ' ' ? Syntax.textEnd(bytes, code + 3) : code + 3,
+                "the status line is not well formed");
         Headers headers = fields == SHORT ? null : fields(fields);
         if (headers == null) {
             return null;
@@ -166,7 +167,7 @@ final class HeadParser {
                 return null;
             }
             // From the line's start, so that this scan need not wait for the other.
-            int stop = textEnd(line);
+            int stop = Syntax.textEnd(head, line);
             if (head[stop] != '\r' || head[stop + 1] != '\n') {
                 lineEnd(stop, "a header's value has a control character, or its line does not end with CRLF");
                 return null;
@@ -272,14 +273,6 @@ final class HeadParser {
             }
         }
         return true;
-    }
-
-    private int textEnd(int from) {
-        int stop = Syntax.runEnd(bytes, from, ' ');
-        while (bytes[stop] == '\t') {
-            stop = Syntax.runEnd(bytes, stop + 1, ' ');
-        }
-        return stop;
     }
 
     /** The index after a CRLF that must be at the given one. */

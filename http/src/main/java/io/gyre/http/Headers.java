@@ -215,11 +215,7 @@ public final class Headers {
     }
 
     private int next(int line) {
-        int end = Syntax.runEnd(bytes, line, ' ');
-        while (bytes[end] == '\t') {
-            end = Syntax.runEnd(bytes, end + 1, ' ');
-        }
-        return end + 2;
+        return Syntax.textEnd(bytes, line) + 2;
     }
 
     private String value(int colon) {

@@ -79,6 +79,15 @@ final class Syntax {
         }
     }
 
+    /** The index of the first byte that a field's value may not hold. */
+    static int textEnd(byte[] bytes, int from) {
+        int stop = runEnd(bytes, from, ' ');
+        while (bytes[stop] == '\t') {
+            stop = runEnd(bytes, stop + 1, ' ');
+        }
+        return stop;
+    }
+
     /** Eight bytes, the first in the lowest bits. */
     static long word(byte[] bytes, int at) {
         return (long) WORD.get(bytes, at);
