@@ -15,6 +15,7 @@
     <module>linux</module>
     <module>tls</module>
     <module>http</module>
+    <module>micrometer</module>
     <module>testkit</module>
     <module>contract</module>
     <module>examples</module>
@@ -58,6 +59,28 @@
         <groupId>io.gyre</groupId>
         <artifactId>gyre-tls</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gyre</groupId>
+        <artifactId>gyre-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.micrometer</groupId>
+        <artifactId>micrometer-bom</artifactId>
+        <version>1.18.0</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>info.picocli</groupId>
+        <artifactId>picocli</artifactId>
+        <version>4.7.7</version>
+      </dependency>
+      <dependency>
+        <groupId>org.hdrhistogram</groupId>
+        <artifactId>HdrHistogram</artifactId>
+        <version>2.2.2</version>
       </dependency>
       <dependency>
         <groupId>org.conscrypt</groupId>

@@ -19,12 +19,10 @@
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
     </dependency>
     <dependency>
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
-      <version>2.2.2</version>
     </dependency>
     <dependency>
       <groupId>io.gyre</groupId>
@@ -34,6 +32,14 @@
     <dependency>
       <groupId>io.gyre</groupId>
       <artifactId>gyre-http</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-micrometer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
     </dependency>
     <dependency>
       <groupId>org.conscrypt</groupId>

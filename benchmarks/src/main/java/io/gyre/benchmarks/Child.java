@@ -1,0 +1,98 @@
+package io.gyre.benchmarks;
+
+import java.util.ArrayList;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import io.gyre.benchmarks.contenders.Contender;
+import io.gyre.benchmarks.contenders.Launcher;
+
+/** A contender's JVM, and what Linux knows of it. */
+final class Child implements AutoCloseable {
+    /** The heap of every contender whose speed is timed. */
+    static final List<String> FIXED_HEAP = List.of("-XX:+UseParallelGC", "-Xms512m", "-Xmx512m");
+
+    final Contender contender;
+    private final Process process;
+
+    /** Each thread's CPU time when it was last seen, by its number and name. */
+    private final Map<String, Long> threadNanos = new HashMap<>();
+
+    Child(Contender contender, int cpus, List<String> options) throws IOException {
+        this.contender = contender;
+        List<String> all = new ArrayList<>(options);
+        all.add("-XX:ActiveProcessorCount=" + cpus);
+        process = java(contender, all, System.getProperty("java.class.path"), Launcher.class, contender.name())
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+    }
+
+    static ProcessBuilder java(Contender contender, List<String> options, String classPath, Class<?> main, String... arguments) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(options);
+        command.addAll(contender.jvmOptions());
+        command.addAll(List.of("-cp", classPath, main.getName()));
+        command.addAll(List.of(arguments));
+        return new ProcessBuilder(command);
+    }
+
+    /** Gives an order to its {@link Launcher}, and returns the answer. */
+    String ask(String order) throws IOException {
+        process.outputWriter().append(order).append('\n').flush();
+        String answer = process.inputReader().readLine();
+        if (answer == null) {
+            throw new IOException(contender + " ended when it was told to " + order);
+        }
+        return answer;
+    }
+
+    void confine(String cpus) throws IOException, InterruptedException {
+        Cpus.confine(process.toHandle(), cpus);
+    }
+
+    /** Sends it a signal, such as STOP. */
+    void signal(String name) throws IOException, InterruptedException {
+        new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor();
+    }
+
+    /** The CPU time of its threads whose names have the given text. The process's own count has only 10 ms steps. */
+    long cpuNanos(String name) throws IOException {
+        try (Stream<Path> threads = Files.list(proc("task"))) {
+            for (Path thread : threads.toList()) {
+                try {
+                    threadNanos.put(
+                            thread.getFileName() + Files.readString(thread.resolve("comm")),
+                            Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]));
+                } catch (IOException ended) {
+                    // What was last seen of it stands.
+                }
+            }
+        }
+        return threadNanos.entrySet().stream()
+                .filter(thread -> thread.getKey().contains(name))
+                .mapToLong(Map.Entry::getValue)
+                .sum();
+    }
+
+    long residentBytes() throws IOException {
+        String line = Files.readAllLines(proc("status")).stream()
+                .filter(field -> field.startsWith("VmRSS"))
+                .findFirst()
+                .orElseThrow();
+        return 1024 * Long.parseLong(line.replaceAll("\\D", ""));
+    }
+
+    @Override
+    public void close() {
+        process.destroyForcibly().onExit().join();
+    }
+
+    private Path proc(String name) {
+        return Path.of("/proc", Long.toString(process.pid()), name);
+    }
+}

@@ -1,0 +1,34 @@
+package io.gyre.benchmarks;
+
+import java.time.Duration;
+import java.util.List;
+import io.gyre.benchmarks.contenders.Calling;
+import io.gyre.benchmarks.contenders.Contender;
+
+/** A client's answers for each second of its CPU time. All have the same server, and are stopped between their turns. */
+record ClientRate(Calling calling) implements Trial {
+    @Override
+    public Unit unit() {
+        return Unit.RATE;
+    }
+
+    @Override
+    public void run(List<Contender> contenders, Workshop workshop, Rounds rounds) throws Exception {
+        try (var field = new Field(contenders, 1)) {
+            for (Child child : field.children) {
+                child.ask(calling.order(workshop.port(calling.service())));
+                child.signal("STOP");
+            }
+            field.warmUp(child -> measure(child, ServerRate.WARM_UP_TURN));
+            field.exerciseUntilQuiet(child -> measure(child, ServerRate.WARM_UP_TURN));
+            rounds.take(contenders, i -> measure(field.children.get(i), rounds.length));
+        }
+    }
+
+    private static double measure(Child child, Duration time) throws Exception {
+        child.signal("CONT");
+        double rate = ServerRate.perCpuSecond(child, () -> Long.valueOf(child.ask("count")), time);
+        child.signal("STOP");
+        return rate;
+    }
+}

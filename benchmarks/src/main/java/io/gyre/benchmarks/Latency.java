@@ -1,0 +1,77 @@
+package io.gyre.benchmarks;
+
+import java.util.ArrayList;
+import java.time.Duration;
+import io.gyre.loop.EventLoopGroup;
+import java.util.function.Function;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import io.gyre.benchmarks.contenders.Contender;
+import io.gyre.benchmarks.load.Load;
+import io.gyre.benchmarks.load.Probe;
+import io.gyre.benchmarks.load.Script;
+import io.gyre.benchmarks.load.Shape;
+import io.gyre.benchmarks.load.Target;
+
+/**
+ * A percentile of the time to an answer, at a fixed arrival rate.
+ *
+ * @param perSecond the rate, or {@link #HALF_OF_PEERS_PEAK}
+ * @param background other load on the same server
+ */
+record Latency(Layout layout, int connections, Script script, double perSecond, double percentile, @Nullable Shape background)
+        implements Trial {
+    /** Half of what the faster peer answers by the clock, when each connection waits for its last answer. */
+    static final double HALF_OF_PEERS_PEAK = 0;
+
+    @Override
+    public Unit unit() {
+        return Unit.NANOS;
+    }
+
+    @Override
+    public void run(List<Contender> contenders, Workshop workshop, Rounds rounds) throws Exception {
+        try (var field = new Field(contenders, layout.cpus)) {
+            List<Function<EventLoopGroup, Target>> targets = new ArrayList<>();
+            for (Child child : field.children) {
+                targets.add(workshop.serve(child, layout, List.of(script.service())));
+            }
+            Shape busy = background != null ? background : Shape.batches(connections, 1, script);
+            try (var loop = Workshop.loadLoop(false)) {
+                field.warmUp(child -> {
+                    answersPerSecond(busy, targets.get(field.children.indexOf(child)).apply(loop), ServerRate.WARM_UP_TURN);
+                });
+            }
+            boolean spins = Cpus.leaveOneFree(layout.cpus);
+            // Two loops on one CPU would delay each other by whole time slices.
+            try (var loop = Workshop.loadLoop(spins);
+                    var backgroundLoop = spins ? loop : Workshop.loadLoop(false)) {
+                double rate = perSecond;
+                for (int i = 1; perSecond == HALF_OF_PEERS_PEAK && i < targets.size(); i++) {
+                    rate = Math.max(rate, answersPerSecond(busy, targets.get(i).apply(loop), rounds.length) / 2);
+                }
+                double chosen = rate;
+                Duration length = rounds.length.multipliedBy(2);
+                field.exerciseUntilQuiet(child ->
+                        measure(targets.get(field.children.indexOf(child)), loop, backgroundLoop, chosen, ServerRate.WARM_UP_TURN));
+                rounds.take(contenders, i -> measure(targets.get(i), loop, backgroundLoop, chosen, length));
+            }
+        }
+    }
+
+    private double measure(
+            Function<EventLoopGroup, Target> target, EventLoopGroup loop, EventLoopGroup backgroundLoop, double rate, Duration time) {
+        try (var probe = new Probe(target.apply(loop), connections, script, rate);
+                Load _ = background == null ? null : background.start(target.apply(backgroundLoop))) {
+            return (double) probe.run(time).getValueAtPercentile(percentile);
+        }
+    }
+
+    private static double answersPerSecond(Shape shape, Target target, Duration time) throws InterruptedException {
+        try (Load load = shape.start(target)) {
+            long before = load.answers();
+            Thread.sleep(time);
+            return (double) (load.answers() - before) * 1e9 / (double) time.toNanos();
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package io.gyre.benchmarks;
+
+import java.util.List;
+import java.util.stream.Stream;
+import io.gyre.benchmarks.contenders.Contender;
+
+/**
+ * One line of the scoreboard.
+ *
+ * @param work what is done, in the table's words
+ * @param contenders Gyre first
+ * @param lead the target: how many times better than Netty Gyre should be
+ * @param ceiling if not 0, the target is instead that Gyre's figure stays below this
+ */
+record Row(String name, String work, Trial trial, List<Contender> contenders, double lead, double ceiling) {
+    Row(String name, double lead, String work, Trial trial) {
+        this(name, work, trial, List.of(Contender.GYRE, Contender.NETTY_EPOLL, Contender.NETTY_URING), lead, 0);
+    }
+
+    /** This row with more peers. */
+    Row beside(Contender... peers) {
+        return new Row(name, work, trial, Stream.concat(contenders.stream(), Stream.of(peers)).toList(), lead, ceiling);
+    }
+
+    /** This row with Gyre in a JVM that has no native access. Netty keeps its own. */
+    Row withoutFlag(double newLead) {
+        List<Contender> others = contenders.stream().filter(other -> other.family.equals("Netty")).toList();
+        return new Row(
+                name + "-no-flag", "the same, without the flag", trial, Stream.concat(Stream.of(Contender.GYRE_NO_FLAG), others.stream()).toList(), newLead, 0);
+    }
+
+    Row below(double figure) {
+        return new Row(name, work, trial, contenders, lead, figure);
+    }
+}

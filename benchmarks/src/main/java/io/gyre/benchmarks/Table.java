@@ -1,0 +1,77 @@
+package io.gyre.benchmarks;
+
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.Objects;
+import java.util.OptionalDouble;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.util.function.Predicate;
+import io.gyre.benchmarks.Rounds.Figure;
+
+/** The table of current figures, which lives in a page of the manual. Rows that are not run again keep their lines. */
+final class Table {
+    private static final String HEAD = "| Row | Work | Gyre | Netty | Best other peer | Lead | Target |\n|---|---|--:|--:|--:|--:|--:|\n";
+    private static final Pattern BLOCK = Pattern.compile("(?s)(<!-- figures -->\n).*(<!-- end of figures -->)");
+    private static final Pattern LINE = Pattern.compile("(?m)^\\| `([^`]+)` \\|.*\\| ([\\d.]+)× \\|[^|]*\\|$");
+
+    private final Path page;
+    private final Map<String, String> lines = new HashMap<>();
+
+    Table(Path page) throws IOException {
+        this.page = page;
+        LINE.matcher(Files.readString(page)).results().forEach(line -> lines.put(line.group(1), line.group()));
+    }
+
+    /** Enters a row's figures, Gyre's first, and returns its line. */
+    String enter(Row row, List<Figure> figures) {
+        Unit unit = row.trial().unit();
+        Figure own = figures.getFirst();
+        List<Figure> peers = figures.stream()
+                .skip(1)
+                .sorted(Comparator.comparingDouble(peer -> unit.lead(own.median(), peer.median())))
+                .toList();
+        Predicate<Figure> isNetty = peer -> peer.contender().family.equals("Netty");
+        Figure netty = peers.stream().filter(isNetty).findFirst().orElseThrow();
+        String other = peers.stream()
+                .filter(isNetty.negate())
+                .findFirst()
+                .map(peer -> peer.contender().family + " " + unit.format(peer.median()))
+                .orElse("");
+        // Rounded down, so that a row which shows its target has met it.
+        double lead = Math.floor(100 * unit.lead(own.median(), netty.median())) / 100;
+        boolean met = row.ceiling() > 0 ? own.median() < row.ceiling() : lead >= row.lead();
+        String target = row.ceiling() > 0 ? "under " + unit.format(row.ceiling()) : row.lead() + "×";
+        String line = String.format(
+                Locale.ROOT,
+                "| `%s` | %s | %s | %s | %s | %.2f× | %s |",
+                row.name(), row.work(), show(own, unit), show(netty, unit), other, lead, met ? target : target + ", **missed**");
+        lines.put(row.name(), line);
+        return line;
+    }
+
+    /** Gyre's lead over Netty in a row, if that has ever been run. */
+    OptionalDouble lead(String name) {
+        Matcher line = LINE.matcher(lines.getOrDefault(name, ""));
+        return line.matches() ? OptionalDouble.of(Double.parseDouble(line.group(2))) : OptionalDouble.empty();
+    }
+
+    void save(List<Row> order, String hardware) throws IOException {
+        String body = order.stream()
+                .map(row -> lines.get(row.name()))
+                .filter(Objects::nonNull)
+                .collect(Collectors.joining("\n", "\n" + hardware + "\n\n" + HEAD, "\n\n"));
+        Files.writeString(page, BLOCK.matcher(Files.readString(page)).replaceFirst("$1" + Matcher.quoteReplacement(body) + "$2"));
+    }
+
+    private static String show(Figure figure, Unit unit) {
+        return unit.format(figure.median()) + " ±" + Math.round(100 * figure.spread()) + "%";
+    }
+}

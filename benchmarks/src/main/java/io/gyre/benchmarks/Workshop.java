@@ -1,0 +1,61 @@
+package io.gyre.benchmarks;
+
+import io.gyre.testkit.Authority;
+import io.gyre.loop.EventLoopGroup;
+import java.nio.file.Files;
+import java.util.function.Function;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.nio.file.Path;
+import io.gyre.loop.SelectStrategy;
+import java.util.stream.Stream;
+import io.gyre.benchmarks.contenders.Contender;
+import io.gyre.benchmarks.contenders.Servers;
+import io.gyre.benchmarks.contenders.Service;
+import io.gyre.benchmarks.contenders.Setup;
+import io.gyre.benchmarks.load.Script;
+import io.gyre.benchmarks.load.Target;
+
+/** What all rows share: a certificate, a file, and the servers that proxies and clients talk to. */
+final class Workshop implements AutoCloseable {
+    static final int FILE_BYTES = 1 << 20;
+
+    private final Authority authority = new Authority(Authority.KeyType.EC);
+    private final Setup setup = new Setup(1, false, Files.createTempDirectory("gyre-bench"), 0);
+    private final Servers servers = Servers.of(Contender.GYRE, setup);
+    private final Map<Service, Integer> ports = Map.of(Service.ECHO, servers.bind(Service.ECHO), Service.HTTP, servers.bind(Service.HTTP));
+
+    Workshop() throws Exception {
+        Authority.write(authority.issue(Setup.HOST), setup.pem());
+        Files.write(setup.file(), Script.letters(FILE_BYTES).toArray());
+    }
+
+    /** A loop for a load. One that has a CPU to itself never sleeps, so that no server pays for waking it. */
+    static EventLoopGroup loadLoop(boolean spins) {
+        return EventLoopGroup.builder()
+                .name("load")
+                .loops(1)
+                .selectStrategy(spins ? SelectStrategy.busyWait() : SelectStrategy.block())
+                .build();
+    }
+
+    int port(Service service) {
+        return Objects.requireNonNull(ports.get(service));
+    }
+
+    /** Has a contender start its servers, and returns the way to aim a load at them. */
+    Function<EventLoopGroup, Target> serve(Child child, Layout layout, List<Service> services) throws IOException {
+        var own = new Setup(layout.loops, layout.boss, setup.folder(), port(Service.ECHO));
+        List<Integer> bound = Stream.of(child.ask(own.order(services)).split(" ")).map(Integer::valueOf).toList();
+        return loop -> new Target(loop, bound, authority.trust());
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (Path path : List.of(setup.pem(), setup.file(), setup.folder())) {
+            Files.delete(path);
+        }
+    }
+}

@@ -1,0 +1,40 @@
+package io.gyre.benchmarks.contenders;
+
+import java.util.List;
+/** Who is timed. */
+public enum Contender {
+    GYRE("Gyre"),
+    /** Gyre in a JVM without {@code --enable-native-access}, and so on NIO. */
+    GYRE_NO_FLAG("Gyre"),
+    NETTY_EPOLL("Netty"),
+    NETTY_URING("Netty"),
+    NETTY_NIO("Netty"),
+    ACTIVEJ("ActiveJ"),
+    VERTX("Vert.x"),
+    /** A virtual thread and a blocking socket for each connection. */
+    THREADS("virtual threads"),
+    EXECUTOR("JDK executor");
+
+    /** The name in the table. Of the contenders that share one, the best counts. */
+    public final String family;
+
+    Contender(String family) {
+        this.family = family;
+    }
+
+    /** The options of its JVM, apart from those for the heap. */
+    public List<String> jvmOptions() {
+        return switch (this) {
+            case GYRE_NO_FLAG, THREADS, EXECUTOR -> List.of();
+            case GYRE -> List.of("--enable-native-access=ALL-UNNAMED");
+            default ->
+                List.of(
+                        "--enable-native-access=ALL-UNNAMED",
+                        "--sun-misc-unsafe-memory-access=allow",
+                        "-Dio.netty.leakDetection.level=disabled",
+                        "-Dio.netty.buffer.checkBounds=false",
+                        "-Dio.netty.buffer.checkAccessible=false",
+                        "-Dslf4j.internal.verbosity=error");
+        };
+    }
+}

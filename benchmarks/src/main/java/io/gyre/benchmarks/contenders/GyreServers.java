@@ -1,0 +1,124 @@
+package io.gyre.benchmarks.contenders;
+
+import io.gyre.channel.Bootstrap;
+import io.gyre.buffer.Bytes;
+import io.gyre.channel.Channel;
+import io.gyre.channel.ChannelGroup;
+import io.gyre.channel.Client;
+import io.gyre.codec.Codecs;
+import java.util.concurrent.CompletableFuture;
+import io.gyre.loop.EventLoopGroup;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import io.gyre.buffer.FileRegion;
+import io.gyre.http.Headers;
+import io.gyre.http.HttpServer;
+import java.io.IOException;
+import io.gyre.channel.Initializer;
+import io.gyre.buffer.Payload;
+import io.gyre.stage.Pipe;
+import io.gyre.http.Request;
+import io.gyre.http.Response;
+import io.gyre.channel.ServerBootstrap;
+import io.gyre.tls.ServerTls;
+import io.gyre.tls.TlsIdentity;
+import io.gyre.udp.UdpBootstrap;
+import io.gyre.websocket.WebSocket;
+/** Gyre, with its default settings and its ordinary API. */
+final class GyreServers implements Servers {
+    private static final Bytes HELLO = Bytes.of(Service.HELLO);
+    private static final Headers PLAIN = Headers.of("content-type", "text/plain", "server", "Gyre");
+
+    private final Setup setup;
+    private final EventLoopGroup workers;
+    private final EventLoopGroup boss;
+
+    GyreServers(Setup setup) {
+        this.setup = setup;
+        workers = new EventLoopGroup(setup.loops());
+        boss = setup.boss() ? new EventLoopGroup(1) : workers;
+    }
+
+    @Override
+    public int bind(Service service) throws IOException {
+        if (service == Service.UDP) {
+            var udp = new UdpBootstrap(workers).handle((channel, datagram) -> channel.write(datagram));
+            return udp.bind(Setup.HOST, 0).join().localAddress().getPort();
+        }
+        var bootstrap = new ServerBootstrap(boss, workers).pipeline(pipeline(service));
+        if (service == Service.TLS_ECHO || service == Service.HTTPS) {
+            bootstrap.admission(ServerTls.of(TlsIdentity.pem(setup.pem())).admission());
+        }
+        return bootstrap.bind(Setup.HOST, 0).join().port();
+    }
+
+    private Initializer pipeline(Service service) throws IOException {
+        return switch (service) {
+            case ECHO, TLS_ECHO -> p -> p.handle((channel, bytes) -> channel.write(bytes));
+            case FRAMES, LARGE_FRAMES -> p -> p.add(Codecs.lengthPrefixed()).handle(Channel::write);
+            case OFFLOAD -> p -> p.add(Codecs.lengthPrefixed()).offload(Channel::write);
+            case BLOCKING ->
+                p -> p.add(Codecs.lengthPrefixed()).blocking(channel -> {
+                    for (Bytes frame = channel.receive(); frame != null; frame = channel.receive()) {
+                        channel.send(frame);
+                    }
+                });
+            case LINES -> p -> p.add(Codecs.lines()).handle(Channel::write);
+            case DELIMITED -> p -> p.add(Codecs.delimited(Bytes.of("\0"))).handle(Channel::write);
+            case VARINT -> p -> p.add(Codecs.varintPrefixed()).handle(Channel::write);
+            case FIXED -> p -> p.add(Codecs.fixedLength(Service.SMALL_BYTES)).handle(Channel::write);
+            case FOREIGN_WRITES -> foreignWrites(Executors.newSingleThreadExecutor());
+            case BROADCAST -> broadcast(ChannelGroup.of(Codecs::lengthPrefixed));
+            case TASK_FLOOD ->
+                p -> {
+                    CompletableFuture<?> closed = p.connection().closed();
+                    Service.flood(p.connection().loop(), () -> !closed.isDone());
+                    return p.handle((channel, bytes) -> channel.write(bytes));
+                };
+            case PROXY -> proxy(new Bootstrap(workers).pipeline(Pipe::waiting));
+            case FILE -> file(FileRegion.of(setup.file()));
+            case HTTP, HTTPS -> HttpServer.of(GyreServers::answer);
+            case HTTP_OFFLOAD -> HttpServer.builder(GyreServers::answer).offload().build();
+            case HTTP_STREAMED ->
+                HttpServer.builder(request -> Response.ok().headers(PLAIN).body(request.stream()))
+                        .streaming(_ -> true)
+                        .build();
+            case WEBSOCKET -> HttpServer.of(request -> WebSocket.DEFAULT.accept(request, p -> p.handle(Channel::write)));
+            case UDP -> throw new IllegalArgumentException("UDP has no pipeline");
+        };
+    }
+
+    private static Response answer(Request request) {
+        return Response.ok().headers(PLAIN).body(request.hasPath("/plaintext") ? HELLO : request.body());
+    }
+
+    private static Initializer foreignWrites(Executor writer) {
+        return p -> p.add(Codecs.lengthPrefixed())
+                .handle((channel, frame) -> writer.execute(() -> {
+                    for (int i = 0; i < Service.FOREIGN_COPIES; i++) {
+                        channel.write(frame);
+                    }
+                }));
+    }
+
+    private static Initializer broadcast(ChannelGroup<Bytes> group) {
+        return p -> p.add(Codecs.lengthPrefixed()).handle((channel, frame) -> {
+            if (group.add(channel)) {
+                channel.write(frame);
+            } else {
+                group.broadcast(frame);
+            }
+        });
+    }
+
+    private Initializer proxy(Client<Payload> upstream) {
+        return p -> p.handle(Pipe.to(upstream.on(p.connection().loop()).connect(Setup.HOST, setup.upstreamPort())));
+    }
+
+    private static Initializer file(FileRegion file) {
+        return p -> p.handle((channel, request) -> {
+            request.clear();
+            channel.write(file);
+        });
+    }
+}

@@ -1,0 +1,23 @@
+package io.gyre.benchmarks.contenders;
+
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelHandlerContext;
+
+/** Sends back what it reads, without promises, and flushes once for each batch of reads. */
+class NettyEcho extends ChannelInboundHandlerAdapter {
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+        context.write(message, context.voidPromise());
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        context.flush();
+    }
+
+    /** The load ends each round by resetting its connections. */
+    @Override
+    public final void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+        context.close();
+    }
+}

@@ -1,0 +1,89 @@
+package io.gyre.benchmarks.contenders;
+
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.FixedRecvByteBufAllocator;
+import io.netty.channel.epoll.EpollDatagramChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.channel.epoll.EpollChannelOption;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioDatagramChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.uring.IoUringDatagramChannel;
+import io.netty.channel.uring.IoUringIoHandlerConfig;
+import io.netty.channel.uring.IoUringChannelOption;
+import io.netty.channel.uring.IoUringFixedBufferRingAllocator;
+import io.netty.channel.uring.IoUringBufferRingConfig;
+import io.netty.channel.uring.IoUringIoHandler;
+import io.netty.channel.uring.IoUringSocketChannel;
+import io.netty.channel.uring.IoUringServerSocketChannel;
+
+/** Netty's transports, each set up for speed. */
+enum NettyIo {
+    NIO,
+    EPOLL,
+    URING;
+
+    private static final short BUFFER_GROUP = 1;
+    private static final int DATAGRAM_BYTES = 2048;
+
+    static NettyIo of(Contender contender) {
+        return contender == Contender.NETTY_EPOLL ? EPOLL : contender == Contender.NETTY_URING ? URING : NIO;
+    }
+
+    EventLoopGroup group(int loops) {
+        return new MultiThreadIoEventLoopGroup(
+                loops, this == URING ? withBufferRing() : this == EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+    }
+
+    ServerBootstrap server(ServerBootstrap bootstrap) {
+        bootstrap.option(ChannelOption.SO_BACKLOG, 4096);
+        if (this == URING) {
+            return bootstrap
+                    .channel(IoUringServerSocketChannel.class)
+                    .childOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, BUFFER_GROUP);
+        }
+        return bootstrap.channel(this == EPOLL ? EpollServerSocketChannel.class : NioServerSocketChannel.class);
+    }
+
+    Bootstrap client(EventLoopGroup group) {
+        var bootstrap = new Bootstrap().group(group);
+        if (this == URING) {
+            return bootstrap
+                    .channel(IoUringSocketChannel.class)
+                    .option(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, BUFFER_GROUP);
+        }
+        return bootstrap.channel(this == EPOLL ? EpollSocketChannel.class : NioSocketChannel.class);
+    }
+
+    /** The native transports read a batch of datagrams at a time only if they are told how long one can be. */
+    Bootstrap datagrams(EventLoopGroup group) {
+        var bootstrap = new Bootstrap().group(group);
+        if (this == NIO) {
+            return bootstrap.channel(NioDatagramChannel.class);
+        }
+        return bootstrap
+                .channel(this == EPOLL ? EpollDatagramChannel.class : IoUringDatagramChannel.class)
+                .option(ChannelOption.RECVBUF_ALLOCATOR, new FixedRecvByteBufAllocator(32 * DATAGRAM_BYTES))
+                .option(
+                        this == EPOLL ? EpollChannelOption.MAX_DATAGRAM_PAYLOAD_SIZE : IoUringChannelOption.MAX_DATAGRAM_PAYLOAD_SIZE,
+                        DATAGRAM_BYTES);
+    }
+
+    private static IoHandlerFactory withBufferRing() {
+        var buffers = IoUringBufferRingConfig.builder()
+                .bufferGroupId(BUFFER_GROUP)
+                .bufferRingSize((short) 512)
+                .batchSize(256)
+                .allocator(new IoUringFixedBufferRingAllocator(16 * 1024))
+                .build();
+        return IoUringIoHandler.newFactory(new IoUringIoHandlerConfig().setRingSize(4096).setBufferRingConfig(buffers));
+    }
+}

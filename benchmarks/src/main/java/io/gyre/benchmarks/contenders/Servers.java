@@ -1,0 +1,19 @@
+package io.gyre.benchmarks.contenders;
+
+/** One contender's servers, which share its loops. */
+@FunctionalInterface
+public interface Servers {
+    /** Starts one, and returns its port. */
+    int bind(Service service) throws Exception;
+
+    /** Starts a contender's loops. */
+    static Servers of(Contender contender, Setup setup) {
+        return switch (contender) {
+            case GYRE, GYRE_NO_FLAG -> new GyreServers(setup);
+            case NETTY_EPOLL, NETTY_URING, NETTY_NIO -> new NettyServers(NettyIo.of(contender), setup);
+            case ACTIVEJ -> new ActiveJServers();
+            case VERTX -> new VertxServers();
+            case THREADS, EXECUTOR -> new ThreadServers();
+        };
+    }
+}

@@ -1,0 +1,80 @@
+package io.gyre.benchmarks.contenders;
+
+import java.util.function.BooleanSupplier;
+import java.util.concurrent.Executor;
+/** What a server does. Each contender does it in the way that suits it best. */
+public enum Service {
+    /** Sends back what arrives. */
+    ECHO,
+    /** Decodes and sends back frames that have a four-byte length. */
+    FRAMES,
+    /** The same, tuned for frames that are not worth copying. */
+    LARGE_FRAMES,
+    /** The same, with the handler off the loop. */
+    OFFLOAD,
+    /** The same, written as blocking code if the contender can. */
+    BLOCKING,
+    /** Decodes lines to strings, and sends them back. */
+    LINES,
+    /** Frames that end with a zero byte. */
+    DELIMITED,
+    /** Frames that have a varint length. */
+    VARINT,
+    /** Frames of {@link #SMALL_BYTES}. */
+    FIXED,
+    /** For each frame, another thread writes it {@link #FOREIGN_COPIES} times. */
+    FOREIGN_WRITES,
+    /** A connection's first frame is sent back, and makes it a member. Later ones go to all members. */
+    BROADCAST,
+    /** Echo, while each connection keeps {@link #TASKS_PER_CONNECTION} tasks that take 5 µs in the queue. */
+    TASK_FLOOD,
+    /** Echo over UDP. */
+    UDP,
+    /** Passes each connection on to the upstream port. */
+    PROXY,
+    /** Sends the file for each frame. */
+    FILE,
+    /** Echo over TLS. With a boss loop, Gyre's handshakes are admission. */
+    TLS_ECHO,
+    /** Answers a GET with {@link #HELLO}, and a POST with its body. */
+    HTTP,
+    /** The same, with bodies streamed. */
+    HTTP_STREAMED,
+    /** The same, with the handler off the loop. */
+    HTTP_OFFLOAD,
+    /** The same, over TLS. */
+    HTTPS,
+    /** Sends back WebSocket messages. */
+    WEBSOCKET;
+
+    /** The size of a small message. */
+    public static final int SMALL_BYTES = 32;
+
+    /** See {@link #FOREIGN_WRITES}. */
+    public static final int FOREIGN_COPIES = 256;
+
+    /** See {@link #HTTP}. */
+    public static final String HELLO = "Hello, World!";
+
+    static final int TASKS_PER_CONNECTION = 64;
+    private static final long TASK_NANOS = 5_000;
+
+    /** Keeps tasks in a loop's queue for as long as a condition holds. */
+    static void flood(Executor loop, BooleanSupplier goesOn) {
+        var task = new Runnable() {
+            @Override
+            public void run() {
+                long began = System.nanoTime();
+                while (System.nanoTime() - began < TASK_NANOS) {
+                    Thread.onSpinWait();
+                }
+                if (goesOn.getAsBoolean()) {
+                    loop.execute(this);
+                }
+            }
+        };
+        for (int i = 0; i < TASKS_PER_CONNECTION; i++) {
+            loop.execute(task);
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package io.gyre.benchmarks.load;
+
+import io.gyre.channel.Channel;
+import io.gyre.buffer.Payload;
+/** See {@link Shape#churn}. A TLS connection ends before it has a ticket to resume with. */
+final class Churn extends Load {
+    private final Script script;
+
+    Churn(Target target, int clients, Script script) {
+        super(target);
+        this.script = script;
+        for (int i = 0; i < clients; i++) {
+            visit();
+        }
+    }
+
+    private void visit() {
+        var visitor = new Conversation(this, script) {
+            @Override
+            void onReady(Channel<Payload> channel) {
+                if (script.isSecure()) {
+                    channel.pauseReading();
+                    channel.drained().thenRun(() -> onReply(channel));
+                } else {
+                    channel.write(script.request());
+                }
+            }
+
+            @Override
+            void onReply(Channel<Payload> channel) {
+                answers++;
+                channel.abort();
+                if (!stopped) {
+                    visit();
+                }
+            }
+        };
+        connect(0, script.isSecure(), visitor).whenComplete((_, failure) -> {
+            if (failure != null) {
+                fail(failure);
+            }
+        });
+    }
+}

@@ -1,0 +1,51 @@
+package io.gyre.benchmarks.load;
+
+import java.util.function.Function;
+import java.util.List;
+import java.util.stream.Stream;
+import io.gyre.benchmarks.contenders.Service;
+
+/**
+ * A kind of load.
+ *
+ * @param services what the server must offer, each on a port of its own
+ * @param starter starts the load, and returns once it is in full swing
+ */
+public record Shape(List<Service> services, Function<Target, Load> starter) {
+    /** Each connection sends some requests, awaits their replies, and begins again. Connections take the scripts in turn. */
+    public static Shape batches(int connections, int depth, Script... scripts) {
+        return new Shape(
+                Stream.of(scripts).map(Script::service).toList(),
+                target -> new Batches(target, connections, depth, List.of(scripts), true));
+    }
+
+    /** Each connection sends one batch, and then stays open. */
+    public static Shape oneBatch(int connections, int depth, Script script) {
+        return new Shape(List.of(script.service()), target -> new Batches(target, connections, depth, List.of(script), false));
+    }
+
+    /** Each client connects, has one exchange or with TLS only a full handshake, resets, and begins again. */
+    public static Shape churn(int clients, Script script) {
+        return new Shape(List.of(script.service()), target -> new Churn(target, clients, script));
+    }
+
+    /** One member sends the next frame when all have had the last. Each delivery is an answer. */
+    public static Shape broadcast(int members, int size) {
+        return new Shape(List.of(Service.BROADCAST), target -> new Audience(target, members, Script.echo(Service.BROADCAST, size)));
+    }
+
+    /** One connection keeps 256 KiB of requests on their way. */
+    public static Shape flood(Script script) {
+        return new Shape(List.of(script.service()), target -> new Flood(target, script));
+    }
+
+    /** Each socket keeps one datagram on its way. */
+    public static Shape datagrams(int sockets, int size) {
+        return new Shape(List.of(Service.UDP), target -> new Volley(target, sockets, Script.letters(size)));
+    }
+
+    /** Starts it. */
+    public Load start(Target target) {
+        return starter.apply(target);
+    }
+}
