@@ -5,6 +5,7 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings("module") // the modules named below are built after this one
 module io.gyre.core {
     requires transitive org.jspecify;
+    requires jdk.jfr;
     requires org.jctools.core.jdk11;
 
     exports io.gyre.buffer;
@@ -13,7 +14,10 @@ module io.gyre.core {
     exports io.gyre.codec;
     exports io.gyre.loop;
     exports io.gyre.stage;
+    exports io.gyre.stats;
     exports io.gyre.udp;
+    exports io.gyre.memory to
+            io.gyre.tls;
     exports io.gyre.transport to
             io.gyre.linux,
             io.gyre.testkit;

@@ -13,7 +13,17 @@ import org.junit.jupiter.api.Test;
 
 class PackageStackTest {
     private static final String[] BOTTOM_UP = Stream.of(
-                    "memory", "buffer", "transport", "reactor", "loop", "channel", "codec", "udp", "client", "stage")
+                    "memory",
+                    "buffer",
+                    "transport",
+                    "reactor",
+                    "loop",
+                    "channel",
+                    "codec",
+                    "udp",
+                    "client",
+                    "stage",
+                    "stats")
             .map(name -> "io.gyre." + name + "..")
             .toArray(String[]::new);
     private static final JavaClasses CORE = new ClassFileImporter()

@@ -10,6 +10,7 @@ import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Server;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Reactor;
 import io.gyre.stage.Call;
 import io.gyre.stage.Caller;
 import io.gyre.stage.Calls;
@@ -163,7 +164,7 @@ class CallsTest {
         var live = caller.call("a");
         assertFails(caller.call("never answered", SOON), TimeoutException.class);
         var terminated = clients.shutdown(Duration.ofMinutes(1));
-        await("the loop drains", clients.next().reactor()::isShuttingDown);
+        await("the loop drains", Reactor.of(clients.next())::isShuttingDown);
         answer(2, "A");
         assertThat(await(live)).isEqualTo("A");
         await(terminated);

@@ -4,6 +4,7 @@ import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.loop.TransportKind;
+import io.gyre.reactor.Reactor;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -23,7 +24,7 @@ final class ChildServer {
                             .handle((channel, line) -> channel.write(
                                     line.equals("turns")
                                             ? Long.toString(
-                                                    group.next().reactor().turns())
+                                                    Reactor.of(group.next()).turns())
                                             : line)))
                     .bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0))
                     .join();

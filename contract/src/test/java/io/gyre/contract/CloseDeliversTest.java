@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.CloseReason.Kind;
+import io.gyre.reactor.Reactor;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
@@ -53,7 +54,7 @@ class CloseDeliversTest {
         var end = Accepted.raw(rig, rig.server().closeTimeout(FOREVER));
         end.onLoop(end.channel()::pauseReading);
         var upload = Bulk.upload(end.peer(), Bulk.noise(16 * MIB));
-        Rig.await("the upload has begun", () -> end.loop().reactor().budget.totalBytes() > 0);
+        Rig.await("the upload has begun", () -> Reactor.of(end.loop()).budget.totalBytes() > 0);
         end.channel().write(Bulk.tooMuch(rig));
         assertThat(upload).isNotDone();
         end.channel().close();

@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.sun.management.ThreadMXBean;
 import io.gyre.channel.Channel;
 import io.gyre.loop.TransportKind;
+import io.gyre.reactor.Reactor;
 import java.lang.management.ManagementFactory;
 
 class EchoAllocationTest {
@@ -17,7 +18,7 @@ class EchoAllocationTest {
         assumeTrue(rig.setup.kind == TransportKind.IO_URING);
         var socket = rig.connect(rig.serve(p -> p.handle(Channel::write)));
         var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-        long loopThread = rig.loop().reactor().thread.threadId();
+        long loopThread = Reactor.of(rig.loop()).thread.threadId();
         byte[] message = Wire.random(64, 1);
         long allocated = Long.MAX_VALUE;
         // The compiler takes an unknown time to warm up, so the first clean batch counts.

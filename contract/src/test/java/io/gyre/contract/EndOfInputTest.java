@@ -9,6 +9,7 @@ import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.codec.Codecs;
+import io.gyre.reactor.Reactor;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -92,7 +93,7 @@ class EndOfInputTest {
         var end = Accepted.raw(rig, rig.server());
         end.onLoop(end.channel()::pauseReading);
         end.peer().getOutputStream().write(new byte[40 * KIB]);
-        Rig.await("input waits", () -> end.loop().reactor().budget.totalBytes() >= 16 * KIB);
+        Rig.await("input waits", () -> Reactor.of(end.loop()).budget.totalBytes() >= 16 * KIB);
         Wire.reset(end.peer());
         Rig.assertSleeps(end.loop());
         end.channel().resumeReading();

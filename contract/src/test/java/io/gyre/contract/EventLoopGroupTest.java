@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Inside;
 import io.gyre.transport.nio.NioProvider;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -71,7 +72,7 @@ class EventLoopGroupTest {
             }
             return Selector.open();
         });
-        assertThatThrownBy(() -> rig.group(builder -> builder.loops(3).transport(provider)))
+        assertThatThrownBy(() -> rig.group(builder -> Inside.withTransport(builder.loops(3), provider)))
                 .isInstanceOf(UncheckedIOException.class)
                 .hasMessageContaining("no more selectors");
         assertThat(threads).hasSize(3);

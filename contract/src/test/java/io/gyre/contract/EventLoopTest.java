@@ -9,6 +9,8 @@ import io.gyre.channel.Channel;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.SelectStrategy;
+import io.gyre.reactor.Inside;
+import io.gyre.reactor.Reactor;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -120,8 +122,9 @@ class EventLoopTest {
     @OnEveryTransport
     void aBusyWaitingLoopServesAndKeepsPollingWhenIdle(Rig rig) throws Exception {
         var polls = new AtomicInteger();
-        var group = rig.group(builder -> builder.selectStrategy(SelectStrategy.busyWait())
-                .transport(Loops.spiedOn(rig, method -> polls.addAndGet(method.equals("poll") ? 1 : 0))));
+        var group = rig.group(builder -> Inside.withTransport(
+                builder.selectStrategy(SelectStrategy.busyWait()),
+                Loops.spiedOn(rig, method -> polls.addAndGet(method.equals("poll") ? 1 : 0))));
         Loops.assertEchoes(rig.connect(Rig.bind(rig.server(group, group).pipeline(Loops.ECHO))));
         Loops.awaitTimer(group.next(), 1);
         int before = polls.get();
@@ -132,7 +135,7 @@ class EventLoopTest {
     void aLoopThatSpinsFirstServesAndThenSleeps(Rig rig) throws Exception {
         var group = rig.group(builder -> builder.selectStrategy(SelectStrategy.spinThenBlock(Duration.ofMillis(2))));
         Loops.assertEchoes(rig.connect(Rig.bind(rig.server(group, group).pipeline(Loops.ECHO))));
-        long thread = group.next().reactor().thread.threadId();
+        long thread = Reactor.of(group.next()).thread.threadId();
         var threads = ManagementFactory.getThreadMXBean();
         Rig.await("it uses no processor time", () -> {
             long before = threads.getThreadCpuTime(thread);
@@ -181,7 +184,7 @@ class EventLoopTest {
 
     @OnEveryTransport
     void anIdleConnectionHoldsNoStorageAfterABurst(Rig rig) throws Exception {
-        var pool = rig.loop().reactor().pool;
+        var pool = Reactor.of(rig.loop()).pool;
         var peak = new CompletableFuture<Long>();
         var client = rig.connect(rig.serve(p -> p.add(Codecs.lines()).handle((channel, line) -> {
             channel.write(line);

@@ -13,6 +13,7 @@ import io.gyre.channel.ChannelClosedException;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.codec.Codecs;
+import io.gyre.reactor.Reactor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -85,7 +86,7 @@ class EveryQueueIsBoundedTest {
         var end = Accepted.raw(rig, rig.server());
         end.onLoop(end.channel()::pauseReading);
         var upload = Bulk.upload(end.peer(), Bulk.noise(16 * MIB));
-        var budget = end.loop().reactor().budget;
+        var budget = Reactor.of(end.loop()).budget;
         Rig.await("some input waits", () -> budget.totalBytes() > 0);
         Thread.sleep(50);
         assertThat(budget.totalBytes()).isLessThan(4 * MIB);
@@ -160,7 +161,7 @@ class EveryQueueIsBoundedTest {
             end.onLoop(() -> end.channel().write(shared));
             channels.add(end.channel());
         }
-        assertThat(Rig.callOn(group.next(), group.next().reactor().budget::totalBytes))
+        assertThat(Rig.callOn(group.next(), Reactor.of(group.next()).budget::totalBytes))
                 .isBetween(16L * MIB, 24L * MIB);
         assertThat(channels).allMatch(Channel::isOpen);
     }

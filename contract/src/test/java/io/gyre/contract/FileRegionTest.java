@@ -20,6 +20,7 @@ import io.gyre.channel.Codec;
 import io.gyre.channel.DetachedCodec;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
+import io.gyre.reactor.Reactor;
 import io.gyre.transport.OpenFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -108,7 +109,7 @@ class FileRegionTest {
             accepted.onLoop(() -> {
                 assertThat(channel.isOpen()).as("%s", accepted.handler().closed).isTrue();
                 assertThat(channel.isWritable()).isFalse();
-                assertThat(accepted.loop().reactor().budget.totalBytes()).isLessThan(MIB);
+                assertThat(Reactor.of(accepted.loop()).budget.totalBytes()).isLessThan(MIB);
             });
             assertThat(openFiles() > 0).isEqualTo(Descriptors.areListed());
 
@@ -207,13 +208,13 @@ class FileRegionTest {
         FileRegion file = file(Bytes.of("x"));
         var accepted = Accepted.raw(rig, rig.server());
         var turns = Rig.callOn(rig.loop(), () -> {
-            long before = rig.loop().reactor().turns();
+            long before = Reactor.of(rig.loop()).turns();
             for (int i = 0; i < 1000; i++) {
                 accepted.channel().write(file);
             }
             return accepted.channel()
                     .drained()
-                    .thenApply(_ -> rig.loop().reactor().turns() - before);
+                    .thenApply(_ -> Reactor.of(rig.loop()).turns() - before);
         });
         Bulk.expect(accepted.peer(), Bytes.of("x".repeat(1000)));
         assertThat(await(turns)).isGreaterThan(10);

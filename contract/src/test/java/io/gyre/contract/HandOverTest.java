@@ -20,6 +20,7 @@ import io.gyre.channel.Connection;
 import io.gyre.channel.Server;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Reactor;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
@@ -122,7 +123,7 @@ class HandOverTest {
         Wire.write(client, "login\nabc\nd");
         assertThat(readLine(client)).isEqualTo("abc");
         assertThat(readLine(client)).isEqualTo("10 bytes");
-        assertThat(await(counting.rang)).isSameAs(workers.next().reactor().thread);
+        assertThat(await(counting.rang)).isSameAs(Reactor.of(workers.next()).thread);
         Wire.write(client, "\n");
         assertThat(readLine(client)).isEqualTo("d");
     }

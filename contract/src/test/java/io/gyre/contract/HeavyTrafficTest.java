@@ -12,6 +12,7 @@ import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Server;
 import io.gyre.codec.Codecs;
+import io.gyre.reactor.Reactor;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
@@ -131,12 +132,12 @@ class HeavyTrafficTest {
                             .getOutputStream()
                             .write(noise.slice(i + skip, i + KIB).toArray());
                 }
-                return rig.loop().reactor().turns();
+                return Reactor.of(rig.loop()).turns();
             });
             for (int i = 0; i < sockets.size(); i++) {
                 Bulk.expect(sockets.get(i), noise.slice(i + skip, i + KIB));
             }
-            assertThat(rig.loop().reactor().turns() - before)
+            assertThat(Reactor.of(rig.loop()).turns() - before)
                     .as("turns for one echo each")
                     .isLessThan(2L * sockets.size());
         }

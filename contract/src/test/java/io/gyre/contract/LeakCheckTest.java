@@ -9,6 +9,7 @@ import io.gyre.buffer.Buffer;
 import io.gyre.channel.Offload;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Reactor;
 import io.gyre.stage.Call;
 import io.gyre.stage.Caller;
 import io.gyre.stage.Calls;
@@ -46,14 +47,14 @@ class LeakCheckTest {
         void pooledStorage() throws Exception {
             var buffer = new Buffer();
             Rig.callOn(rig.loop(), () -> {
-                rig.loop().reactor().pool.adopt(buffer);
+                Reactor.of(rig.loop()).pool.adopt(buffer);
                 return buffer.write(new byte[1024]);
             });
         }
 
         @Test
         void budget() {
-            var account = rig.loop().reactor().budget.open(() -> {});
+            var account = Reactor.of(rig.loop()).budget.open(() -> {});
             account.update(5000, 0, 0, 0);
             LEAKED.push(account::close);
         }
@@ -61,7 +62,7 @@ class LeakCheckTest {
         @Test
         void connection() {
             rig.group().close();
-            rig.loop().reactor().connections.incrementAndGet();
+            Reactor.of(rig.loop()).connections.incrementAndGet();
         }
 
         @Test

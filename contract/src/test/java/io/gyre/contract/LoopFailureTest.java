@@ -11,6 +11,8 @@ import io.gyre.channel.CloseReason;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Inside;
+import io.gyre.reactor.Reactor;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -141,7 +143,7 @@ class LoopFailureTest {
     }
 
     private EventLoopGroup fragileGroup(Rig rig, int loops) {
-        return rig.group(builder -> builder.loops(loops).transport(Loops.spiedOn(rig, method -> {
+        return rig.group(builder -> Inside.withTransport(builder.loops(loops), Loops.spiedOn(rig, method -> {
             if (method.equals("poll") && Thread.currentThread() == doomed) {
                 throw fault;
             }
@@ -151,7 +153,7 @@ class LoopFailureTest {
     private EventLoop breakFirstLoop(EventLoopGroup group) {
         EventLoop loop = group.loops().getFirst();
         loop.execute(() -> doomed = Thread.currentThread());
-        Rig.await("the loop has ended", () -> !loop.reactor().thread.isAlive());
+        Rig.await("the loop has ended", () -> !Reactor.of(loop).thread.isAlive());
         return loop;
     }
 }

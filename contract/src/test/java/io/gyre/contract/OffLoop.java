@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.gyre.channel.Bootstrap;
 import io.gyre.channel.ServerBootstrap;
+import io.gyre.reactor.Reactor;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
@@ -46,8 +47,8 @@ final class OffLoop {
 
     /** Lets the loop finish several turns, so that what it was about to do has been done. */
     static void letLoopSettle(Rig rig) throws Exception {
-        long until = rig.loop().reactor().turns() + 10;
-        while (rig.loop().reactor().turns() < until) {
+        long until = Reactor.of(rig.loop()).turns() + 10;
+        while (Reactor.of(rig.loop()).turns() < until) {
             Rig.callOn(rig.loop(), () -> null);
         }
     }

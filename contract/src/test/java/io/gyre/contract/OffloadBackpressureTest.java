@@ -7,6 +7,7 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Offload;
 import io.gyre.codec.Codecs;
+import io.gyre.reactor.Reactor;
 import java.io.IOException;
 import java.net.Socket;
 import java.util.ArrayList;
@@ -51,7 +52,7 @@ class OffloadBackpressureTest {
     @OnEveryTransport
     void messagesThatOutliveTheirConnectionStayInTheBudgetUntilTheyAreHandled(Rig rig) throws Exception {
         var group = rig.group(builder -> builder.maxBufferedBytes(1 << 20));
-        var budget = group.next().reactor().budget;
+        var budget = Reactor.of(group.next()).budget;
         var gate = new CountDownLatch(1);
         var server = Rig.bind(
                 rig.server(group, group).pipeline(p -> p.add(Codecs.lines()).offload((_, _) -> gate.await())));

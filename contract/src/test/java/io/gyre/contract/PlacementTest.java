@@ -16,6 +16,7 @@ import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Reactor;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.Socket;
@@ -129,7 +130,7 @@ class PlacementTest {
             Channel<String> channel = await(client.on(loop).connect(server.localAddress()));
             channel.write("hello");
             assertThat(channel.connection().loop()).isSameAs(loop);
-            assertThat(threads.poll(Rig.PATIENCE_SECONDS, TimeUnit.SECONDS)).isSameAs(loop.reactor().thread);
+            assertThat(threads.poll(Rig.PATIENCE_SECONDS, TimeUnit.SECONDS)).isSameAs(Reactor.of(loop).thread);
         }
     }
 

@@ -10,6 +10,7 @@ import io.gyre.channel.ServerBootstrap;
 import io.gyre.channel.Settings;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Reactor;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -155,9 +156,9 @@ final class Rig implements AutoCloseable {
 
     /** Asserts that a loop makes only a few turns in a tenth of a second. */
     static void assertSleeps(EventLoop loop) throws Exception {
-        long before = callOn(loop, loop.reactor()::turns);
+        long before = callOn(loop, Reactor.of(loop)::turns);
         Thread.sleep(100);
-        assertThat(callOn(loop, loop.reactor()::turns) - before)
+        assertThat(callOn(loop, Reactor.of(loop)::turns) - before)
                 .as("turns while idle")
                 .isLessThan(30);
     }

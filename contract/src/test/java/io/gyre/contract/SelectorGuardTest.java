@@ -8,6 +8,8 @@ import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.loop.SelectStrategy;
+import io.gyre.reactor.Inside;
+import io.gyre.reactor.Reactor;
 import io.gyre.transport.nio.NioProvider;
 import java.net.Socket;
 import java.nio.channels.Selector;
@@ -89,7 +91,7 @@ class SelectorGuardTest {
         for (int i = 0; i < 2000; i++) {
             Rig.callOn(loop, () -> null);
         }
-        Thread thread = loop.reactor().thread;
+        Thread thread = Reactor.of(loop).thread;
         for (int i = 0; i < 100; i++) {
             thread.interrupt();
             Rig.await("the interrupt is taken", () -> !thread.isInterrupted());
@@ -149,11 +151,12 @@ class SelectorGuardTest {
     }
 
     private EventLoopGroup group(int threshold, SelectStrategy strategy) {
-        return rig.group(builder -> builder.selectStrategy(strategy).transport(new NioProvider(threshold, () -> {
-            var selector = new FaultySelector();
-            onOpen.accept(selector);
-            selectors.add(selector);
-            return selector;
-        })));
+        return rig.group(builder ->
+                Inside.withTransport(builder.selectStrategy(strategy), new NioProvider(threshold, () -> {
+                    var selector = new FaultySelector();
+                    onOpen.accept(selector);
+                    selectors.add(selector);
+                    return selector;
+                })));
     }
 }

@@ -3,6 +3,7 @@ package io.gyre.contract;
 import io.gyre.linux.UringProvider;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.loop.TransportKind;
+import io.gyre.reactor.Inside;
 import java.io.UncheckedIOException;
 import java.util.EnumSet;
 import java.util.Set;
@@ -44,7 +45,7 @@ enum Setup {
 
     EventLoopGroup.Builder builder() {
         return this == IO_URING_CRAMPED
-                ? EventLoopGroup.builder().transport(TINY_RING)
+                ? Inside.withTransport(EventLoopGroup.builder(), TINY_RING)
                 : EventLoopGroup.builder().transport(kind);
     }
 }

@@ -15,6 +15,7 @@ import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Reactor;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,7 +43,7 @@ class ThreadModelsTest {
         assertThat(run(rig, new ServerBootstrap(rig.group()), null))
                 .allSatisfy(
                         trace -> assertThat(List.of(trace.placement, trace.decoding, trace.business, trace.encoding))
-                                .containsOnly(rig.loop().reactor().thread));
+                                .containsOnly(Reactor.of(rig.loop()).thread));
     }
 
     @OnEveryTransport
@@ -52,7 +53,7 @@ class ThreadModelsTest {
             var bootstrap = new ServerBootstrap(rig.group());
             assertThat(run(rig, bootstrap, Offload.on(pool))).allSatisfy(trace -> {
                 assertThat(List.of(trace.placement, trace.decoding, trace.encoding))
-                        .containsOnly(rig.loop().reactor().thread);
+                        .containsOnly(Reactor.of(rig.loop()).thread);
                 assertThat(trace.business.getName()).isEqualTo(OFF_LOOP);
             });
             rig.group().close();
@@ -63,9 +64,7 @@ class ThreadModelsTest {
     void oneAcceptorAcceptsAndEveryWorkerServes(Rig rig) throws Exception {
         EventLoopGroup workers = rig.group(b -> b.loops(3));
         List<Trace> all = run(rig, rig.server(rig.group(), workers), null);
-        assertThat(all)
-                .extracting(trace -> trace.placement)
-                .containsOnly(rig.loop().reactor().thread);
+        assertThat(all).extracting(trace -> trace.placement).containsOnly(Reactor.of(rig.loop()).thread);
         assertServedByAll(all, workers);
     }
 
@@ -85,7 +84,7 @@ class ThreadModelsTest {
         EventLoopGroup workers = rig.group(b -> b.loops(2));
         assertThat(run(rig, admitting(rig.server(rig.group(), workers)), Offload.virtualThreads()))
                 .allSatisfy(trace -> {
-                    assertThat(trace.admission).isSameAs(rig.loop().reactor().thread);
+                    assertThat(trace.admission).isSameAs(Reactor.of(rig.loop()).thread);
                     assertThat(trace.decoding).isIn(threads(workers)).isSameAs(trace.encoding);
                     assertThat(trace.business.isVirtual()).isTrue();
                 });
@@ -125,7 +124,7 @@ class ThreadModelsTest {
                 Wire.write(client, "who\n");
                 names.add(readLine(client));
             }
-            assertThat(names).contains(free.reactor().thread.getName());
+            assertThat(names).contains(Reactor.of(free).thread.getName());
         }
     }
 
@@ -185,6 +184,6 @@ class ThreadModelsTest {
     }
 
     private static List<Thread> threads(EventLoopGroup group) {
-        return group.loops().stream().map(loop -> loop.reactor().thread).toList();
+        return group.loops().stream().map(loop -> Reactor.of(loop).thread).toList();
     }
 }

@@ -9,6 +9,7 @@ import com.sun.management.ThreadMXBean;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
+import io.gyre.reactor.Reactor;
 import java.lang.management.ManagementFactory;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
@@ -69,7 +70,7 @@ class TimerTest {
         var elapsed = measure(rig.loop(), 200);
         for (int i = 0; !elapsed.isDone(); i++) {
             assertThat(i).as("interrupts before the timer fired").isLessThan(500);
-            rig.loop().reactor().thread.interrupt();
+            Reactor.of(rig.loop()).thread.interrupt();
             Thread.sleep(10);
         }
         assertThat(Rig.await(elapsed)).isGreaterThanOrEqualTo(Duration.ofMillis(200));

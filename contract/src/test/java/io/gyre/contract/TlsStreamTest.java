@@ -12,6 +12,7 @@ import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Server;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Reactor;
 import io.gyre.tls.ClientTls;
 import io.gyre.tls.ServerTls;
 import io.gyre.tls.TlsSession;
@@ -42,7 +43,7 @@ class TlsStreamTest {
             Rig.await(sent);
             Loops.assertEchoes(peer.tls());
             Rig.await(channel.drained());
-            assertThat(Rig.callOn(rig.loop(), rig.loop().reactor().pool::bytesInUse))
+            assertThat(Rig.callOn(rig.loop(), Reactor.of(rig.loop()).pool::bytesInUse))
                     .isZero();
             channel.close();
             assertThat(Wire.readToEof(peer.tls())).isEmpty();

@@ -5,6 +5,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.gyre.contract.Descriptors.Descriptor;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Inside;
+import io.gyre.reactor.Reactor;
 import java.io.IOException;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -65,7 +67,7 @@ class WakeUpRaceTest {
 
     private void startGroup(Rig rig) {
         rig.closeLater(() -> release.complete(null));
-        group = rig.group(builder -> builder.transport(Loops.spiedOn(rig, method -> {
+        group = rig.group(builder -> Inside.withTransport(builder, Loops.spiedOn(rig, method -> {
             if (method.equals("close")) {
                 calls.add(method);
             } else if (method.equals("wakeUp") && Thread.currentThread() == slow) {
@@ -77,7 +79,7 @@ class WakeUpRaceTest {
 
     /** Stops a thread just before its write, and gives the loop the time to end if it wrongly would. */
     private void shutDownDuringAWakeUp() throws InterruptedException {
-        var reactor = group.next().reactor();
+        var reactor = Reactor.of(group.next());
         group.next().scheduleAtFixedRate(() -> {}, Duration.ofMillis(1), Duration.ofMillis(1));
         slow.start();
         Rig.await("a wake-up has begun", () -> !calls.isEmpty());

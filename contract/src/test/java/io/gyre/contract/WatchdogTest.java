@@ -9,6 +9,7 @@ import io.gyre.channel.Server;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Reactor;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.logging.LogRecord;
@@ -34,7 +35,7 @@ class WatchdogTest {
         LogRecord warning = rig.warnings.getFirst();
         assertThat(warning.getMessage())
                 .contains(
-                        group.next().reactor().thread.getName(),
+                        Reactor.of(group.next()).thread.getName(),
                         handler.channel().connection().toString(),
                         "blockedLoopWarning");
         assertThat(warning.getThrown().getStackTrace())

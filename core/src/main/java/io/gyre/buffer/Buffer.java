@@ -24,6 +24,10 @@ public final class Buffer extends Window implements Payload {
     private static final VarHandle SHORT = MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+    /** The order of the usual CPUs, in which the compiler can work on several words at once. */
+    private static final VarHandle LITTLE_LONG =
+            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
     private static final int MIN_SHARED_BYTES = 256;
     private static final int MAX_SHARED_BYTES = 2048;
     private static final long ONES = 0x0101010101010101L;
@@ -76,8 +80,16 @@ public final class Buffer extends Window implements Payload {
     /** Copies {@code length} bytes at an index to an array, and leaves them here. */
     public void get(int index, byte[] target, int offset, int length) {
         Objects.checkFromIndexSize(offset, length, target.length);
-        int at = locate(index, length);
-        System.arraycopy(array, at, target, offset, length);
+        if (length > MAX_SHARED_BYTES) {
+            expectLargeMessages();
+        }
+        checkRange(index, length);
+        if (start == end && length > 0) {
+            peekLent(index, target, offset, length);
+        } else {
+            int at = locate(index, length);
+            System.arraycopy(array, at, target, offset, length);
+        }
     }
 
     /** The first index of {@code value} from {@code from} up to {@code to}, or -1. */
@@ -158,6 +170,9 @@ public final class Buffer extends Window implements Payload {
         start += near;
         if (near < length) {
             takeLent(target, offset + near, length - near);
+            if (length > MAX_SHARED_BYTES) {
+                expectLargeMessages();
+            }
         }
     }
 
@@ -309,6 +324,13 @@ public final class Buffer extends Window implements Payload {
         return this;
     }
 
+    /** XORs {@code count} bytes at an index with a key that repeats, highest byte first, as WebSocket masks them. */
+    public Buffer xor(int index, int count, int key) {
+        int at = locate(index, count);
+        xor(array, at, count, key);
+        return this;
+    }
+
     /** A stream that consumes the next {@code count} bytes. Closing it drops those that were not read. */
     public InputStream inputStream(int count) {
         checkRange(0, count);
@@ -324,6 +346,18 @@ public final class Buffer extends Window implements Payload {
     @Override
     public String toString() {
         return "Buffer[" + (end - start + lent) + " bytes]";
+    }
+
+    static void xor(byte[] bytes, int from, int count, int key) {
+        long wide = Long.reverseBytes(((long) key << Integer.SIZE) | Integer.toUnsignedLong(key));
+        int words = count / Long.BYTES;
+        for (int i = 0; i < words; i++) {
+            int at = from + i * Long.BYTES;
+            LITTLE_LONG.set(bytes, at, (long) LITTLE_LONG.get(bytes, at) ^ wide);
+        }
+        for (int i = words * Long.BYTES; i < count; i++) {
+            bytes[from + i] ^= (byte) (wide >>> (Byte.SIZE * i));
+        }
     }
 
     /** Empties a buffer that has no pool, and returns its bytes without copying them. */

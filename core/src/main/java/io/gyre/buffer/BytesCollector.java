@@ -11,15 +11,22 @@ public final class BytesCollector {
     private static final int GROWTH = 8;
 
     private final int total;
+    private final int key;
     private byte[] array = Bytes.EMPTY.array;
     private int size;
 
     /** Starts collecting {@code total} bytes. */
     public BytesCollector(int total) {
+        this(total, 0);
+    }
+
+    /** Starts collecting {@code total} bytes, which it unmasks as {@link Buffer#xor} would. */
+    public BytesCollector(int total, int key) {
         if (total < 0) {
             throw new IllegalArgumentException("total must not be negative, but is " + total);
         }
         this.total = total;
+        this.key = key;
     }
 
     /** Consumes what is still missing, as far as {@code in} has it. Returns the whole value, or null if it needs more. */
@@ -29,6 +36,9 @@ public final class BytesCollector {
             array = Arrays.copyOf(array, (int) Math.min(total, (long) GROWTH * (size + count)));
         }
         in.read(array, size, count);
+        if (key != 0) {
+            Buffer.xor(array, size, count, Integer.rotateLeft(key, Byte.SIZE * size));
+        }
         size += count;
         return size == total ? new Bytes(array, 0, total) : null;
     }

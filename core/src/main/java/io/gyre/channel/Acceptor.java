@@ -2,6 +2,7 @@ package io.gyre.channel;
 
 import io.gyre.loop.EventLoop;
 import io.gyre.reactor.Lookups;
+import io.gyre.reactor.Reactor;
 import io.gyre.reactor.Resident;
 import io.gyre.transport.Listener;
 import io.gyre.transport.Log;
@@ -52,7 +53,7 @@ final class Acceptor extends Resident implements Listener.Events {
         checkRunning(loop);
         for (SocketAddress address : candidates) {
             try {
-                Socket socket = loop.reactor().transport.bind(address, plan.options(), plan.backlog());
+                Socket socket = Reactor.of(loop).transport.bind(address, plan.options(), plan.backlog());
                 return new SharedSocket(socket, new AtomicInteger(1));
             } catch (UnsupportedOperationException noSuchFamily) {
                 // Try the next.
@@ -71,22 +72,22 @@ final class Acceptor extends Resident implements Listener.Events {
         this.loop = loop;
         this.socket = socket;
         warnedAtNanos = loop.nanoTime() - WARNING_INTERVAL_NANOS;
-        listener = loop.reactor().transport.listen(socket.socket(), this);
-        loop.reactor().enter(this);
+        listener = Reactor.of(loop).transport.listen(socket.socket(), this);
+        Reactor.of(loop).enter(this);
     }
 
     private static void checkRunning(EventLoop loop) throws IOException {
-        if (loop.reactor().isShuttingDown()) {
+        if (Reactor.of(loop).isShuttingDown()) {
             throw new IOException(loop + " has shut down");
         }
     }
 
     void updateSoon() {
-        loop.reactor().submit(this::update);
+        Reactor.of(loop).submit(this::update);
     }
 
     void stopSoon() {
-        loop.reactor().submit(this::drain);
+        Reactor.of(loop).submit(this::drain);
     }
 
     /** Serves those that wait, if there is room, and accepts more exactly if there is still room. */
@@ -135,7 +136,7 @@ final class Acceptor extends Resident implements Listener.Events {
     @Override
     public void onDetached() {
         socket.release();
-        loop.reactor().leave(this);
+        Reactor.of(loop).leave(this);
         server.onListenerLeft();
     }
 

@@ -8,6 +8,7 @@ import io.gyre.transport.Transport;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** A mailbox that threads wait on. An item counts as handled when the next one is asked for. */
@@ -21,10 +22,12 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
     /** What a stage threw. Nothing more is received, and it is the reason when the channel is closed. */
     private volatile @Nullable Exception failure;
 
+    /** How many threads wait for room. Without any, a turn that brings no input wakes nobody. */
+    private final AtomicInteger writers = new AtomicInteger();
+
     // Guarded by the lock.
     private @Nullable Item<I> lastSignal;
     private boolean ended;
-    private int waiters;
 
     /** A client's has no session, since the caller of connect is that. */
     BlockingStage(Offload offload, BlockingChannel.@Nullable Session<I, O> session) {
@@ -45,8 +48,8 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
     @Override
     void wakeConsumer() {
         synchronized (lock) {
-            if (waiters > 0) {
-                Environment.current().signal(lock);
+            if (hasNews() || writers.get() > 0) {
+                wakeSleepers();
             }
         }
     }
@@ -60,7 +63,7 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
                     code.run(view);
                     closeUnlessHandedOver();
                 } catch (Throwable thrown) {
-                    if (link.isOpen() || !(thrown instanceof ChannelClosedException)) {
+                    if (isOpen() || !(thrown instanceof ChannelClosedException)) {
                         link.fail(thrown instanceof ChannelClosedException && failure != null ? failure : thrown);
                     }
                 }
@@ -82,41 +85,62 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
 
     private @Nullable I receive(long timeoutNanos) throws IOException, InterruptedException {
         LoopThread.refuseToWait("receive");
-        long began = Environment.current().nanoTime();
-        synchronized (lock) {
-            while (true) {
-                if (lastSignal != null) {
-                    finished(lastSignal);
-                    lastSignal = null;
-                }
-                if (retired) {
-                    throw cannot("the channel was replaced by an upgrade");
-                }
-                if (failure != null) {
-                    throw failure instanceof BadInputException bad
-                            ? bad
-                            : new ChannelClosedException(reasonFor(failure));
-                }
-                switch (queue.peek()) {
-                    case Batch<I> batch
-                    when !batch.isSpent() && !link.isClosing() && !ended -> {
-                        return batch.take();
-                    }
-                    case Batch<I> _ when !ended -> finished(queue.remove());
-                    case Signal<I> signal when !ended -> hear(signal);
-                    case null, default -> {
-                        CloseReason reason = link.isClosing() ? link.reason() : null;
-                        if (ended || (reason != null && reason.isOrderly())) {
-                            return null;
-                        }
-                        if (reason != null) {
-                            throw new ChannelClosedException(reason);
-                        }
-                        await(timeoutNanos - (Environment.current().nanoTime() - began), timeoutNanos);
-                    }
+        boolean timed = timeoutNanos != Transport.FOREVER;
+        long began = timed ? Environment.current().nanoTime() : 0;
+        while (true) {
+            synchronized (lock) {
+                I message = poll();
+                if (message != null || hasNews()) {
+                    return message != null ? message : endOfInput();
                 }
             }
+            long leftNanos = timed ? timeoutNanos - (Environment.current().nanoTime() - began) : timeoutNanos;
+            if (leftNanos <= 0) {
+                throw new SocketTimeoutException(
+                        "nothing came within " + Duration.ofNanos(timeoutNanos) + " on " + link);
+            }
+            sleepUnless(this::hasNews, leftNanos);
         }
+    }
+
+    /** With the lock: whether a receive has no cause to wait. */
+    private boolean hasNews() {
+        return !queue.isEmpty() || ended || retired || failure != null || (link.isClosing() && link.reason() != null);
+    }
+
+    /** With the lock: the next message, or null if the queue has run dry or the input is over. */
+    private @Nullable I poll() throws IOException {
+        while (true) {
+            if (lastSignal != null) {
+                finished(lastSignal);
+                lastSignal = null;
+            }
+            Item<I> item = retired || failure != null || ended ? null : queue.peek();
+            if (item instanceof Batch<I> batch && !batch.isSpent() && !link.isClosing()) {
+                return batch.take();
+            } else if (item instanceof Signal<I> signal) {
+                hear(signal);
+            } else if (item != null) {
+                finished(queue.remove());
+            } else {
+                return null;
+            }
+        }
+    }
+
+    /** With the lock: null if the input has ended in an orderly way, and otherwise it throws. */
+    private @Nullable I endOfInput() throws IOException {
+        if (retired) {
+            throw cannot("the channel was replaced by an upgrade");
+        }
+        if (failure != null) {
+            throw failure instanceof BadInputException bad ? bad : new ChannelClosedException(reasonFor(failure));
+        }
+        CloseReason reason = link.reason();
+        if (!ended && reason != null && !reason.isOrderly()) {
+            throw new ChannelClosedException(reason);
+        }
+        return null;
     }
 
     /** A signal that ends the input stays unfinished, so that nothing more is read. */
@@ -134,18 +158,6 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
 
     private static CloseReason reasonFor(Exception cause) {
         return cause instanceof BadInputException bad ? bad.reason() : CloseReason.of(Kind.ERROR, cause);
-    }
-
-    private void await(long leftNanos, long timeoutNanos) throws InterruptedException, SocketTimeoutException {
-        if (leftNanos <= 0) {
-            throw new SocketTimeoutException("nothing came within " + Duration.ofNanos(timeoutNanos) + " on " + link);
-        }
-        waiters++;
-        try {
-            Environment.current().await(lock, timeoutNanos == Transport.FOREVER ? timeoutNanos : leftNanos);
-        } finally {
-            waiters--;
-        }
     }
 
     private ChannelClosedException cannot(String why) {
@@ -168,10 +180,11 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
         public void send(O message) throws IOException, InterruptedException {
             LoopThread.refuseToWait("send");
             if (link.outbound.isFull()) {
-                synchronized (lock) {
-                    while (link.outbound.isFull() && !retired) {
-                        await(Transport.FOREVER, Transport.FOREVER);
-                    }
+                writers.incrementAndGet();
+                try {
+                    awaitRoom();
+                } finally {
+                    writers.decrementAndGet();
                 }
             }
             if (!write(message)) {

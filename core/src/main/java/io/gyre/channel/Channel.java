@@ -34,7 +34,7 @@ public interface Channel<O> {
      */
     boolean isWritable();
 
-    /** Whether the channel has not yet begun to close. */
+    /** Whether the channel has neither begun to close nor been found to be lost. */
     boolean isOpen();
 
     /** Delivers no more messages and no EOF until {@link #resumeReading}. Pauses do not nest. */

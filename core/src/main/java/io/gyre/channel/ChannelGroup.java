@@ -7,6 +7,7 @@ import io.gyre.channel.ChannelPipeline.Converter;
 import io.gyre.loop.EventLoop;
 import io.gyre.reactor.Checks;
 import io.gyre.reactor.GuardedFuture;
+import io.gyre.reactor.Reactor;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -30,6 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class ChannelGroup<O> {
     private static final int MEMBERS_PER_TASK = 64;
     private static final int EAGER_SEND_BYTES = 8 * 1024;
+    private static final int MAX_JOINED_BYTES = 64 * 1024;
     private static final long HIGH_WATER_BYTES = 256 * 1024;
 
     /** What to do about a member that has fallen too far behind. */
@@ -85,6 +87,10 @@ public final class ChannelGroup<O> {
         long deliveredBytes = last.totalBytes;
         boolean behind;
 
+        /** The members as a list, until they change. */
+        @Nullable
+        List<Subscription> listed;
+
         Shard(EventLoop loop) {
             this.loop = loop;
         }
@@ -93,7 +99,8 @@ public final class ChannelGroup<O> {
             List<Subscription> all;
             long goalBytes;
             synchronized (lock) {
-                all = List.copyOf(members);
+                all = listed != null ? listed : List.copyOf(members);
+                listed = all;
                 goalBytes = last.totalBytes;
             }
             pass(all, 0, goalBytes);
@@ -110,14 +117,14 @@ public final class ChannelGroup<O> {
                 }
             }
             if (to < all.size()) {
-                loop.reactor().submitAfterTurn(() -> pass(all, to, goalBytes));
+                Reactor.of(loop).submitAfterTurn(() -> pass(all, to, goalBytes));
                 return;
             }
             synchronized (lock) {
                 deliveredBytes = goalBytes;
                 behind = goalBytes < last.totalBytes && !members.isEmpty();
                 if (behind) {
-                    loop.reactor().submitAfterTurn(this::beginPass);
+                    Reactor.of(loop).submitAfterTurn(this::beginPass);
                 }
             }
             releaseWaiters();
@@ -140,6 +147,10 @@ public final class ChannelGroup<O> {
         return new ChannelGroup<>(message -> {
             var out = new Buffer();
             Payload body = codec.get().encodeWhole(encode.convert(message), out);
+            if (body instanceof Bytes bytes && bytes.size() <= MAX_JOINED_BYTES) {
+                // As one value, it is copied towards the kernel once for all members.
+                return new Encoded(out.write(bytes).readBytes(out.size()), null);
+            }
             return new Encoded(out.readBytes(out.size()), body);
         });
     }
@@ -169,7 +180,9 @@ public final class ChannelGroup<O> {
             }
             member = new Subscription(this, layer, last);
             members.put(link, member);
-            shards.computeIfAbsent(member.loop, Shard::new).members.add(member);
+            Shard shard = shards.computeIfAbsent(member.loop, Shard::new);
+            shard.members.add(member);
+            shard.listed = null;
         }
         if (!link.perform(() -> link.outbox().subscribe(member))) {
             forget(member);
@@ -247,7 +260,11 @@ public final class ChannelGroup<O> {
         synchronized (lock) {
             members.remove(member.link, member);
             Shard shard = shards.get(member.loop);
-            return shard != null && shard.members.remove(member);
+            if (shard == null) {
+                return false;
+            }
+            shard.listed = null;
+            return shard.members.remove(member);
         }
     }
 
@@ -272,7 +289,7 @@ public final class ChannelGroup<O> {
             for (Shard shard : shards.values()) {
                 if (!shard.behind) {
                     shard.deliveredBytes = before;
-                    shard.behind = shard.loop.reactor().submit(shard::beginPass);
+                    shard.behind = Reactor.of(shard.loop).submit(shard::beginPass);
                 }
             }
         }

@@ -49,7 +49,7 @@ final class Connector<O> extends Resident implements Dial.Events {
 
     Connector(EventLoop loop, Plan<O> plan, SocketAddress target) {
         this.loop = loop;
-        reactor = loop.reactor();
+        reactor = Reactor.of(loop);
         this.plan = plan;
         this.target = target;
         lookup = plan.lookups.resolve(target);

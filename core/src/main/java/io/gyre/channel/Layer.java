@@ -80,13 +80,13 @@ abstract sealed class Layer<I, O> implements Channel<O> permits Chain, Stage {
 
     @Override
     public final boolean write(O message) {
-        return outbound.write(this, message, null);
+        return placed(outbound).write(this, message, null);
     }
 
     @Override
     public final CompletableFuture<@Nullable Void> send(O message) {
         var receipt = new GuardedFuture<@Nullable Void>();
-        link.outbound.write(this, message, receipt);
+        placed(outbound).write(this, message, receipt);
         return receipt;
     }
 
@@ -106,7 +106,7 @@ abstract sealed class Layer<I, O> implements Channel<O> permits Chain, Stage {
 
     @Override
     public final boolean isOpen() {
-        return link.isOpen();
+        return link.isOpen() && !link.isLost();
     }
 
     @Override
@@ -152,7 +152,11 @@ abstract sealed class Layer<I, O> implements Channel<O> permits Chain, Stage {
 
     @Override
     public final Connection connection() {
-        return Objects.requireNonNull(link, "this stage has not been added to a pipeline");
+        return placed(link);
+    }
+
+    private static <T> T placed(T part) {
+        return Objects.requireNonNull(part, "this stage has not been added to a pipeline");
     }
 
     @Override

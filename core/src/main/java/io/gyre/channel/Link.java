@@ -8,6 +8,7 @@ import io.gyre.loop.Timer;
 import io.gyre.reactor.Fields;
 import io.gyre.reactor.MemoryBudget;
 import io.gyre.reactor.Reactor;
+import io.gyre.transport.FlightEvents;
 import io.gyre.transport.Log;
 import io.gyre.transport.Socket;
 import io.gyre.transport.Stream;
@@ -82,7 +83,7 @@ final class Link extends Identity implements Stream.Events {
     private @Nullable Timer timer;
     private MemoryBudget.@Nullable Account account;
     private boolean draining;
-    private boolean lost;
+    private volatile boolean lost;
     private boolean aborted;
 
     /** Makes a connection that is counted on the given loop, but has yet to {@link #arrive} on any. */
@@ -93,7 +94,7 @@ final class Link extends Identity implements Stream.Events {
         chain = new Chain(this);
         this.server = server;
         this.loop = loop;
-        reactor = loop.reactor();
+        reactor = Reactor.of(loop);
         reactor.connections.incrementAndGet();
     }
 
@@ -124,6 +125,11 @@ final class Link extends Identity implements Stream.Events {
     /** Whether the connection has closed. Any thread may ask. */
     boolean hasEnded() {
         return ended;
+    }
+
+    /** Whether the connection has failed, although input may be left to deliver. Any thread may ask. */
+    boolean isLost() {
+        return lost;
     }
 
     boolean isDraining() {
@@ -215,7 +221,7 @@ final class Link extends Identity implements Stream.Events {
         } else if (reactor.isShuttingDown() || !reactor.submit(onArrival)) {
             // A loop that begins to shut down any later sees the count, and waits for the connection.
             assign(origin);
-            target.reactor().submit(() -> {});
+            Reactor.of(target).submit(() -> {});
             arrive(null);
         }
     }
@@ -223,7 +229,7 @@ final class Link extends Identity implements Stream.Events {
     private void assign(EventLoop target) {
         if (target != loop) {
             reactor.connections.decrementAndGet();
-            reactor = target.reactor();
+            reactor = Reactor.of(target);
             reactor.connections.incrementAndGet();
             loop = target;
         }
@@ -315,7 +321,12 @@ final class Link extends Identity implements Stream.Events {
     private void vacate() {
         inbound.detach();
         outbound.detach();
+        closeAccount();
+    }
+
+    private void closeAccount() {
         if (account != null) {
+            reactor.meters.queuedBytes += account.noteQueued(0);
             account.close();
             account = null;
         }
@@ -346,6 +357,10 @@ final class Link extends Identity implements Stream.Events {
         reactor.connections.decrementAndGet();
         if (admission != null) {
             admission.stopClock();
+        }
+        reactor.meters.countClose(why.kind());
+        if (!why.isOrderly()) {
+            FlightEvents.abnormalClose(this, why.kind().name(), why.message(), why.unsent());
         }
         outbound.finish(why);
         chain.closeAll(why);
@@ -549,10 +564,7 @@ final class Link extends Identity implements Stream.Events {
     void recharge() {
         long bytes = inbound.unreadBytes() + outbound.memoryBytes();
         if (bytes < UNCHARGED_BYTES && !outbound.queue.hasBacklog()) {
-            if (account != null) {
-                account.close();
-                account = null;
-            }
+            closeAccount();
             return;
         }
         MemoryBudget budget = reactor.budget;
@@ -562,6 +574,7 @@ final class Link extends Identity implements Stream.Events {
                     "it had the largest backlog when all channels together passed maxBufferedBytes ("
                             + budget.limitBytes() + ")")));
         }
+        reactor.meters.queuedBytes += account.noteQueued(outbound.queuedBytes());
         long now = reactor.now();
         long stillNanos = now - outbound.activeAtNanos;
         stillNanos = outbound.isWaiting() ? stillNanos : Math.min(stillNanos, inbound.silentNanos(now));
@@ -572,6 +585,7 @@ final class Link extends Identity implements Stream.Events {
 
     @Override
     public void onReceived(ByteBuffer memory, int offset, int length) {
+        reactor.meters.bytesRead += length;
         boolean settles = isAttached() && reserveSettling();
         try {
             if (isLoop()) {

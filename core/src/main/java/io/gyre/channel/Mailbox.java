@@ -2,8 +2,11 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.channel.CloseReason.Kind;
+import io.gyre.reactor.Environment;
+import io.gyre.transport.Transport;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,6 +75,9 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
     private long finishedBytes;
     private boolean loopWantsNotice;
     private boolean drainFinished;
+
+    /** Guarded by the lock. */
+    private final ArrayList<Thread> sleepers = new ArrayList<>(0);
 
     Mailbox(Offload offload) {
         this.offload = offload;
@@ -226,6 +232,45 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
         if (loopWantsNotice) {
             loopWantsNotice = false;
             link.outbox().post(link::settleLater);
+        }
+    }
+
+    /**
+     * For the consumer, without the lock: unless {@code isOver}, asked with the lock, waits for {@link #wakeSleepers} or the
+     * timeout. It may return early. A monitor's own wait would cost a virtual thread two more context switches.
+     */
+    final void sleepUnless(BooleanSupplier isOver, long timeoutNanos) throws InterruptedException {
+        Thread self = Thread.currentThread();
+        synchronized (lock) {
+            if (isOver.getAsBoolean()) {
+                return;
+            }
+            sleepers.add(self);
+        }
+        Environment.current().park(timeoutNanos);
+        synchronized (lock) {
+            sleepers.remove(self);
+        }
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+    }
+
+    /** For the consumer, without the lock: waits while the output is full. */
+    final void awaitRoom() throws InterruptedException {
+        while (!mayWrite()) {
+            sleepUnless(this::mayWrite, Transport.FOREVER);
+        }
+    }
+
+    private boolean mayWrite() {
+        return !link.outbound.isFull() || retired;
+    }
+
+    /** With the lock. */
+    final void wakeSleepers() {
+        while (!sleepers.isEmpty()) {
+            Environment.current().unpark(sleepers.removeLast());
         }
     }
 

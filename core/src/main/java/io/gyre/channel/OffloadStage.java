@@ -1,8 +1,6 @@
 package io.gyre.channel;
 
-import io.gyre.reactor.Environment;
 import io.gyre.transport.Log;
-import io.gyre.transport.Transport;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +14,6 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
 
     // Guarded by the lock.
     private boolean scheduled;
-    private boolean writerWaits;
 
     private volatile boolean rejected;
     private volatile boolean streaming;
@@ -94,15 +91,10 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
                 streaming = true;
                 link.perform(link::settleLater);
             }
-            synchronized (lock) {
-                try {
-                    while (link.outbound.isFull() && !retired) {
-                        writerWaits = true;
-                        Environment.current().await(lock, Transport.FOREVER);
-                    }
-                } catch (InterruptedException e) {
-                    thread.interrupt();
-                }
+            try {
+                awaitRoom();
+            } catch (InterruptedException e) {
+                thread.interrupt();
             }
         }
         writtenInCallback += link.outbox().weigh(message);
@@ -111,10 +103,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
     @Override
     void wakeConsumer() {
         synchronized (lock) {
-            if (writerWaits) {
-                writerWaits = false;
-                Environment.current().signal(lock);
-            }
+            wakeSleepers();
             if (scheduled || nextItem() == null) {
                 return;
             }

@@ -5,6 +5,7 @@ import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.reactor.Fields;
+import io.gyre.reactor.Reactor;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayList;
@@ -134,7 +135,7 @@ final class Outbox implements Runnable {
         } while (!TOP.compareAndSet(this, seen, entry));
         if (seen == null) {
             // If the loop has ended, it has closed the connection and so taken this entry.
-            link.loop().reactor().submit(this);
+            Reactor.of(link.loop()).submit(this);
         }
         return true;
     }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class OutputQueue implements Stream.Source {
     /** From this size, {@link Bytes} wait by reference. */
-    static final int BY_REFERENCE_BYTES = 16 * 1024;
+    static final int BY_REFERENCE_BYTES = 8 * 1024;
 
     private static final int PIECE_BYTES = 32 * 1024;
 
@@ -133,6 +133,16 @@ final class OutputQueue implements Stream.Source {
     public void copyTo(ByteBuffer target, int offset, int length) {
         int copied = backlog == null ? 0 : copyPieces(backlog, target, offset, length);
         ArrayPool.peek(tail, target, offset + copied, length - copied);
+    }
+
+    @Override
+    public @Nullable Object asValue(int length) {
+        return backlog != null
+                        && backlog.pieces.peek() instanceof Piece.InMemory first
+                        && first.offset == 0
+                        && first.bytes.size() == length
+                ? first.bytes
+                : null;
     }
 
     /** Moves some of the first piece, or with no backlog of the tail, to a buffer. */

@@ -4,7 +4,6 @@ import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.reactor.MemoryBudget;
 import io.gyre.transport.OpenFile;
-import java.nio.file.FileSystemException;
 import org.jspecify.annotations.Nullable;
 
 /** A part of an {@link OutputQueue} that waits by reference, and how much of it has been sent. It belongs to the loop. */
@@ -56,7 +55,7 @@ sealed interface Piece {
             this.region = region;
         }
 
-        OpenFile file() throws FileSystemException {
+        OpenFile file() {
             if (file == null) {
                 file = new OpenFile(region);
             }

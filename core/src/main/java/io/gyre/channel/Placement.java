@@ -2,6 +2,7 @@ package io.gyre.channel;
 
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Reactor;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
@@ -20,7 +21,7 @@ public interface Placement {
     /** The loop with the fewest connections. */
     static Placement leastLoaded() {
         return (workers, connection) -> workers.loops().stream()
-                .filter(loop -> !loop.reactor().isShuttingDown())
+                .filter(loop -> !Reactor.of(loop).isShuttingDown())
                 .min(Comparator.comparingInt(loop -> loop.connections() - (loop == connection.loop() ? 1 : 0)))
                 .orElseGet(workers::next);
     }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
+import io.gyre.reactor.Reactor;
 import io.gyre.transport.Dial;
 import io.gyre.transport.Socket;
 import io.gyre.transport.SocketOptions;
@@ -104,7 +105,7 @@ final class Race {
         stopTimer();
         var attempt = new Attempt(untried.remove());
         try {
-            attempt.dial = loop.reactor().transport.connect(attempt.address, options, attempt);
+            attempt.dial = Reactor.of(loop).transport.connect(attempt.address, options, attempt);
         } catch (IOException | RuntimeException e) {
             attempt.onConnectFailed(e instanceof IOException cause ? cause : new IOException(e.toString(), e));
             return;

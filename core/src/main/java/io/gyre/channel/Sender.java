@@ -152,7 +152,7 @@ abstract sealed class Sender permits Outbound {
     void forward(Buffer input) {
         if (input.size() > MIN_FORWARD_BYTES && flow == Flow.READY && queuedBytes() == 0 && link.isAttached()) {
             try {
-                link.reactor.pool.offerLent(input, link.stream()::forward);
+                link.reactor.meters.bytesWritten += link.reactor.pool.offerLent(input, link.stream()::forward);
                 activeAtNanos = link.reactor.now();
             } catch (IOException e) {
                 link.lose(e);
@@ -240,6 +240,7 @@ abstract sealed class Sender permits Outbound {
         if (receipts != null) {
             receipts.sent(count);
         }
+        link.reactor.meters.bytesWritten += count;
         queue.sent(count);
         link.reactor.pool.tidy(queue.tail);
         if (count == offeredBytes) {

@@ -9,6 +9,7 @@ import io.gyre.loop.Timer;
 import io.gyre.reactor.Checks;
 import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.LoopThread;
+import io.gyre.reactor.Reactor;
 import io.gyre.reactor.Resident;
 import io.gyre.transport.Log;
 import io.gyre.transport.Socket;
@@ -98,7 +99,7 @@ public final class Server implements AutoCloseable {
         acceptors.forEach(Acceptor::updateSoon);
         Stream.concat(plan.boss.loops().stream(), plan.workers.loops().stream())
                 .distinct()
-                .forEach(loop -> loop.reactor().submit(() -> {
+                .forEach(loop -> Reactor.of(loop).submit(() -> {
                     forEachLink(loop, Link::drain);
                     Timer deadline = loop.schedule(() -> evictAll(loop), graceNanos, NANOSECONDS);
                     closed.thenRun(deadline::cancel);
@@ -119,7 +120,6 @@ public final class Server implements AutoCloseable {
     }
 
     static CompletableFuture<Server> start(Plan plan, CompletableFuture<List<SocketAddress>> addresses) {
-        Log.prepare();
         var server = new Server(plan);
         addresses.whenComplete((found, failure) -> {
             if (failure != null) {
@@ -145,7 +145,7 @@ public final class Server implements AutoCloseable {
             return;
         }
         EventLoop loop = loops.get(index);
-        if (loop.reactor().isShuttingDown() && (index + 1 < loops.size() || !acceptors.isEmpty())) {
+        if (Reactor.of(loop).isShuttingDown() && (index + 1 < loops.size() || !acceptors.isEmpty())) {
             listen(index + 1, candidates, shared);
             return;
         }
@@ -167,7 +167,7 @@ public final class Server implements AutoCloseable {
             boolean passOn = !plan.options.reusePort() || address instanceof UnixDomainSocketAddress;
             listen(index + 1, List.of(address), passOn ? socket.retain() : null);
         };
-        if (!loop.reactor().submit(step)) {
+        if (!Reactor.of(loop).submit(step)) {
             if (shared != null) {
                 shared.release();
             }
@@ -225,9 +225,9 @@ public final class Server implements AutoCloseable {
         if (!plan.workers.loops().contains(worker)) {
             throw new IllegalStateException("the placement chose " + worker + ", which is not one of the workers");
         }
-        if (worker.reactor().isShuttingDown()) {
+        if (Reactor.of(worker).isShuttingDown()) {
             worker = plan.workers.next();
-            if (worker.reactor().isShuttingDown()) {
+            if (Reactor.of(worker).isShuttingDown()) {
                 // Nobody is left to serve anything.
                 acceptors.forEach(Acceptor::stopSoon);
             }
@@ -259,7 +259,7 @@ public final class Server implements AutoCloseable {
     }
 
     private void forEachLink(EventLoop loop, Consumer<Link> action) {
-        for (Resident resident : loop.reactor().residents()) {
+        for (Resident resident : Reactor.of(loop).residents()) {
             if (resident instanceof Link link && link.server == this) {
                 action.accept(link);
             }

@@ -3,6 +3,7 @@ package io.gyre.channel;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.reactor.Checks;
 import io.gyre.reactor.Lookups;
+import io.gyre.reactor.Reactor;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -32,11 +33,9 @@ public final class ServerBootstrap extends Settings<ServerBootstrap> {
 
     /** The boss group's loops accept (and admit) connections, and the workers serve them. */
     public ServerBootstrap(EventLoopGroup boss, EventLoopGroup workers) {
-        if (!workers.loops()
-                .getFirst()
-                .reactor()
+        if (!Reactor.of(workers.loops().getFirst())
                 .transport
-                .accepts(boss.loops().getFirst().reactor().transport)) {
+                .accepts(Reactor.of(boss.loops().getFirst()).transport)) {
             throw new IllegalArgumentException("workers on " + workers.transport()
                     + " cannot take sockets from a boss on " + boss.transport() + "; give both groups one transport");
         }

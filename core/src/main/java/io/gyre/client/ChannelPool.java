@@ -9,6 +9,7 @@ import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
 import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.Lookups;
+import io.gyre.reactor.Reactor;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.ArrayList;
@@ -200,7 +201,7 @@ public final class ChannelPool<O> implements AutoCloseable {
         }
         if (!kept) {
             channel.close();
-        } else if (awaited && !channel.connection().loop().reactor().submit(this::lend)) {
+        } else if (awaited && !Reactor.of(channel.connection().loop()).submit(this::lend)) {
             lend();
         }
     }
@@ -314,7 +315,7 @@ public final class ChannelPool<O> implements AutoCloseable {
         if (waiter != null) {
             waiter.completeExceptionally(failure);
         }
-        loop.reactor().submit(this::connectIfNeeded);
+        Reactor.of(loop).submit(this::connectIfNeeded);
         endIfEmpty();
     }
 

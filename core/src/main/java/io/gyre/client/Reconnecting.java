@@ -11,6 +11,7 @@ import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
 import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.Lookups;
+import io.gyre.reactor.Reactor;
 import io.gyre.transport.Log;
 import java.lang.System.Logger.Level;
 import java.net.ConnectException;
@@ -81,7 +82,7 @@ public final class Reconnecting<O> implements AutoCloseable {
     public static <O> Reconnecting<O> to(Client<O> client, SocketAddress address, Backoff backoff) {
         var started = new Reconnecting<O>(client, address, backoff);
         started.hook.add();
-        started.loop.reactor().submit(started::connect);
+        Reactor.of(started.loop).submit(started::connect);
         return started;
     }
 
@@ -139,7 +140,7 @@ public final class Reconnecting<O> implements AutoCloseable {
             present.close();
         }
         // In this order, since a loop that has let go of the hook can end before it is given another task.
-        loop.reactor().submit(this::stop);
+        Reactor.of(loop).submit(this::stop);
         hook.remove();
     }
 
@@ -177,7 +178,7 @@ public final class Reconnecting<O> implements AutoCloseable {
                 retry(reason);
             };
             // Any thread that uses a future as it completes may be the one to run its callbacks.
-            if (loop.inEventLoop() || !loop.reactor().submit(next)) {
+            if (loop.inEventLoop() || !Reactor.of(loop).submit(next)) {
                 next.run();
             }
         });

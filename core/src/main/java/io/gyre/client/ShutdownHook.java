@@ -12,7 +12,7 @@ final class ShutdownHook extends Resident {
     private boolean entered;
 
     ShutdownHook(EventLoop loop, Runnable action) {
-        reactor = loop.reactor();
+        reactor = Reactor.of(loop);
         this.action = action;
     }
 

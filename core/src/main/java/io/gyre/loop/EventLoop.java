@@ -4,8 +4,11 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.gyre.reactor.Checks;
 import io.gyre.reactor.GuardedFuture;
+import io.gyre.reactor.Inside;
 import io.gyre.reactor.LoopThread;
+import io.gyre.reactor.Meters;
 import io.gyre.reactor.Reactor;
+import io.gyre.reactor.Stopwatch;
 import io.gyre.transport.Log;
 import io.gyre.transport.Transport;
 import io.gyre.transport.TransportProvider;
@@ -30,11 +33,11 @@ import org.jspecify.annotations.Nullable;
  * {@link RejectedExecutionException}; a task that was accepted runs exactly once. Timers that are pending then, or
  * that the last tasks schedule, are cancelled.
  */
-public final class EventLoop implements Executor {
+@SuppressWarnings("exports") // the superclass gives Gyre, and only Gyre, access to the reactor
+public final class EventLoop extends Inside.Loop implements Executor {
     private static final long MIN_TASK_SLICE_NANOS = 50_000;
 
     private final LoopSettings settings;
-    private final Reactor reactor;
     private final TimerQueue timers;
     private final @Nullable Semaphore taskPermits;
     private final GuardedFuture<@Nullable Void> terminated = new GuardedFuture<>();
@@ -42,15 +45,17 @@ public final class EventLoop implements Executor {
     // Only the loop's thread touches the rest.
     private final ArrayDeque<Runnable> tailTasks = new ArrayDeque<>();
     private long lastWorkNanos;
+    private long flushBeganNanos;
     private boolean outOfTime;
     private boolean ended;
 
     private EventLoop(Transport transport, LoopSettings settings) {
+        super(new Reactor(transport, settings.budget()));
         this.settings = settings;
-        reactor = new Reactor(transport, settings.budget());
         timers = new TimerQueue(reactor);
         taskPermits = settings.maxPendingTasks() == 0 ? null : new Semaphore(settings.maxPendingTasks());
         lastWorkNanos = reactor.now();
+        flushBeganNanos = reactor.now();
     }
 
     /** Starts a thread that opens a transport and, if that works, becomes a loop. */
@@ -89,37 +94,43 @@ public final class EventLoop implements Executor {
     }
 
     private void turn() throws IOException {
-        long ioBegan = reactor.now();
-        boolean waited = reactor.poll(pollTimeoutNanos());
+        Stopwatch io = reactor.meters.io;
+        long began = reactor.now();
+        boolean spinning = began - lastWorkNanos < settings.spinNanos();
+        boolean waited = reactor.poll(spinning || hasWork() ? 0 : timers.nanosToNext());
         long polled = reactor.tick();
+        io.start(waited ? polled : began);
         boolean worked = reactor.transport.dispatch();
-        worked |= timers.runDue();
-        worked |= runTasks(waited ? polled : ioBegan);
-        runTailTasks();
+        if (timers.hasDue() || reactor.hasTasks() || !tailTasks.isEmpty()) {
+            worked = true;
+            runTimersAndTasks(waited ? polled : flushBeganNanos);
+        }
+        flushBeganNanos = reactor.now();
         reactor.settle();
-        if (worked && settings.spinNanos() > 0) {
-            lastWorkNanos = reactor.tick();
-        }
+        long ended = reactor.tick();
+        io.stop(spinning && !worked ? began : ended);
+        lastWorkNanos = worked ? ended : lastWorkNanos;
     }
 
-    private long pollTimeoutNanos() {
-        boolean spinning = reactor.now() - lastWorkNanos < settings.spinNanos();
-        return spinning || reactor.hasWork() || !tailTasks.isEmpty() ? 0 : timers.nanosToNext();
+    private boolean hasWork() {
+        return reactor.hasWork() || !tailTasks.isEmpty();
     }
 
-    private boolean runTasks(long ioBegan) {
-        if (!reactor.hasTasks()) {
-            return false;
-        }
+    private void runTimersAndTasks(long ioBegan) {
+        Meters meters = reactor.meters;
+        long began = reactor.tick();
+        meters.io.stop(began);
+        meters.tasks.start(began);
+        long now = timers.runDue() ? reactor.tick() : began;
         int ioRatio = settings.ioRatio();
         if (ioRatio == 100) {
             reactor.runQueuedTasks();
         } else {
-            long now = reactor.tick();
             reactor.runTasksUntil(now + Math.max(MIN_TASK_SLICE_NANOS, (now - ioBegan) * (100 - ioRatio) / ioRatio));
         }
-        reactor.tick();
-        return true;
+        runTailTasks();
+        meters.tasks.stop(reactor.tick());
+        meters.io.start(reactor.now());
     }
 
     private void runTailTasks() {
@@ -129,9 +140,11 @@ public final class EventLoop implements Executor {
     }
 
     private void end(@Nullable Throwable failure) {
+        reactor.meters.io.stop(reactor.tick());
+        reactor.meters.tasks.stop(reactor.now());
         reactor.evictAll(failure);
         ended = true;
-        while (reactor.hasWork() || !tailTasks.isEmpty() || !timers.isEmpty()) {
+        while (hasWork() || !timers.isEmpty()) {
             reactor.runQueuedTasks();
             runTailTasks();
             reactor.settle();
@@ -255,12 +268,6 @@ public final class EventLoop implements Executor {
      */
     public ScheduledExecutorService asScheduledExecutor() {
         return new ExecutorView(this);
-    }
-
-    /** Not API: for Gyre's own channels. */
-    @SuppressWarnings("exports")
-    public Reactor reactor() {
-        return reactor;
     }
 
     /** The name of the loop's thread. */

@@ -2,10 +2,11 @@ package io.gyre.loop;
 
 import io.gyre.reactor.Checks;
 import io.gyre.reactor.GuardedFuture;
+import io.gyre.reactor.Inside;
 import io.gyre.reactor.LoopThread;
 import io.gyre.reactor.MemoryBudget;
+import io.gyre.reactor.Reactor;
 import io.gyre.reactor.Watchdog;
-import io.gyre.transport.TransportProvider;
 import io.gyre.transport.nio.NioProvider;
 import java.io.UncheckedIOException;
 import java.nio.channels.Selector;
@@ -49,11 +50,10 @@ public final class EventLoopGroup implements AutoCloseable {
                 new LoopSettings(
                         builder.ioRatio, builder.spinNanos, builder.maxPendingTasks, builder.daemon, builder.budget),
                 new NioProvider(builder.selectorRebuildThreshold, Selector::open));
-        var started = builder.provider != null ? starter.start(builder.provider) : starter.start(builder.transport);
+        var started = builder.start(starter);
         loops = started.loops();
         transport = started.transport();
-        watchdog = new Watchdog(
-                starter.name(), loops.stream().map(EventLoop::reactor).toList(), builder.blockedNanos);
+        watchdog = new Watchdog(starter.name(), loops.stream().map(Reactor::of).toList(), builder.blockedNanos);
         CompletableFuture.allOf(loops.stream().map(EventLoop::terminated).toArray(CompletableFuture<?>[]::new))
                 .whenComplete((_, failure) -> {
                     watchdog.stop();
@@ -74,7 +74,7 @@ public final class EventLoopGroup implements AutoCloseable {
         int first = Math.floorMod(turn.getAndIncrement(), loops.size());
         for (int i = 0; i < loops.size(); i++) {
             EventLoop loop = loops.get((first + i) % loops.size());
-            if (!loop.reactor().isShuttingDown()) {
+            if (!Reactor.of(loop).isShuttingDown()) {
                 return loop;
             }
         }
@@ -116,7 +116,7 @@ public final class EventLoopGroup implements AutoCloseable {
         shutdown(DEFAULT_GRACE).exceptionally(_ -> null).join();
         try {
             for (EventLoop loop : loops) {
-                loop.reactor().thread.join();
+                Reactor.of(loop).thread.join();
             }
             watchdog.join();
         } catch (InterruptedException e) {
@@ -125,12 +125,12 @@ public final class EventLoopGroup implements AutoCloseable {
     }
 
     /** A group's settings. For one thread at a time. */
-    public static final class Builder {
+    @SuppressWarnings("exports") // the superclass lets a simulation supply the transport
+    public static final class Builder extends Inside.Builder {
         private int loops = Runtime.getRuntime().availableProcessors();
         private @Nullable String name;
         private boolean daemon;
         private TransportKind transport = TransportKind.AUTO;
-        private @Nullable TransportProvider provider;
         private int ioRatio = 50;
         private long spinNanos;
         private int maxPendingTasks;
@@ -162,13 +162,6 @@ public final class EventLoopGroup implements AutoCloseable {
         public Builder transport(TransportKind transport) {
             this.transport = Objects.requireNonNull(transport, "transport");
             provider = null;
-            return this;
-        }
-
-        /** Not API: for Gyre's own tests and simulation. */
-        @SuppressWarnings("exports")
-        public Builder transport(TransportProvider provider) {
-            this.provider = Objects.requireNonNull(provider, "provider");
             return this;
         }
 
@@ -230,6 +223,10 @@ public final class EventLoopGroup implements AutoCloseable {
          */
         public EventLoopGroup build() {
             return new EventLoopGroup(this);
+        }
+
+        private LoopStarter.Started start(LoopStarter starter) {
+            return provider != null ? starter.start(provider) : starter.start(transport);
         }
     }
 }

@@ -3,6 +3,7 @@ package io.gyre.loop;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.gyre.reactor.LoopThread;
+import io.gyre.reactor.Reactor;
 import io.gyre.transport.Transport;
 import java.util.Collection;
 import java.util.List;
@@ -73,7 +74,7 @@ final class ExecutorView extends AbstractExecutorService implements ScheduledExe
     public synchronized void shutdown() {
         shutDown = true;
         scheduled.forEach(job -> job.cancel(false));
-        loop.reactor().submit(() -> drained.complete(null));
+        Reactor.of(loop).submit(() -> drained.complete(null));
     }
 
     /** As {@link #shutdown}: a task that the loop has accepted is never taken back. */

@@ -68,6 +68,8 @@ record LoopStarter(String name, int count, LoopSettings settings, TransportProvi
         List<CompletableFuture<EventLoop>> starting = IntStream.range(0, count)
                 .mapToObj(index -> EventLoop.start(name + "-" + index, provider, settings))
                 .toList();
+        // Both take tens of milliseconds in a new JVM, so they go side by side.
+        Log.prepare();
         List<EventLoop> loops = new ArrayList<>();
         Throwable failure = null;
         for (CompletableFuture<EventLoop> loop : starting) {

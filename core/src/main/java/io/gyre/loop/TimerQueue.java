@@ -36,6 +36,7 @@ final class TimerQueue {
     TimerQueue(Reactor reactor) {
         this.reactor = reactor;
         origin = reactor.now();
+        reactor.meters.pendingTimers = () -> size;
     }
 
     long readClock() {
@@ -62,7 +63,11 @@ final class TimerQueue {
             return Transport.FOREVER;
         }
         long next = heap.isEmpty() ? firstTick(firstSlot()) << TICK_SHIFT : heap.first().queuedFor;
-        return Math.max(0, next - readClock());
+        return Math.max(0, next - (reactor.now() - origin));
+    }
+
+    boolean hasDue() {
+        return size > 0 && firstDue(reactor.now() - origin) != null;
     }
 
     /** Fires the timers that are due, for a bounded time, and none that are added meanwhile. Returns whether any did. */

@@ -37,6 +37,9 @@ public final class ArrayPool {
     /** How long an array to share among the next messages, or 0 if the last ones gave no cause. */
     int sharedWanted;
 
+    /** How much to pull next. It falls after a large message, and soon recovers among small ones. */
+    int pullBytes = Window.PULL_BYTES;
+
     /** The array, under the window that is being read, whose consumed bytes messages refer to. They must not change. */
     byte @Nullable [] shared;
 
@@ -80,16 +83,17 @@ public final class ArrayPool {
         lentMemory = memory;
         lentEnd = offset + length;
         window.lent = length;
-        if (length <= Window.PULL_BYTES) {
+        if (length <= pullBytes) {
             window.pull(sharedWanted > 0 ? 1 : length);
         }
     }
 
-    /** If all of a window's bytes are still in the receive memory, offers them there and drops those that are taken. */
-    public void offerLent(Window window, Taker taker) throws IOException {
-        if (window.pool == this && window.lent > 0 && window.start == window.end) {
-            window.lent -= taker.take(lentMemory, lentEnd - window.lent, window.lent);
-        }
+    /** If all of a window's bytes are still in the receive memory, offers them there. Drops and counts those taken. */
+    public int offerLent(Window window, Taker taker) throws IOException {
+        boolean allLent = window.pool == this && window.lent > 0 && window.start == window.end;
+        int taken = allLent ? taker.take(lentMemory, lentEnd - window.lent, window.lent) : 0;
+        window.lent -= taken;
+        return taken;
     }
 
     /** Leaves a window with nothing lent, and with no more storage than suits the bytes it holds. */
@@ -123,6 +127,12 @@ public final class ArrayPool {
     /** Copies the first {@code count} bytes of a window that has nothing lent, and leaves them there. */
     public static void peek(Window window, ByteBuffer target, int offset, int count) {
         target.put(offset, window.array, window.start, count);
+    }
+
+    int nextPullBytes() {
+        int bytes = pullBytes;
+        pullBytes = Math.min(4 * bytes, Window.PULL_BYTES);
+        return bytes;
     }
 
     void copyLent(int lent, byte[] target, int offset, int count) {

@@ -16,6 +16,8 @@ public abstract class Window {
     /** How much to pull at a time: enough to make the call's cost vanish, and little enough to stay in the cache. */
     static final int PULL_BYTES = 16 * 1024;
 
+    static final int MIN_PULL_BYTES = 256;
+
     private static final int SHARING_FACTOR = 16;
 
     protected byte[] array = NOTHING;
@@ -49,14 +51,16 @@ public abstract class Window {
     /** Moves at least {@code count} of the lent bytes into the array. */
     protected final void pull(int count) {
         int size = end - start;
+        int most = lent;
         if (pool != null && count <= pool.sharedWanted - size) {
             byte[] shared = new byte[Math.min(pool.sharedWanted, size + lent)];
             replace(shared);
             pool.share(shared);
         } else {
-            fit(Math.max(count, Math.min(lent, PULL_BYTES - size)));
+            most = Math.clamp((pool == null ? PULL_BYTES : pool.nextPullBytes()) - size, count, lent);
+            fit(most);
         }
-        int pulled = Math.min(lent, array.length - end);
+        int pulled = Math.min(most, array.length - end);
         takeLent(array, end, pulled);
         end += pulled;
     }
@@ -66,6 +70,20 @@ public abstract class Window {
         if (pool != null) {
             pool.copyLent(lent, target, offset, count);
             lent -= count;
+        }
+    }
+
+    /** Copies some of the lent bytes straight to another array, and leaves them lent. */
+    protected final void peekLent(int index, byte[] target, int offset, int count) {
+        if (pool != null) {
+            pool.copyLent(lent - index, target, offset, count);
+        }
+    }
+
+    /** A large message has been read from the lent bytes. If more follow, pulling ahead would copy them twice. */
+    protected final void expectLargeMessages() {
+        if (pool != null) {
+            pool.pullBytes = MIN_PULL_BYTES;
         }
     }
 

@@ -1,7 +1,5 @@
 package io.gyre.reactor;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
 import io.gyre.transport.Transport;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -9,6 +7,7 @@ import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -57,19 +56,18 @@ public class Environment {
         return System.nanoTime();
     }
 
-    /** Waits on a monitor that the caller holds, for a {@link #signal} or the timeout. It may return early. */
-    @SuppressWarnings("WaitNotInLoop") // the callers loop
-    public void await(Object monitor, long timeoutNanos) throws InterruptedException {
+    /** Waits for {@link #unpark}, an interrupt or the timeout. It may return early. */
+    public void park(long timeoutNanos) {
         if (timeoutNanos == Transport.FOREVER) {
-            monitor.wait();
+            LockSupport.park();
         } else {
-            NANOSECONDS.timedWait(monitor, timeoutNanos);
+            LockSupport.parkNanos(timeoutNanos);
         }
     }
 
-    /** Wakes all that wait on a monitor that the caller holds. */
-    public void signal(Object monitor) {
-        monitor.notifyAll();
+    /** Ends a thread's {@link #park}, or its next. */
+    public void unpark(Thread thread) {
+        VirtualThreads.unpark(thread);
     }
 
     /** The caller is about to wait for a future. Returns how much of the timeout is left for that. */

@@ -9,6 +9,9 @@ public final class LoopThread extends Thread {
     /** What this thread has given to {@link VirtualThreads} in this turn. */
     final List<Runnable> unstarted = new ArrayList<>();
 
+    /** The virtual threads that it has unparked in this turn. */
+    final List<Thread> unwoken = new ArrayList<>();
+
     /** Makes the thread without starting it. */
     public LoopThread(String name, boolean daemon, Runnable body) {
         super(null, body, name, 0, false);

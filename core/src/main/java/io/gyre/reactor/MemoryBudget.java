@@ -70,6 +70,7 @@ public final class MemoryBudget {
         private volatile Holding holding = new Holding(this, 0, 0, 0);
         private long ownBytes;
         private long sharedBytes;
+        private long queuedBytes;
         private boolean evicted; // guarded by the budget
 
         private Account(Runnable evict) {
@@ -107,6 +108,13 @@ public final class MemoryBudget {
                     && (total > scannedAtBytes + limitBytes / 16 || nowNanos - scannedAtNanos > SCAN_NANOS)) {
                 chooseVictims(nowNanos).forEach(victim -> victim.evict.run());
             }
+        }
+
+        /** Remembers the channel's unsent output, which few channels have room to, and returns how much that has grown. */
+        public long noteQueued(long bytes) {
+            long growth = bytes - queuedBytes;
+            queuedBytes = bytes;
+            return growth;
         }
 
         /** Ends an account that shares nothing. */

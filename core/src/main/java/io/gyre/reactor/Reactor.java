@@ -34,15 +34,18 @@ public final class Reactor {
     /** The connections that are on this loop or on their way to it. Any thread may use it. */
     public final AtomicInteger connections = new AtomicInteger();
 
+    /** What the loop counts. */
+    public final Meters meters;
+
     /** The connection whose callback is running, if any. The watchdog reads it, and can bear a stale value. */
     public @Nullable Object running;
 
     private final TaskQueue tasks = new TaskQueue();
     private final Waker waker;
+    private final TaskDelay delay;
     private final ArrayList<Resident> residents = new ArrayList<>();
     private final ArrayDeque<Resident> unsettled = new ArrayDeque<>();
     private final ArrayDeque<Runnable> nextTurn = new ArrayDeque<>();
-    private final List<Runnable> unstarted = ((LoopThread) thread).unstarted;
     private long now;
 
     /** Goes up before and after each poll, so it is odd inside one. The watchdog reads it. */
@@ -57,6 +60,13 @@ public final class Reactor {
         this.budget = budget;
         waker = new Waker(transport);
         now = transport.nanoTime();
+        meters = new Meters(transport);
+        delay = meters.taskDelay;
+    }
+
+    /** A loop's. Any thread may call it. */
+    public static Reactor of(Inside.Loop loop) {
+        return loop.reactor;
     }
 
     /** Whether the caller is the loop's thread. Any thread may ask. */
@@ -87,10 +97,10 @@ public final class Reactor {
     /** Queues a task, whatever the limit on tasks. Returns false if the loop has ended. Any thread may call it. */
     public boolean submit(Runnable task) {
         if (inLoop()) {
-            tasks.addLocal(task);
+            tasks.addLocal(delay.sample(task));
             return true;
         }
-        boolean accepted = tasks.offerRemote(task);
+        boolean accepted = tasks.offerRemote(delay.sample(task));
         waker.wake();
         return accepted;
     }
@@ -110,13 +120,20 @@ public final class Reactor {
         return !tasks.isEmpty();
     }
 
+    /** About how many tasks wait. Any thread may ask. */
+    public int pendingTasks() {
+        return Math.max(0, tasks.size());
+    }
+
     /** Polls the transport, without waiting if a task has come in. Returns whether it may have waited. */
     public boolean poll(long timeoutNanos) throws IOException {
         // A handler may have interrupted its own thread, and a selector does not wait on an interrupted one.
         Thread.interrupted();
-        pulse.setOpaque(pulse.getPlain() + 1);
+        // A release, so that whoever reads the pulse sees the meters as the last turn left them.
+        pulse.setRelease(pulse.getPlain() + 1);
+        delay.allowSample(now);
         boolean waits = false;
-        if (timeoutNanos == 0) {
+        if (timeoutNanos == 0 || transport.isBusy()) {
             transport.poll(0);
         } else {
             waker.announceSleep();
@@ -174,8 +191,8 @@ public final class Reactor {
         for (int count = unsettled.size(); count > 0; count--) {
             unsettled.remove().settleNow();
         }
-        if (!unstarted.isEmpty()) {
-            VirtualThreads.startAll(unstarted);
+        if (thread instanceof LoopThread loop) {
+            VirtualThreads.release(loop);
         }
         while (!nextTurn.isEmpty()) {
             tasks.addLocal(nextTurn.remove());

@@ -1,5 +1,6 @@
 package io.gyre.reactor;
 
+import io.gyre.transport.FlightEvents;
 import io.gyre.transport.Log;
 import java.time.Duration;
 import java.util.List;
@@ -30,20 +31,27 @@ public final class Watchdog {
             long seen = reactor.pulse();
             sameSamples = (seen == pulse && seen % 2 == 0 && reactor.thread.isAlive()) ? sameSamples + 1 : 0;
             pulse = seen;
+            if (sameSamples == 2) {
+                FlightEvents.loopBlocked(reactor.thread, 2 * intervalNanos, culprit());
+            }
             if (sameSamples >= 2 && System.nanoTime() - warnedAtNanos >= QUIET_NANOS) {
                 warnedAtNanos = System.nanoTime();
                 warn();
             }
         }
 
+        String culprit() {
+            Object running = reactor.running;
+            return running == null ? "a task or timer" : "a callback of " + running;
+        }
+
         void warn() {
             var stack = new Throwable("the stack of " + reactor.thread.getName());
             stack.setStackTrace(reactor.thread.getStackTrace());
-            Object running = reactor.running;
             Log.warn(
                     reactor.thread.getName() + " has been blocked for at least "
                             + TimeUnit.NANOSECONDS.toMillis(sameSamples * intervalNanos) + " ms in "
-                            + (running == null ? "a task or timer" : "a callback of " + running)
+                            + culprit()
                             + ", and all its channels wait. Move slow work off the loop with offload, or raise"
                             + " blockedLoopWarning",
                     stack);

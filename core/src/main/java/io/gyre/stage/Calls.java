@@ -7,10 +7,11 @@ import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Stage;
 import io.gyre.reactor.Checks;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.SequencedMap;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
@@ -23,11 +24,15 @@ import org.jspecify.annotations.Nullable;
  * graceful shutdown waits for them. Set it up inside the initializer, before it is added.
  */
 public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
-    /** Null if replies come in order; then each call is its own key. */
+    /** Null if replies come in order. */
     private final @Nullable Function<? super Q, ?> requestId;
 
     private final Function<? super R, ? extends @Nullable Object> replyId;
-    private final SequencedMap<Object, Call<Q, R>> inFlight = new LinkedHashMap<>();
+
+    // The calls in flight are in one of these.
+    private final ArrayDeque<Call<Q, R>> inOrder = new ArrayDeque<>(0);
+    private final Map<Object, Call<Q, R>> byId = new LinkedHashMap<>();
+
     private Duration timeout = Duration.ofSeconds(30);
     private int maxInFlight = 16_384;
 
@@ -83,15 +88,19 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
         if (ended != null) {
             throw new ChannelClosedException(ended);
         }
-        if (inFlight.size() >= maxInFlight) {
+        if (inFlight() >= maxInFlight) {
             throw new RejectedExecutionException("maxInFlight (" + maxInFlight + ") calls are waiting for replies");
         }
-        Object key = requestId == null ? call : Objects.requireNonNull(requestId.apply(call.request), "a request's id");
-        if (inFlight.containsKey(key)) {
+        Object key = requestId == null ? null : Objects.requireNonNull(requestId.apply(call.request), "a request's id");
+        if (key != null && byId.containsKey(key)) {
             throw new IllegalArgumentException("a call with the id " + key + " is already in flight");
         }
         channel.write(call.request);
-        inFlight.put(key, call);
+        if (key == null) {
+            inOrder.add(call);
+        } else {
+            byId.put(key, call);
+        }
         Duration allowed = call.timeout != null ? call.timeout : timeout;
         call.timer = connection().loop().schedule(() -> expire(key, call, allowed), allowed);
     }
@@ -99,10 +108,7 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
     @Override
     public void onRead(Channel<Q> channel, R message) throws Exception {
         Object id = replyId.apply(message);
-        if (id != null && requestId == null) {
-            id = inFlight.isEmpty() ? null : inFlight.firstEntry().getKey();
-        }
-        Call<Q, R> call = id == null ? null : inFlight.remove(id);
+        Call<Q, R> call = id == null ? null : requestId == null ? inOrder.poll() : byId.remove(id);
         if (call == null) {
             next().onRead(this, message);
             return;
@@ -144,18 +150,22 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
         failAll(CloseReason.of(Kind.CLOSED, "the channel was replaced by an upgrade"));
     }
 
-    private void expire(Object key, Call<Q, R> call, Duration allowed) {
-        if (requestId == null) {
+    private int inFlight() {
+        return inOrder.size() + byId.size();
+    }
+
+    private void expire(@Nullable Object key, Call<Q, R> call, Duration allowed) {
+        if (key == null) {
             abandoned++;
         } else {
-            inFlight.remove(key);
+            byId.remove(key);
         }
         call.reply.completeExceptionally(new TimeoutException("no reply within the call's timeout (" + allowed + ")"));
         finishDrainIfDone();
     }
 
     private void finishDrainIfDone() {
-        if (draining && inFlight.size() == abandoned) {
+        if (draining && inFlight() == abandoned) {
             draining = false;
             setAlarm(Duration.ZERO);
         }
@@ -164,8 +174,9 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
     private void failAll(CloseReason reason) {
         ended = reason;
         var failure = new ChannelClosedException(reason);
-        List<Call<Q, R>> calls = List.copyOf(inFlight.values());
-        inFlight.clear();
+        List<Call<Q, R>> calls = List.copyOf(requestId == null ? inOrder : byId.values());
+        inOrder.clear();
+        byId.clear();
         abandoned = 0;
         for (Call<Q, R> call : calls) {
             if (call.timer != null) {

@@ -25,17 +25,17 @@ public final class OpenFile implements AutoCloseable {
     }
 
     private final FileRegion region;
-    private final FileChannel channel;
+    private @Nullable FileChannel channel;
     private @Nullable Descriptor descriptor;
 
-    /** Opens a region's file. */
-    public OpenFile(FileRegion region) throws FileSystemException {
+    /** The file is opened by the first call that needs it, and only in the way that this needs. */
+    public OpenFile(FileRegion region) {
         this.region = region;
-        try {
-            channel = region.open();
-        } catch (IOException e) {
-            throw failure(e);
-        }
+    }
+
+    /** Whether {@link #descriptor} has been called. */
+    public boolean hasDescriptor() {
+        return descriptor != null;
     }
 
     /** The descriptor, which is made on the first call. */
@@ -75,7 +75,7 @@ public final class OpenFile implements AutoCloseable {
             read(ByteBuffer.allocate(count), position);
             throw e;
         }
-        if (sent == 0 && channel.size() <= position) {
+        if (sent == 0 && uninterrupted().size() <= position) {
             throw shrank();
         }
         return sent;
@@ -96,15 +96,20 @@ public final class OpenFile implements AutoCloseable {
             descriptor.close();
         }
         try {
-            channel.close();
+            if (channel != null) {
+                channel.close();
+            }
         } catch (IOException e) {
             Log.warn("Could not close " + region.path(), e);
         }
     }
 
     /** A handler may have interrupted its own thread, and a file channel answers that by closing. */
-    private FileChannel uninterrupted() {
+    private FileChannel uninterrupted() throws IOException {
         Thread.interrupted();
+        if (channel == null) {
+            channel = region.open();
+        }
         return channel;
     }
 

@@ -3,6 +3,7 @@ package io.gyre.transport;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
+import org.jspecify.annotations.Nullable;
 
 /** A connected socket on one transport. */
 public interface Stream {
@@ -55,6 +56,11 @@ public interface Stream {
     interface Source {
         /** Copies the first {@code length} of them, and keeps them until it is told that they were sent. */
         void copyTo(ByteBuffer target, int offset, int length);
+
+        /** An immutable value that the first {@code length} of them are exactly, and that others may send too; or null. */
+        default @Nullable Object asValue(int length) {
+            return null;
+        }
     }
 
     /** What happens to a stream. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The contract, which the {@code contract} module tests:
  *
  * <ul>
- *   <li>All methods but {@link #nanoTime}, {@link #wakeUp} and {@link #accepts} are called by the thread that opened it.
+ *   <li>All methods but {@link #nanoTime}, {@link #wakeUp}, {@link #rebuilds} and {@link #accepts} are called by the thread that opened it.
  *   <li>Events are raised only inside {@link #dispatch} and {@link #close}. They may call back into the transport.
  *   <li>One dispatch does a bounded amount of work for each socket.
  *   <li>A transport borrows sockets. Their owner closes them, after the transport has said that it has let go.
@@ -31,6 +31,16 @@ public interface Transport {
      * may return early. An exception means that the transport cannot go on.
      */
     void poll(long timeoutNanos) throws IOException;
+
+    /** Whether the next poll has work to do, and so would not wait. It may be wrongly false. */
+    default boolean isBusy() {
+        return false;
+    }
+
+    /** How often it has replaced its selector, if it has one. Any thread may ask. */
+    default long rebuilds() {
+        return 0;
+    }
 
     /** Raises the events that the last poll found, and returns whether there were any. */
     boolean dispatch();

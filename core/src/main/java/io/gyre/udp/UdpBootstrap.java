@@ -5,6 +5,7 @@ import io.gyre.loop.EventLoopGroup;
 import io.gyre.reactor.Checks;
 import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.Lookups;
+import io.gyre.reactor.Reactor;
 import io.gyre.transport.Datagrams;
 import io.gyre.transport.SocketOptions;
 import java.io.IOException;
@@ -149,7 +150,7 @@ public final class UdpBootstrap {
         addresses.whenComplete((found, failure) -> {
             if (failure != null) {
                 result.completeExceptionally(failure);
-            } else if (!loop.reactor().submit(() -> open(loop, plan, found, connect, result))) {
+            } else if (!Reactor.of(loop).submit(() -> open(loop, plan, found, connect, result))) {
                 result.completeExceptionally(new SocketException(loop + " has shut down"));
             }
         });
@@ -163,7 +164,7 @@ public final class UdpBootstrap {
             boolean connect,
             CompletableFuture<UdpChannel> result) {
         Exception failure = new SocketException(loop + " has shut down");
-        for (SocketAddress candidate : loop.reactor().isShuttingDown() ? List.<SocketAddress>of() : candidates) {
+        for (SocketAddress candidate : Reactor.of(loop).isShuttingDown() ? List.<SocketAddress>of() : candidates) {
             var address = (InetSocketAddress) candidate;
             try {
                 var link = connect ? connected(loop, plan, address) : new UdpLink(loop, plan, address, null);

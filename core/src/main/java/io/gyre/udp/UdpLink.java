@@ -76,10 +76,10 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
     /** For the loop: opens a socket. */
     UdpLink(EventLoop loop, Plan plan, InetSocketAddress local, @Nullable InetSocketAddress peer) throws IOException {
         this.loop = loop;
-        reactor = loop.reactor();
+        reactor = Reactor.of(loop);
         this.plan = plan;
         this.peer = peer;
-        output = new UdpOutput(peer, this::raise);
+        output = new UdpOutput(peer, this::raise, reactor.meters);
         socket = reactor.transport.openDatagrams(local, peer, plan.options, this);
         reactor.enter(this);
     }
@@ -315,6 +315,7 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
 
     @Override
     public void onReceived(ByteBuffer memory, int offset, int length, InetSocketAddress from) {
+        reactor.meters.bytesRead += length;
         takeCommands();
         if (closing) {
             return;

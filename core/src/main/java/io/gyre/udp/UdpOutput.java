@@ -3,6 +3,7 @@ package io.gyre.udp;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.ChannelClosedException;
 import io.gyre.channel.CloseReason;
+import io.gyre.reactor.Meters;
 import io.gyre.transport.Datagrams;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -31,10 +32,12 @@ final class UdpOutput implements Datagrams.Batch {
     private final ArrayList<Outgoing> queue = new ArrayList<>();
     private final @Nullable InetSocketAddress peer;
     private final Consumer<Exception> errors;
+    private final Meters meters;
     private int first;
     private long doneBytes;
 
-    UdpOutput(@Nullable InetSocketAddress peer, Consumer<Exception> errors) {
+    UdpOutput(@Nullable InetSocketAddress peer, Consumer<Exception> errors, Meters meters) {
+        this.meters = meters;
         this.peer = peer;
         this.errors = errors;
     }
@@ -73,6 +76,7 @@ final class UdpOutput implements Datagrams.Batch {
                 sent = socket.send(this, sendable());
                 room = sent > 0;
                 for (int i = 0; i < sent; i++) {
+                    meters.bytesWritten += payload(0).size();
                     finishFirst(null);
                 }
             } catch (PortUnreachableException earlier) {

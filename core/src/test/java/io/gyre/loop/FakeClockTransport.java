@@ -2,6 +2,7 @@ package io.gyre.loop;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.gyre.reactor.Inside;
 import io.gyre.transport.Datagrams;
 import io.gyre.transport.Dial;
 import io.gyre.transport.Listener;
@@ -32,7 +33,7 @@ final class FakeClockTransport implements Transport, TransportProvider {
 
     /** Runs a script on a new loop, and returns once that loop would sleep for ever. */
     void run(EventLoopGroup.Builder builder, Consumer<EventLoop> script) throws Exception {
-        try (var group = builder.loops(1).transport(this).build()) {
+        try (var group = Inside.withTransport(builder.loops(1), this).build()) {
             EventLoop loop = group.next();
             CompletableFuture.runAsync(
                             () -> {

@@ -3,6 +3,7 @@ package io.gyre.loop;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gyre.reactor.Reactor;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -103,8 +104,8 @@ class LoopTimingTest {
     void atARatioOf100ATaskSubmittedByATaskWaitsForTheNextTurn() throws Exception {
         List<Long> turns = new ArrayList<>();
         clock.run(EventLoopGroup.builder().ioRatio(100), loop -> {
-            turns.add(loop.reactor().turns());
-            loop.execute(() -> turns.add(loop.reactor().turns()));
+            turns.add(Reactor.of(loop).turns());
+            loop.execute(() -> turns.add(Reactor.of(loop).turns()));
         });
         assertThat(turns).containsExactly(turns.getFirst(), turns.getFirst() + 1);
     }

@@ -6,10 +6,10 @@ import picocli.CommandLine.Command;
 
 @Command(
         name = "http",
-        description = "Serves /plaintext, / (sends the body back), /ws (WebSocket echo) and /chat (a page).")
+        description = "Serves /plaintext, / (sends the body back), /ws (WebSocket echo), /chat (a page) and /metrics.")
 final class Http extends ServerExample {
     @Override
     void configure(ServerBootstrap bootstrap, EventLoopGroup workers) {
-        bootstrap.pipeline(Site.server());
+        bootstrap.pipeline(Site.server(workers));
     }
 }

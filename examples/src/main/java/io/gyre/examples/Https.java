@@ -26,7 +26,7 @@ final class Https extends ServerExample {
             var identity = TlsIdentity.pem(certificates, key != null ? key : certificates);
             var tls =
                     ServerTls.builder(identity).applicationProtocols("http/1.1").build();
-            bootstrap.admission(tls.admission()).pipeline(Site.server());
+            bootstrap.admission(tls.admission()).pipeline(Site.server(workers));
         } catch (IOException e) {
             throw new UncheckedIOException(e.getMessage(), e);
         }

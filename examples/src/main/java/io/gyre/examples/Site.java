@@ -12,9 +12,13 @@ import io.gyre.http.HttpHandler;
 import io.gyre.http.HttpServer;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.micrometer.LoopMeters;
 import io.gyre.stage.Idle;
 import io.gyre.websocket.Message;
 import io.gyre.websocket.WebSocket;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -32,8 +36,14 @@ final class Site implements HttpHandler {
     private final Response chatPage =
             Response.ok().header("content-type", "text/html; charset=utf-8").body(resource("chat.html"));
 
-    static HttpServer server() {
-        return HttpServer.builder(new Site())
+    private final PrometheusMeterRegistry meters = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+
+    private Site(EventLoopGroup workers) {
+        new LoopMeters(workers).bindTo(meters);
+    }
+
+    static HttpServer server(EventLoopGroup workers) {
+        return HttpServer.builder(new Site(workers))
                 .streaming(request -> request.hasPath("/"))
                 .build();
     }
@@ -48,7 +58,11 @@ final class Site implements HttpHandler {
                 Response.ok().header("content-type", "application/octet-stream").body(request.stream());
             case "/ws" -> ECHO.accept(request, p -> p.handle((channel, message) -> channel.write(message)));
             case "/chat" -> request.headers().contains("upgrade") ? CHAT.accept(request, this::join) : chatPage;
-            default -> Response.text(404, "Try /plaintext, /, /ws or /chat.\n");
+            case "/metrics" ->
+                Answer.offloaded(() -> Response.ok()
+                        .header("content-type", "text/plain; version=0.0.4; charset=utf-8")
+                        .body(meters.scrape()));
+            default -> Response.text(404, "Try /plaintext, /, /ws, /chat or /metrics.\n");
         };
     }
 

@@ -49,12 +49,17 @@ final class EpollTransport extends LinuxTransport {
     public void poll(long timeoutNanos) throws IOException {
         watches.recycle();
         streams.recycle();
-        long nanos = hasDeferred() || !unfinished.isEmpty() ? 0 : timeoutNanos;
+        long nanos = isBusy() ? 0 : timeoutNanos;
         long millis = nanos == FOREVER ? -1 : Math.min(Math.ceilDiv(nanos, NANOS_PER_MILLI), Integer.MAX_VALUE);
         long result = precise && millis > 0
                 ? waitPrecisely(nanos)
                 : kernel.call(Kernel.EPOLL_PWAIT, epollFd, events, MAX_EVENTS, millis, 0, 0);
         readyCount = result == -Errno.EINTR ? 0 : Errno.check("epoll_pwait", result);
+    }
+
+    @Override
+    public boolean isBusy() {
+        return hasDeferred() || !unfinished.isEmpty();
     }
 
     private long waitPrecisely(long nanos) {

@@ -7,7 +7,7 @@ import java.nio.file.Path;
 
 /** Sends from files with {@code sendfile}, or by copying where that cannot work or does not pay. For the loop. */
 final class FileSender {
-    /** A smaller piece is copied in less time than it takes to open the file again. */
+    /** A smaller piece is as soon copied. */
     private static final int MIN_SENDFILE_BYTES = 16 * 1024;
 
     private static final int AT_FDCWD = -100;
@@ -41,7 +41,8 @@ final class FileSender {
     }
 
     int send(int fd, OpenFile file, long position, int count) throws IOException {
-        OpenFile.Descriptor source = count < MIN_SENDFILE_BYTES ? null : file.descriptor(this::open);
+        OpenFile.Descriptor source =
+                count < MIN_SENDFILE_BYTES && !file.hasDescriptor() ? null : file.descriptor(this::open);
         if (source != null && source.number() >= 0) {
             Kernel kernel = transport.kernel;
             Memory.putLong(kernel.scratch, position);
@@ -55,8 +56,8 @@ final class FileSender {
             // The error does not say whose it is. Copying either works, or shows whether the file or the socket failed.
             source.close();
         }
-        file.read(transport.sendMemory.bytes().slice(0, count), position);
-        return transport.sockets.send(fd, transport.sendMemory.address(), count);
+        file.read(transport.sendMemory().bytes().slice(0, count), position);
+        return transport.sockets.send(fd, transport.sendMemory().address(), count);
     }
 
     private Descriptor open(Path path) {
@@ -64,8 +65,8 @@ final class FileSender {
         if (path.getFileSystem() != FileSystems.getDefault() || name.length > MAX_PATH_BYTES) {
             return new Descriptor(-1);
         }
-        transport.sendMemory.bytes().put(0, name);
-        long at = transport.sendMemory.address();
+        transport.sendMemory().bytes().put(0, name);
+        long at = transport.sendMemory().address();
         return new Descriptor(
                 (int) transport.kernel.call(Kernel.OPENAT, AT_FDCWD, at, Kernel.CLOEXEC | Kernel.NONBLOCK));
     }

@@ -22,6 +22,7 @@ final class Kernel {
     static final int CLOSE = number(3, 57);
     static final int MMAP = number(9, 222);
     static final int MUNMAP = number(11, 215);
+    static final int MADVISE = number(28, 233);
     static final int SENDFILE = number(40, 71);
     static final int SOCKET = number(41, 198);
     static final int CONNECT = number(42, 203);
@@ -55,6 +56,7 @@ final class Kernel {
     static final Charset PATH_CHARSET = Charset.forName(System.getProperty("native.encoding"));
 
     private static final int PROT_READ_WRITE = 3;
+    private static final int MADV_DONTNEED = 4;
     private static final int MAP_SHARED = 1;
     private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
     private static final StructLayout CALL_STATE = Linker.Option.captureStateLayout();
@@ -109,6 +111,11 @@ final class Kernel {
             throw new Errno("mmap", address);
         }
         return address;
+    }
+
+    /** Gives mapped memory's pages back to the system. They read as zeros from then on. */
+    void forget(long address, long length) {
+        call(MADVISE, address, length, MADV_DONTNEED);
     }
 
     void unmap(long address, long length) {

@@ -10,6 +10,7 @@ import io.gyre.transport.Transport;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
+import java.lang.ref.WeakReference;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
@@ -23,6 +24,8 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     private static final long ONE =
             Arena.global().allocateFrom(ValueLayout.JAVA_LONG, 1).address();
 
+    private static final WeakReference<Object> NOTHING_STAGED = new WeakReference<>(null);
+
     final Arena arena = Arena.ofConfined();
     final Kernel kernel = new Kernel(arena);
     final Sockets sockets = new Sockets(kernel);
@@ -32,7 +35,10 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     final int wakeFd;
 
     /** Where bytes are copied to be sent. */
-    final Region sendMemory;
+    private final Region sendMemory;
+
+    /** The value that is in that memory, so that a broadcast is copied once for all its members. */
+    private WeakReference<Object> staged = NOTHING_STAGED;
 
     private final List<MessageVector> messages = new ArrayList<>(2);
     private final ArrayDeque<Runnable> cleanups = new ArrayDeque<>();
@@ -58,9 +64,19 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
         return new Region(address, Memory.view(address, length, arena));
     }
 
+    /** Memory for one call, which the caller will overwrite. */
+    final Region sendMemory() {
+        staged = NOTHING_STAGED;
+        return sendMemory;
+    }
+
     /** Sends with a system call of its own. */
     final int sendNow(int fd, Stream.Source source, int length) throws IOException {
-        source.copyTo(sendMemory.bytes, 0, length);
+        Object value = source.asValue(length);
+        if (value == null || value != staged.get()) {
+            source.copyTo(sendMemory().bytes, 0, length);
+            staged = value == null ? NOTHING_STAGED : new WeakReference<>(value);
+        }
         return sockets.send(fd, sendMemory.address, length);
     }
 

@@ -1,5 +1,6 @@
 package io.gyre.linux;
 
+import io.gyre.transport.Transport;
 import java.io.IOException;
 
 /**
@@ -16,13 +17,26 @@ final class ReceiveBuffers {
     /** Most messages use only the start of a buffer. Staggering those keeps them from sharing one set of the cache. */
     private static final int STAGGER_BYTES = 256;
 
+    /** A receive of more than this touches pages that small messages never do. */
+    private static final int LARGE_BYTES = 8 * 1024;
+
+    private static final long CALM_NANOS = 1_000_000_000;
+
     final LinuxTransport.Region memory;
     final int count;
     private final int bufferBytes;
     private final long entries;
+    private final Kernel kernel;
     private int tail;
 
+    /** Whether a large receive has come since the last poll; and since the last trim, with when. */
+    private boolean justFilled;
+
+    private boolean filled;
+    private long filledAtNanos;
+
     ReceiveBuffers(LinuxTransport owner, Ring ring, int count, int bufferBytes) throws IOException {
+        kernel = owner.kernel;
         this.count = count;
         this.bufferBytes = bufferBytes;
         entries = owner.map((long) ENTRY_BYTES * count, -1, 0);
@@ -44,6 +58,29 @@ final class ReceiveBuffers {
 
     int offset(int id) {
         return id * (bufferBytes + STAGGER_BYTES);
+    }
+
+    void noteReceived(int bytes) {
+        justFilled |= bytes > LARGE_BYTES;
+    }
+
+    /**
+     * Gives the pages back to the system once a burst is over, and returns how soon to call again. No completion may be
+     * waiting: the kernel writes only inside an enter, so the buffers then hold nothing.
+     */
+    long trimIfCalm() {
+        if (!filled && !justFilled) {
+            return Transport.FOREVER;
+        }
+        long now = System.nanoTime();
+        filledAtNanos = justFilled ? now : filledAtNanos;
+        justFilled = false;
+        filled = now - filledAtNanos < CALM_NANOS;
+        if (filled) {
+            return CALM_NANOS - (now - filledAtNanos);
+        }
+        kernel.forget(memory.address(), offset(count));
+        return Transport.FOREVER;
     }
 
     /** The last two bytes of an entry stay untouched: those of the first are the ring's tail. */

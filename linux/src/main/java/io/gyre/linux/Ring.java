@@ -138,7 +138,7 @@ final class Ring {
     /** Submits what is queued, has the kernel do its pending work, and waits up to the timeout for a completion. */
     void enter(long timeoutNanos) throws IOException {
         if (timeoutNanos == 0) {
-            if (submissionTail != submissionHead || (Memory.getIntAcquire(flagsAt) & OVERFLOW_OR_TASKRUN) != 0) {
+            if (submissionTail != submissionHead || hasPendingWork()) {
                 enter(0, ENTER_GETEVENTS, 0, 0);
             }
         } else if (timeoutNanos == Transport.FOREVER) {
@@ -159,6 +159,11 @@ final class Ring {
      */
     void enterExpecting(int count) throws IOException {
         enter(count, ENTER_GETEVENTS, 0, 0);
+    }
+
+    /** Whether the kernel has work that it does only inside an enter. */
+    boolean hasPendingWork() {
+        return (Memory.getIntAcquire(flagsAt) & OVERFLOW_OR_TASKRUN) != 0;
     }
 
     boolean hasSubmittedAll() {

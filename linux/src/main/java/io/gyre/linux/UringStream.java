@@ -123,6 +123,7 @@ final class UringStream extends UringEndpoint implements Stream, Watch.Events {
         ReceiveBuffers buffers = transport.buffers;
         int id = flags >>> BUFFER_ID_SHIFT;
         if (result > 0) {
+            buffers.noteReceived(result);
             events.onReceived(buffers.memory.bytes(), buffers.offset(id), result);
         } else {
             onNothingReceived(result);

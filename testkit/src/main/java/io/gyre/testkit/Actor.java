@@ -15,38 +15,30 @@ final class Actor {
     /** Whether its deadline counts only once no other actor can run. */
     boolean patient;
 
-    /** What it sleeps on: itself, or a monitor that it held when it began to wait and must let others have. */
-    Object monitor = this;
+    boolean unparked;
 
-    boolean signalled;
-
-    /** Guarded by the monitor. */
+    /** Guarded by this. */
     private boolean running;
 
-    void resume() {
-        Object sleepsOn = monitor;
-        synchronized (sleepsOn) {
-            running = true;
-            sleepsOn.notifyAll();
-        }
+    synchronized void resume() {
+        running = true;
+        notifyAll();
     }
 
     /** For its own thread: sleeps until {@link #resume}. */
-    void sleep(Object sleepsOn) throws InterruptedException {
-        synchronized (sleepsOn) {
-            while (!running) {
-                sleepsOn.wait();
-            }
-            running = false;
+    synchronized void sleep() throws InterruptedException {
+        while (!running) {
+            wait();
         }
+        running = false;
     }
 
     /** As {@link #sleep}, and keeps an interrupt for later: acting on it now would run two threads at once. */
-    void sleepUninterruptibly(Object sleepsOn) {
+    void sleepUninterruptibly() {
         try {
-            sleep(sleepsOn);
+            sleep();
         } catch (InterruptedException e) {
-            sleepUninterruptibly(sleepsOn);
+            sleepUninterruptibly();
             Thread.currentThread().interrupt();
         }
     }

@@ -53,7 +53,7 @@ final class Scheduler extends Environment {
         return () -> {
             actor.thread = Thread.currentThread();
             install();
-            actor.sleepUninterruptibly(actor);
+            actor.sleepUninterruptibly();
             try {
                 task.run();
             } catch (Throwable thrown) {
@@ -75,18 +75,18 @@ final class Scheduler extends Environment {
 
     /** Lets the others run until the condition holds or the time has passed. */
     void waitUntil(BooleanSupplier condition, long timeoutNanos) {
-        waitUntil(condition, timeoutNanos, false, null);
+        waitUntil(condition, timeoutNanos, false);
     }
 
     /** Lets the others run until the time has passed and none of them has anything left to do. */
     void outlast(long nanos) {
-        waitUntil(() -> false, nanos, true, null);
+        waitUntil(() -> false, nanos, true);
     }
 
     /** Lets the others take so many steps, or fewer if they run out of things to do. */
     void step(int count) {
         long goal = steps + count;
-        waitUntil(() -> steps >= goal, 0, true, null);
+        waitUntil(() -> steps >= goal, 0, true);
     }
 
     void skip(long nanos) {
@@ -108,20 +108,17 @@ final class Scheduler extends Environment {
     }
 
     @Override
-    public void await(Object monitor, long timeoutNanos) throws InterruptedException {
+    public void park(long timeoutNanos) {
         Actor self = running;
-        self.signalled = false;
         if (!Thread.currentThread().isInterrupted()) {
-            waitUntil(() -> self.signalled, timeoutNanos, false, monitor);
+            waitUntil(() -> self.unparked, timeoutNanos);
         }
-        if (Thread.interrupted()) {
-            throw new InterruptedException();
-        }
+        self.unparked = false;
     }
 
     @Override
-    public void signal(Object monitor) {
-        actors.forEach(actor -> actor.signalled |= actor.monitor == monitor);
+    public void unpark(Thread thread) {
+        actors.forEach(actor -> actor.unparked |= actor.thread == thread);
     }
 
     @Override
@@ -153,22 +150,20 @@ final class Scheduler extends Environment {
         }
     }
 
-    private void waitUntil(BooleanSupplier condition, long timeoutNanos, boolean patient, @Nullable Object held) {
+    private void waitUntil(BooleanSupplier condition, long timeoutNanos, boolean patient) {
         checkRunning();
         Actor self = running;
-        Object monitor = held != null ? held : self;
         self.condition = condition;
         self.deadlineNanos =
                 timeoutNanos >= Transport.FOREVER - Math.max(now, 0) ? Transport.FOREVER : now + timeoutNanos;
         self.patient = patient;
-        self.monitor = monitor;
         if (self == test) {
             stepLimit = steps + MAX_STEPS;
         }
         Actor next = next();
         if (next != self) {
             next.resume();
-            sleep(self, monitor);
+            sleep(self);
         }
         AssertionError error = failure;
         if (self == test && error != null) {
@@ -177,13 +172,13 @@ final class Scheduler extends Environment {
         }
     }
 
-    private void sleep(Actor self, Object monitor) {
+    private void sleep(Actor self) {
         if (self != test) {
-            self.sleepUninterruptibly(monitor);
+            self.sleepUninterruptibly();
             return;
         }
         try {
-            self.sleep(monitor);
+            self.sleep();
         } catch (InterruptedException timedOut) {
             var stuck = new AssertionError("the test was interrupted while " + running.thread + " was running here");
             Thread thread = running.thread;

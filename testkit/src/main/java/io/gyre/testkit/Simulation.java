@@ -10,7 +10,9 @@ import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.reactor.Checks;
 import io.gyre.reactor.GuardedFuture;
+import io.gyre.reactor.Inside;
 import io.gyre.reactor.LoopThread;
+import io.gyre.reactor.Reactor;
 import io.gyre.transport.SocketOptions;
 import io.gyre.transport.Transport;
 import java.io.IOException;
@@ -106,7 +108,7 @@ public final class Simulation {
 
     /** Starts a group with the builder's settings, after setting its transport. */
     public EventLoopGroup group(EventLoopGroup.Builder builder) {
-        EventLoopGroup group = builder.transport(new SimulatedTransport.Provider(scheduler, network))
+        EventLoopGroup group = Inside.withTransport(builder, new SimulatedTransport.Provider(scheduler, network))
                 .daemon(true)
                 .blockedLoopWarning(Duration.ZERO)
                 .build();
@@ -245,7 +247,7 @@ public final class Simulation {
         }
         for (EventLoopGroup group : started) {
             for (EventLoop loop : group.loops()) {
-                if (!loop.reactor().holdsNothing()) {
+                if (!Reactor.of(loop).holdsNothing()) {
                     throw new AssertionError(loop + " ended with storage in use, or with connections counted");
                 }
             }

@@ -2,6 +2,7 @@ package io.gyre.testkit;
 
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
+import io.gyre.reactor.Reactor;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -57,7 +58,7 @@ final class Chores {
                 default -> some.due = some.timer.reset(delay) ? due : null;
             }
         } catch (RejectedExecutionException ended) {
-            findings.check(loop.reactor().isShuttingDown(), loop, "refused work while it ran");
+            findings.check(Reactor.of(loop).isShuttingDown(), loop, "refused work while it ran");
         }
     }
 

@@ -12,6 +12,7 @@ import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.ServerBootstrap;
+import io.gyre.reactor.Reactor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -163,7 +164,7 @@ class LargeOutputTest {
             var pair = new Pair(simulation, server -> server, List.of(waiting, new Blocks(1)));
             pair.channel.write(file.slice(0, MIB));
             simulation.step(200);
-            var reactor = pair.channel.connection().loop().reactor();
+            var reactor = Reactor.of(pair.channel.connection().loop());
             long turns = reactor.turns();
             simulation.step(200);
             assertThat(reactor.turns()).isEqualTo(turns);
@@ -180,7 +181,7 @@ class LargeOutputTest {
             var swallowing = new Blocks(1) {
                 @Override
                 protected void encode(Buffer in, Buffer out) {
-                    turns.add(connection().loop().reactor().turns());
+                    turns.add(Reactor.of(connection().loop()).turns());
                     in.clear();
                 }
             };

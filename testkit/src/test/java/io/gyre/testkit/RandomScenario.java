@@ -16,6 +16,7 @@ import io.gyre.channel.Settings;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.reactor.Reactor;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -98,7 +99,8 @@ final class RandomScenario {
         chores.checkNoneOverdue(false);
         findings.checkFutures();
         findings.check(server.connections() == 0 && room.size() == 0, server, "still counts connections");
-        groups.forEach(group -> findings.check(group.next().reactor().budget.totalBytes() == 0, "a budget", "leaked"));
+        groups.forEach(
+                group -> findings.check(Reactor.of(group.next()).budget.totalBytes() == 0, "a budget", "leaked"));
     }
 
     private void start() {
@@ -192,7 +194,7 @@ final class RandomScenario {
     }
 
     private void fromAnyThread(EventLoop loop, Runnable action) {
-        if (percent(50) || loop.reactor().isShuttingDown()) {
+        if (percent(50) || Reactor.of(loop).isShuttingDown()) {
             action.run();
         } else {
             loop.execute(action);

@@ -13,6 +13,7 @@ import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
+import io.gyre.reactor.Reactor;
 import io.gyre.tls.ClientTls;
 import io.gyre.tls.ServerTls;
 import io.gyre.tls.TlsIdentity;
@@ -158,7 +159,7 @@ class SimulatedTlsTest {
         public void onRead(Channel<Payload> channel, Buffer in) {
             received += in.size();
             trace.add(in.size() + " in turn "
-                    + channel.connection().loop().reactor().turns());
+                    + Reactor.of(channel.connection().loop()).turns());
             in.clear();
         }
 

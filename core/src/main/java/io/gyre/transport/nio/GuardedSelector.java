@@ -1,5 +1,6 @@
 package io.gyre.transport.nio;
 
+import io.gyre.transport.FlightEvents;
 import io.gyre.transport.Log;
 import io.gyre.transport.Transport;
 import java.io.IOException;
@@ -8,6 +9,7 @@ import java.nio.channels.Selector;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 final class GuardedSelector {
     private static final long NANOS_PER_MILLI = 1_000_000;
     private static final int MAX_FAILURES_IN_A_ROW = 3;
+
+    final AtomicLong rebuilds = new AtomicLong();
 
     private final NioProvider.Selectors selectors;
     private final int threshold;
@@ -104,6 +108,8 @@ final class GuardedSelector {
                 }
             }
         }
+        rebuilds.incrementAndGet();
+        FlightEvents.selectorRebuilt(why);
         Log.warn("Replaced the selector of " + Thread.currentThread().getName() + " because " + why, cause);
     }
 

@@ -36,7 +36,17 @@ final class NioTransport implements Transport {
 
     @Override
     public void poll(long timeoutNanos) throws IOException {
-        selector.select(leaving.isEmpty() ? timeoutNanos : 0);
+        selector.select(isBusy() ? 0 : timeoutNanos);
+    }
+
+    @Override
+    public boolean isBusy() {
+        return !leaving.isEmpty();
+    }
+
+    @Override
+    public long rebuilds() {
+        return selector.rebuilds.get();
     }
 
     @Override

@@ -54,8 +54,8 @@ public final class RacingLoop {
 
     private RacingLoop() {
         loop = use(() -> NEW.newInstance(transport, SETTINGS));
-        own(loop.reactor(), REACTOR_THREAD);
-        own(loop.reactor().pool, POOL_THREAD);
+        own(Reactor.of(loop), REACTOR_THREAD);
+        own(Reactor.of(loop).pool, POOL_THREAD);
     }
 
     /** A loop that is awake, and has had no turn yet. */

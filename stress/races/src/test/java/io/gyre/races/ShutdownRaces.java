@@ -5,6 +5,7 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.RacingConnection;
 import io.gyre.loop.RacingLoop;
+import io.gyre.reactor.Reactor;
 import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
@@ -133,7 +134,7 @@ public final class ShutdownRaces {
 
         @Actor
         public void other() {
-            racing.raceOffLoop(() -> racing.loop.reactor().submit(() -> {}));
+            racing.raceOffLoop(() -> Reactor.of(racing.loop).submit(() -> {}));
         }
 
         @Arbiter

@@ -4,6 +4,7 @@ import com.sun.management.UnixOperatingSystemMXBean;
 import io.gyre.loop.EventLoop;
 import io.gyre.memory.ArrayPool;
 import io.gyre.reactor.MemoryBudget;
+import io.gyre.reactor.Reactor;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -47,7 +48,7 @@ final class Gauges {
     }
 
     private static void addLoop(EventLoop loop, Map<Figure, Long> figures) {
-        ArrayPool pool = loop.reactor().pool;
+        ArrayPool pool = Reactor.of(loop).pool;
         figures.merge(Figure.OPEN, (long) loop.connections(), Long::sum);
         figures.merge(Figure.POOL_USED_BYTES, pool.bytesInUse(), Long::sum);
         figures.merge(Figure.POOL_FREE_BYTES, (long) pool.bytesFree(), Long::sum);
