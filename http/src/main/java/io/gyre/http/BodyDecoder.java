@@ -3,6 +3,8 @@ package io.gyre.http;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.BytesCollector;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -13,6 +15,7 @@ final class BodyDecoder {
     static final long UNTIL_EOF = -2;
 
     private static final int MAX_PIECE_BYTES = 64 * 1024;
+    private static final int MIN_GATHERED_BYTES = 2048;
     private static final int MAX_CHUNK_LINE_BYTES = 4096;
     private static final int MAX_SIZE_DIGITS = 15;
     private static final int FREE_LINE_BYTES = 128;
@@ -34,6 +37,7 @@ final class BodyDecoder {
     private State state;
     private long left;
     private int searched;
+    private @Nullable BytesCollector whole;
 
     /** By how much long chunk lines have outweighed their data. They would otherwise escape every limit on a body. */
     private long excessBytes;
@@ -57,6 +61,11 @@ final class BodyDecoder {
             }
             switch (state) {
                 case DATA -> {
+                    if (whole != null) {
+                        Bytes all = whole.collect(in);
+                        left = all == null ? left : 0;
+                        return all == null ? null : new Part.Piece(all);
+                    }
                     int count = (int) Math.min(left, Math.min(in.size(), MAX_PIECE_BYTES));
                     left -= count;
                     state = left == 0 && framing == CHUNKED ? State.CHUNK_END : state;
@@ -83,6 +92,17 @@ final class BodyDecoder {
                 }
             }
         }
+    }
+
+    /** The body is wanted whole. If its length is known and none of it has been taken, it then comes as one piece. */
+    void gather() {
+        if (framing > MIN_GATHERED_BYTES && left == framing) {
+            whole = new BytesCollector(Math.toIntExact(framing));
+        }
+    }
+
+    int heldBytes() {
+        return whole == null ? 0 : whole.capacity();
     }
 
     boolean endsAtEof() {

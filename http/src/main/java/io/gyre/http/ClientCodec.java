@@ -1,6 +1,5 @@
 package io.gyre.http;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.gyre.buffer.Buffer;
@@ -47,7 +46,7 @@ final class ClientCodec extends HttpCodec {
 
     @Override
     protected long keptBytes() {
-        return held.getAsInt();
+        return super.keptBytes() + held.getAsInt();
     }
 
     @Override
@@ -72,11 +71,8 @@ final class ClientCodec extends HttpCodec {
     @Override
     void encodeHead(Part head, Buffer out) {
         var request = (Request) head;
-        out.writeString(request.method(), US_ASCII)
-                .writeByte(' ')
-                .writeString(request.target(), ISO_8859_1)
-                .write(VERSION);
-        request.headers().unframed().writeTo(out);
+        request.writeTargetTo(out.writeString(request.method(), US_ASCII).writeByte(' '));
+        request.headers().unframed().writeTo(out.write(VERSION));
         long length = request.content().length();
         if (length == 0 && (request.isSafe() || request.isConnect())) {
             out.writeShort(Syntax.CRLF);

@@ -112,12 +112,20 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     }
 
     private void onWritten(Exchange exchange) {
-        wire.drained().thenRun(() -> {
-            exchange.sent = true;
-            if (unanswered.peek() == exchange) {
-                sinceNanos = now();
-            }
-        });
+        // The kernel's buffer hides more than this from us anyway.
+        if (exchange.request.content().length() == 0 && wire.isWritable()) {
+            onSent(exchange, true);
+        } else {
+            wire.drained().thenRun(() -> onSent(exchange, false));
+        }
+    }
+
+    /** A write can come late in a long turn, when the loop's recent time is stale. */
+    private void onSent(Exchange exchange, boolean inWrite) {
+        exchange.sent = true;
+        if (unanswered.peek() == exchange) {
+            sinceNanos = inWrite ? connection().loop().nanoTime() : now();
+        }
     }
 
     private void advance() {
@@ -224,6 +232,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
             throw Collector.tooLarge(maxBodyBytes);
         } else {
             collected = new Collector(maxBodyBytes);
+            codec.gatherBody();
         }
     }
 

@@ -52,6 +52,10 @@ final class HeadParser {
         end = count;
     }
 
+    void skip(int count) {
+        at += count;
+    }
+
     void unload() {
         bytes = NOTHING;
         at = 0;

@@ -61,10 +61,12 @@ final class HeadReader {
         return parser.remaining();
     }
 
-    /** That try has succeeded. {@code keep} says that another head may follow directly. */
-    void consume(Buffer in, int before, boolean keep) {
+    /** That try has succeeded. The copy is kept for a next head, if that is known to begin in it. */
+    void consume(Buffer in, int before, long bodyLength) {
         in.skip(before - parser.remaining());
-        if (!keep || parser.remaining() == 0) {
+        if (bodyLength >= 0 && bodyLength < parser.remaining()) {
+            parser.skip((int) bodyLength);
+        } else {
             parser.unload();
         }
     }

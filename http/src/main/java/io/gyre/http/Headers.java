@@ -194,6 +194,18 @@ public final class Headers {
                 : this;
     }
 
+    /** These fields and then others. */
+    Headers and(Headers more) {
+        if (isEmpty()) {
+            return more;
+        }
+        int size = to - from + more.to - more.from;
+        byte[] both = new byte[size + Syntax.PADDING];
+        System.arraycopy(bytes, from, both, 0, to - from);
+        System.arraycopy(more.bytes, more.from, both, to - from, more.to - more.from);
+        return new Headers(both, 0, size, known | more.known);
+    }
+
     void writeTo(Buffer out) {
         out.write(bytes, from, to - from);
     }

@@ -13,6 +13,7 @@ import io.gyre.tls.ClientTls;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -37,11 +38,14 @@ public final class HttpClient implements AutoCloseable {
     private volatile @Nullable ClientTls tls;
 
     // Guarded by the map.
-    private final Map<Origin, Destination> destinations = new HashMap<>();
+    private final Map<Name, Destination> destinations = new HashMap<>();
     private int sweepAt = KEPT_POOLS;
     private volatile boolean closed;
 
-    private record Destination(ChannelPool<Exchange> pool, AtomicInteger users) {}
+    /** A server as URLs name it. */
+    private record Name(String scheme, String authority) {}
+
+    private record Destination(ChannelPool<Exchange> pool, Headers host, AtomicInteger users) {}
 
     private HttpClient(Builder builder) {
         int maxHeadBytes = builder.maxHeadBytes;
@@ -99,7 +103,7 @@ public final class HttpClient implements AutoCloseable {
         connecting.whenComplete((channel, failure) -> {
             if (failure != null) {
                 result.completeExceptionally(failure);
-            } else if (!result.complete(new HttpConnection(channel, parts.authority()))) {
+            } else if (!result.complete(new HttpConnection(channel, origin.hostField()))) {
                 channel.close();
             }
         });
@@ -114,7 +118,8 @@ public final class HttpClient implements AutoCloseable {
         CompletableFuture<HttpConnection> connecting = connect(request.target());
         connecting
                 .thenCompose(connection -> {
-                    var upgrading = connection.upgrade(Origin.forWire(request, url.authority(), url.rest()), pipeline);
+                    var upgrading =
+                            connection.upgrade(request.forWire(Origin.of(url).hostField(), url), pipeline);
                     cancelling(result, upgrading);
                     return upgrading;
                 })
@@ -145,14 +150,14 @@ public final class HttpClient implements AutoCloseable {
 
     private CompletableFuture<Response> exchange(Request request, boolean streamed) {
         Target.Absolute url = Origin.urlOf(request);
-        Destination destination = enter(Origin.of(url));
+        Destination destination = enter(url);
         CompletableFuture<Response> result = EventLoop.newFuture();
         if (destination == null) {
             request.content().cancel();
             result.completeExceptionally(isClosed());
         } else {
             result.whenComplete((_, _) -> destination.users.decrementAndGet());
-            attempt(destination.pool, Origin.forWire(request, url.authority(), url.rest()), streamed, result);
+            attempt(destination.pool, request.forWire(destination.host, url), streamed, result);
         }
         return result;
     }
@@ -182,14 +187,7 @@ public final class HttpClient implements AutoCloseable {
                 return;
             }
             Channel<Exchange> channel = lease.channel();
-            exchange.over.thenRun(() -> {
-                if (exchange.taken) {
-                    lease.close();
-                } else {
-                    // A lost connection refuses writes, yet counts as open until its last input has been read.
-                    lease.discard();
-                }
-            });
+            exchange.over.thenRun(lease::close);
             HttpConnection.send(channel, exchange);
         });
     }
@@ -208,8 +206,7 @@ public final class HttpClient implements AutoCloseable {
         return new RejectedExecutionException("the client is closed");
     }
 
-    private @Nullable Destination enter(Origin origin) {
-        Client<Exchange> client = clientFor(origin);
+    private @Nullable Destination enter(Target.Absolute url) {
         synchronized (destinations) {
             if (closed) {
                 return null;
@@ -223,8 +220,13 @@ public final class HttpClient implements AutoCloseable {
                 sweepAt = 2 * destinations.size() + KEPT_POOLS;
             }
             Destination destination = destinations.computeIfAbsent(
-                    origin,
-                    _ -> new Destination(ChannelPool.of(client, origin.address(), poolLimits), new AtomicInteger()));
+                    new Name(url.scheme(), url.authority().toLowerCase(Locale.ROOT)), _ -> {
+                        Origin origin = Origin.of(url);
+                        return new Destination(
+                                ChannelPool.of(clientFor(origin), origin.address(), poolLimits),
+                                origin.hostField(),
+                                new AtomicInteger());
+                    });
             destination.users.incrementAndGet();
             return destination;
         }

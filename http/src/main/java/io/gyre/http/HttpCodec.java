@@ -44,6 +44,18 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
         return body != null;
     }
 
+    /** The body that is due will be collected, and is within the limit for that. */
+    final void gatherBody() {
+        if (body != null) {
+            body.gather();
+        }
+    }
+
+    @Override
+    protected long keptBytes() {
+        return body == null ? 0 : body.heldBytes();
+    }
+
     /** Drops all further input. */
     final void stopDecoding() {
         stopped = true;
@@ -70,7 +82,7 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
         if (head == null) {
             return searchHead(in);
         }
-        heads.consume(in, copied, !expectBody(head));
+        heads.consume(in, copied, expectBody(head));
         return head;
     }
 
@@ -85,12 +97,12 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
         return head;
     }
 
-    private boolean expectBody(Part head) {
+    private long expectBody(Part head) {
         long length = bodyLength(head);
         if (length != 0) {
             body = new BodyDecoder(heads, length);
         }
-        return length != 0;
+        return length;
     }
 
     private @Nullable Part decodeBody(BodyDecoder decoder, Buffer in) {

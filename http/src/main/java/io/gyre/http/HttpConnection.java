@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class HttpConnection implements AutoCloseable {
     private final Channel<Exchange> channel;
-    private final String authority;
+    private final Headers host;
 
-    HttpConnection(Channel<Exchange> channel, String authority) {
+    HttpConnection(Channel<Exchange> channel, Headers host) {
         this.channel = channel;
-        this.authority = authority;
+        this.host = host;
     }
 
     /** As {@link HttpClient#send}. The target is sent as it is: a path, or for a proxy a URL. */
@@ -71,14 +71,18 @@ public final class HttpConnection implements AutoCloseable {
     }
 
     private Exchange start(Request request, boolean streamed, @Nullable BiConsumer<Response, Channel<?>> switcher) {
-        String target = request.target();
-        String host = request.isConnect()
-                ? target
-                : target.startsWith("/") || target.equals("*") ? authority : request.host();
-        return send(channel, new Exchange(Origin.forWire(request, host, target), streamed, switcher));
+        Headers named = host;
+        if (!request.hasPathTarget() && !request.target().equals("*")) {
+            named = Headers.of("host", request.isConnect() ? request.target() : request.host());
+        }
+        return send(channel, new Exchange(request.forWire(named), streamed, switcher));
     }
 
     static Exchange send(Channel<Exchange> channel, Exchange exchange) {
+        // On the loop, a write that is accepted has reached the session, so only a refusal needs a future to tell why.
+        if (channel.connection().loop().inEventLoop() && channel.write(exchange)) {
+            return exchange;
+        }
         channel.send(exchange).whenComplete((_, failure) -> {
             if (failure != null && !exchange.taken) {
                 exchange.wentStale = channel instanceof ClientSession session && session.isUsed();

@@ -1,14 +1,12 @@
 package io.gyre.http;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import java.net.InetSocketAddress;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Where a client's request goes. */
-record Origin(boolean secure, String host, int port) {
+/** Where a client's request goes, and the {@code Host} that says so. */
+record Origin(boolean secure, String host, int port, Headers hostField) {
     private static final Pattern AUTHORITY = Pattern.compile("(\\[[^\\]]+]|[^:\\[\\]]+)(?::(\\d{0,5}))?");
 
     static Target.Absolute urlOf(Request request) {
@@ -35,18 +33,10 @@ record Origin(boolean secure, String host, int port) {
         if (port < 1 || port > 0xffff) {
             throw new IllegalArgumentException(url.authority() + " is not a host and a port");
         }
-        return new Origin(secure, parts.group(1).toLowerCase(Locale.ROOT), port);
+        return new Origin(secure, parts.group(1).toLowerCase(Locale.ROOT), port, Headers.of("host", url.authority()));
     }
 
     InetSocketAddress address() {
         return InetSocketAddress.createUnresolved(host, port);
-    }
-
-    /** The request as it is sent: with only a path for its target, and with a {@code Host}. */
-    static Request forWire(Request request, String authority, String target) {
-        Headers headers = request.headers();
-        headers = headers.has(Fields.HOST) ? headers : headers.with("host", authority);
-        byte[] line = target.getBytes(ISO_8859_1);
-        return new Request(request.method(), line, 0, line.length, headers, 0, 0, request.content(), null);
     }
 }

@@ -1,13 +1,12 @@
 package io.gyre.http;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.channel.Connection;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -75,17 +74,7 @@ public final class Request implements Part {
         if (!Syntax.isToken(method)) {
             throw new IllegalArgumentException("a method must be one or more letters, digits or !#$%&'*+-.^_`|~");
         }
-        var ascii = new StringBuilder();
-        for (byte b : target.getBytes(UTF_8)) {
-            if (b >= 0 && (b <= ' ' || b == 0x7f)) {
-                throw new IllegalArgumentException(
-                        "a target cannot have a space or a control character; percent-encode it");
-            }
-            var _ = b < 0
-                    ? ascii.append('%').append(HexFormat.of().withUpperCase().toHexDigits(b))
-                    : ascii.append((char) b);
-        }
-        String sent = ascii.indexOf("#") < 0 ? ascii.toString() : ascii.substring(0, ascii.indexOf("#"));
+        String sent = Target.encode(target);
         if (!sent.startsWith("/") && Target.absolute(sent) == null && !Target.isOtherForm(method, sent)) {
             throw new IllegalArgumentException("a target must be a path, or a URL with a host and without a user name");
         }
@@ -275,6 +264,33 @@ public final class Request implements Part {
 
     Request with(Body content) {
         return new Request(method, line, targetFrom, targetTo, headers, flags, length, content, connection);
+    }
+
+    /** As it is sent: with a {@code Host}, which is the given one unless it has its own. */
+    Request forWire(Headers host) {
+        return forWire(host, targetFrom);
+    }
+
+    /** As {@link #forWire(Headers)}, and with only the part of its URL that follows the host. */
+    Request forWire(Headers host, Target.Absolute url) {
+        int rest = targetTo - url.rest().length();
+        // Where the URL has no path, a slash has been put in.
+        return line[rest] == '/'
+                ? forWire(host, rest)
+                : of(method, url.rest()).headers(headers).with(body).forWire(host);
+    }
+
+    private Request forWire(Headers host, int from) {
+        return new Request(
+                method, line, from, targetTo, headers.has(Fields.HOST) ? headers : headers.and(host), 0, 0, body, null);
+    }
+
+    boolean hasPathTarget() {
+        return line[targetFrom] == '/';
+    }
+
+    void writeTargetTo(Buffer out) {
+        out.write(line, targetFrom, targetTo - targetFrom);
     }
 
     Body content() {

@@ -110,7 +110,7 @@ final class ServerCodec extends HttpCodec {
 
     @Override
     protected long keptBytes() {
-        return reader == null ? 0 : reader.heldBytes();
+        return super.keptBytes() + (reader == null ? 0 : reader.heldBytes());
     }
 
     private void awaitHead(Duration timeout) {

@@ -134,6 +134,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         } else if (request.announcedLength() > settings.maxBodyBytes) {
             throw Collector.tooLarge(settings.maxBodyBytes);
         } else {
+            codec.gatherBody();
             allowBody(channel, request);
         }
     }

@@ -29,7 +29,15 @@ final class Syntax {
     }
 
     static boolean isToken(String text) {
-        return !text.isEmpty() && text.chars().allMatch(Syntax::isToken);
+        boolean good = !text.isEmpty();
+        for (int i = 0; i < text.length(); i++) {
+            good &= isToken(text.charAt(i));
+        }
+        return good;
+    }
+
+    static boolean isInAuthority(int character) {
+        return character < AUTHORITY.length && AUTHORITY[character];
     }
 
     /** Whether a field's value may hold the character. */
@@ -59,9 +67,10 @@ final class Syntax {
         return at;
     }
 
+    /** For a field's value, which a blank or a CR follows. */
     static boolean isAuthority(byte[] bytes, int from, int to) {
         int at = from;
-        while (at < to && AUTHORITY[bytes[at] & 0xff]) {
+        while (AUTHORITY[bytes[at] & 0xff]) {
             at++;
         }
         return at == to;
@@ -69,14 +78,21 @@ final class Syntax {
 
     /** The index of the first byte that is DEL or below {@code least}. */
     static int runEnd(byte[] bytes, int from, int least) {
-        for (int at = from; ; at += Long.BYTES) {
-            long word = word(bytes, at);
-            // A borrow can flag a later byte wrongly, but never an earlier one. Bytes above 127 are not flagged.
-            long flags = ((word - least * ONES) | ((word ^ (0x7f * ONES)) - ONES)) & ~word & HIGH_BITS;
-            if (flags != 0) {
-                return at + (Long.numberOfTrailingZeros(flags) >>> 3);
+        for (int at = from; ; at += 2 * Long.BYTES) {
+            long first = flags(word(bytes, at), least);
+            long second = flags(word(bytes, at + Long.BYTES), least);
+            if (first != 0) {
+                return at + (Long.numberOfTrailingZeros(first) >>> 3);
+            }
+            if (second != 0) {
+                return at + Long.BYTES + (Long.numberOfTrailingZeros(second) >>> 3);
             }
         }
+    }
+
+    /** A borrow can flag a later byte wrongly, but never an earlier one. Bytes above 127 are not flagged. */
+    private static long flags(long word, int least) {
+        return ((word - least * ONES) | ((word ^ (0x7f * ONES)) - ONES)) & ~word & HIGH_BITS;
     }
 
     /** The index of the first byte that a field's value may not hold. */

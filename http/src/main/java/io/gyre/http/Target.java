@@ -7,18 +7,17 @@ import java.net.URLDecoder;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The parts of a request's target, taken from its text. */
 final class Target {
-    private static final Pattern ABSOLUTE = Pattern.compile(
-            "([a-zA-Z][a-zA-Z0-9+.-]*+)://([\\w.~%!$&'()*+,;=:\\[\\]-]++)((?:[/?].*+)?)", Pattern.DOTALL);
+    private static final Pattern SCHEME = Pattern.compile("[a-zA-Z][a-zA-Z0-9+.-]*+");
     private static final Pattern DOT_DOT = Pattern.compile("(^|[/\\\\])\\.\\.($|[/\\\\])");
 
     /** A URL's scheme, its host and port, and the rest as a target of its own. */
@@ -26,14 +25,49 @@ final class Target {
 
     private Target() {}
 
+    /** A target as it is sent: in ASCII, and without a fragment. */
+    static String encode(String target) {
+        int plain = 0;
+        while (plain < target.length() && target.charAt(plain) > ' ' && target.charAt(plain) < 0x7f) {
+            plain++;
+        }
+        String ascii = plain == target.length() ? target : percentEncode(target);
+        int fragment = ascii.indexOf('#');
+        return fragment < 0 ? ascii : ascii.substring(0, fragment);
+    }
+
+    private static String percentEncode(String target) {
+        var ascii = new StringBuilder();
+        for (byte b : target.getBytes(UTF_8)) {
+            if (b >= 0 && (b <= ' ' || b == 0x7f)) {
+                throw new IllegalArgumentException(
+                        "a target cannot have a space or a control character; percent-encode it");
+            }
+            var _ = b < 0
+                    ? ascii.append('%').append(HexFormat.of().withUpperCase().toHexDigits(b))
+                    : ascii.append((char) b);
+        }
+        return ascii.toString();
+    }
+
     static @Nullable Absolute absolute(String target) {
-        Matcher parts = ABSOLUTE.matcher(target);
-        if (!parts.matches()) {
+        int colon = target.indexOf("://");
+        String scheme = target.substring(0, Math.max(colon, 0)).toLowerCase(Locale.ROOT);
+        if (!scheme.equals("http")
+                && !scheme.equals("https")
+                && !SCHEME.matcher(scheme).matches()) {
             return null;
         }
-        String rest = parts.group(3);
-        return new Absolute(
-                parts.group(1).toLowerCase(Locale.ROOT), parts.group(2), rest.startsWith("/") ? rest : "/" + rest);
+        int from = colon + "://".length();
+        int to = from;
+        while (to < target.length() && Syntax.isInAuthority(target.charAt(to))) {
+            to++;
+        }
+        String rest = target.substring(to);
+        if (to == from || !(rest.isEmpty() || rest.startsWith("/") || rest.startsWith("?"))) {
+            return null;
+        }
+        return new Absolute(scheme, target.substring(from, to), rest.startsWith("/") ? rest : "/" + rest);
     }
 
     /** Whether a request with this method may have this target, which does not begin with a slash. */

@@ -1,6 +1,8 @@
 package io.gyre.websocket;
 
 import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.BytesCollector;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -18,11 +20,16 @@ final class FrameReader {
     static final int LENGTH_16 = 126;
     static final int LENGTH_64 = 127;
 
+    private static final int LARGE_BYTES = 4096;
+
     private final boolean masked;
     private final boolean compression;
     private final int maxMessageBytes;
 
     private @Nullable Assembly assembly;
+
+    /** A large binary message in one frame, which is copied only once. */
+    private @Nullable BytesCollector large;
 
     // The frame whose payload is going into the assembly.
     private boolean insideFrame;
@@ -36,27 +43,15 @@ final class FrameReader {
         this.maxMessageBytes = maxMessageBytes;
     }
 
-    /** XORs bytes with a key whose highest byte is for the first of them. */
-    static void mask(Buffer bytes, int from, int count, int key) {
-        long wide = ((long) key << Integer.SIZE) | Integer.toUnsignedLong(key);
-        int i = 0;
-        for (; i <= count - Long.BYTES; i += Long.BYTES) {
-            bytes.setLong(from + i, bytes.getLong(from + i) ^ wide);
-        }
-        for (; i < count; i++) {
-            bytes.setByte(from + i, bytes.getByte(from + i) ^ Integer.rotateLeft(key, Byte.SIZE * (i + 1)));
-        }
-    }
-
     int heldBytes() {
-        return assembly == null ? 0 : assembly.size();
+        return assembly != null ? assembly.size() : large != null ? large.capacity() : 0;
     }
 
     /** The next message of any kind, or null if that needs more bytes or another call. */
     @Nullable
     Message read(Buffer in) throws Violation {
         if (insideFrame) {
-            return readPayload(in);
+            return large != null ? readLarge(large, in) : readPayload(in);
         }
         int size = in.size();
         if (size < 2) {
@@ -82,6 +77,9 @@ final class FrameReader {
             throw Violation.tooLarge(maxMessageBytes);
         }
         int key = masked ? in.getInt(header - Integer.BYTES) : 0;
+        if (first == (FINAL | BINARY) && length >= LARGE_BYTES) {
+            return readLarge(new BytesCollector((int) length, key), in.skip(header));
+        }
         boolean whole = length <= size - header;
         if (opcode >= CLOSE || (whole && (first == (FINAL | TEXT) || first == (FINAL | BINARY)))) {
             if (!whole) {
@@ -121,6 +119,13 @@ final class FrameReader {
         }
     }
 
+    private @Nullable Message readLarge(BytesCollector collector, Buffer in) {
+        Bytes whole = collector.collect(in);
+        insideFrame = whole == null;
+        large = insideFrame ? collector : null;
+        return whole == null ? null : new Message.Binary(whole);
+    }
+
     private @Nullable Message readPayload(Buffer in) throws Violation {
         Assembly message = Objects.requireNonNull(assembly);
         int count = Math.min(leftBytes, in.size());
@@ -152,7 +157,7 @@ final class FrameReader {
 
     private void unmask(Buffer in, int count, int key) {
         if (masked) {
-            mask(in, 0, count, key);
+            in.xor(0, count, key);
         }
     }
 }

@@ -147,7 +147,7 @@ final class WebSocketCodec extends Codec<Message, Message> {
         }
         if (terms.isClient) {
             int key = MASKS.nextInt();
-            FrameReader.mask(out, out.writeInt(key).write(payload).size() - size, size, key);
+            out.xor(out.writeInt(key).write(payload).size() - size, size, key);
         } else if ((first & FrameReader.FINAL) != 0) {
             endWith(payload, out);
         } else {
