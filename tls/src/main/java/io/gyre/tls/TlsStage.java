@@ -8,6 +8,7 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Connection;
+import io.gyre.memory.Views;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -26,13 +27,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class TlsStage extends ByteStage {
     /** Room for any record, also by the JDK's allowance for peers that send twice the legal size. */
-    private static final int SCRATCH_BYTES = 34 * 1024;
+    private static final int ROOM_BYTES = 34 * 1024;
 
-    /** A loop's record buffers. They are in use only during one call of the engine. */
-    private record Scratch(ByteBuffer source, ByteBuffer target) {}
+    /** Up to this size the engine's output goes through the scratch buffer. It demands room for a full record. */
+    private static final int MAX_COPIED_BYTES = 8 * 1024;
 
-    private static final ThreadLocal<Scratch> SCRATCH = ThreadLocal.withInitial(
-            () -> new Scratch(ByteBuffer.allocate(SCRATCH_BYTES), ByteBuffer.allocate(SCRATCH_BYTES)));
+    /** A loop's. It is in use only during one call of the engine. */
+    private static final ThreadLocal<ByteBuffer> SCRATCH =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocate(ROOM_BYTES));
 
     private enum State {
         HANDSHAKING,
@@ -112,14 +114,15 @@ final class TlsStage extends ByteStage {
             // Only TLS 1.2 shows its alerts, and there close_notify ends our output too.
             flush();
         }
-        Scratch scratch = load(in, size);
+        ByteBuffer source = Views.front(in, size);
+        ByteBuffer target = targetFor(size, out);
         if (!begun) {
             begun = true;
-            KeyShares.steer(engine, scratch.source.duplicate());
+            KeyShares.steer(engine, source.slice());
             engine.beginHandshake();
         }
-        SSLEngineResult result = engine.unwrap(scratch.source, scratch.target);
-        unload(scratch, result, in, out);
+        SSLEngineResult result = engine.unwrap(source, target);
+        account(result, in, target, out);
         if (result.getStatus() == Status.CLOSED && state == State.HANDSHAKING) {
             throw new SSLException("the peer gave up");
         }
@@ -174,10 +177,11 @@ final class TlsStage extends ByteStage {
         boolean more = begun && state != State.BOTH_ENDED && state != State.CUT;
         while (more) {
             boolean sendsData = state == State.ESTABLISHED || state == State.INPUT_ENDED;
-            Scratch scratch = load(in, sendsData ? Math.min(in.size(), Records.MAX_PLAIN_BYTES) : 0);
+            int size = sendsData ? Math.min(in.size(), Records.MAX_PLAIN_BYTES) : 0;
+            ByteBuffer target = targetFor(size, out);
             SSLEngineResult result;
             try {
-                result = engine.wrap(scratch.source, scratch.target);
+                result = engine.wrap(Views.front(in, size), target);
             } catch (SSLException e) {
                 if (state != State.HANDSHAKING) {
                     throw e;
@@ -187,7 +191,7 @@ final class TlsStage extends ByteStage {
                 failure = e;
                 continue;
             }
-            unload(scratch, result, in, out);
+            account(result, in, target, out);
             more = switch (result.getHandshakeStatus()) {
                 case NEED_TASK -> runTasks();
                 case FINISHED -> true;
@@ -257,17 +261,15 @@ final class TlsStage extends ByteStage {
         }
     }
 
-    @SuppressWarnings("ByteBufferBackingArray") // they are allocated above
-    private static Scratch load(Buffer in, int size) {
-        Scratch scratch = SCRATCH.get();
-        in.get(0, scratch.source.clear().limit(size).array(), 0, size);
-        scratch.target.clear();
-        return scratch;
+    /** Where the engine is to put what it makes of so many bytes. */
+    private static ByteBuffer targetFor(int size, Buffer out) {
+        return size > MAX_COPIED_BYTES
+                ? Views.room(out, ROOM_BYTES)
+                : SCRATCH.get().clear();
     }
 
-    @SuppressWarnings("ByteBufferBackingArray")
-    private static void unload(Scratch scratch, SSLEngineResult result, Buffer in, Buffer out) {
+    private static void account(SSLEngineResult result, Buffer in, ByteBuffer target, Buffer out) {
         in.skip(result.bytesConsumed());
-        out.write(scratch.target.array(), 0, result.bytesProduced());
+        Views.append(out, target, result.bytesProduced());
     }
 }
