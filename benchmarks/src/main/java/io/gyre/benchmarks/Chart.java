@@ -2,6 +2,7 @@ package io.gyre.benchmarks;
 
 import java.util.List;
 import java.util.Locale;
+
 /** The README's chart: Gyre's lead over Netty in the headline rows, as SVG. */
 final class Chart {
     private static final int LEFT = 290;
@@ -26,8 +27,11 @@ final class Chart {
     private Chart() {}
 
     static String of(Table table) {
-        List<Bar> bars = BARS.stream().filter(bar -> table.lead(bar.row).isPresent()).toList();
-        double most = bars.stream().mapToDouble(bar -> table.lead(bar.row).orElseThrow()).reduce(1, Math::max);
+        List<Bar> bars =
+                BARS.stream().filter(bar -> table.lead(bar.row).isPresent()).toList();
+        double most = bars.stream()
+                .mapToDouble(bar -> table.lead(bar.row).orElseThrow())
+                .reduce(1, Math::max);
         int bottom = TOP + STEP * bars.size();
         var svg = new StringBuilder(format("""
                 <svg xmlns="http://www.w3.org/2000/svg" width="740" height="%d" font-family="sans-serif" font-size="14">
@@ -39,13 +43,22 @@ final class Chart {
             double lead = table.lead(bar.row).orElseThrow();
             int top = TOP + STEP * i;
             long width = Math.round(WIDTH * lead / most);
-            svg.append(format("""
+            svg.append(format(
+                    """
                     <text x="%d" y="%d" text-anchor="end">%s</text>
                     <rect x="%d" y="%d" width="%d" height="18" fill="%s"/>
                     <text x="%d" y="%d">%.2f×</text>
                     """,
-                    LEFT - 10, top + 14, bar.label, LEFT, top, width, bar.row.endsWith("-no-flag") ? "#8fb8de" : "#1f6fb2",
-                    LEFT + Math.max(width, Math.round(WIDTH / most)) + 6, top + 14, lead));
+                    LEFT - 10,
+                    top + 14,
+                    bar.label,
+                    LEFT,
+                    top,
+                    width,
+                    bar.row.endsWith("-no-flag") ? "#8fb8de" : "#1f6fb2",
+                    LEFT + Math.max(width, Math.round(WIDTH / most)) + 6,
+                    top + 14,
+                    lead));
         }
         long netty = LEFT + Math.round(WIDTH / most);
         return svg + format("""

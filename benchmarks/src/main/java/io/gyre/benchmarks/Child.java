@@ -1,15 +1,16 @@
 package io.gyre.benchmarks;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.stream.Stream;
 import io.gyre.benchmarks.contenders.Contender;
 import io.gyre.benchmarks.contenders.Launcher;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 
 /** A contender's JVM, and what Linux knows of it. */
 final class Child implements AutoCloseable {
@@ -31,7 +32,8 @@ final class Child implements AutoCloseable {
                 .start();
     }
 
-    static ProcessBuilder java(Contender contender, List<String> options, String classPath, Class<?> main, String... arguments) {
+    static ProcessBuilder java(
+            Contender contender, List<String> options, String classPath, Class<?> main, String... arguments) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(options);
@@ -55,26 +57,49 @@ final class Child implements AutoCloseable {
         Cpus.confine(process.toHandle(), cpus);
     }
 
-    /** Sends it a signal, such as STOP. */
-    void signal(String name) throws IOException, InterruptedException {
-        new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid()).start().waitFor();
+    void stop() throws IOException, InterruptedException {
+        signal("STOP");
     }
 
-    /** The CPU time of its threads whose names have the given text. The process's own count has only 10 ms steps. */
-    long cpuNanos(String name) throws IOException {
+    /** Lets a stopped process run for one measurement. */
+    double alone(Callable<Double> measurement) throws Exception {
+        signal("CONT");
+        double figure = measurement.call();
+        stop();
+        return figure;
+    }
+
+    private void signal(String name) throws IOException, InterruptedException {
+        new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
+                .start()
+                .waitFor();
+    }
+
+    long compilerNanos() throws IOException {
+        return cpuNanos(true);
+    }
+
+    /** The CPU time of all its threads but the JIT compiler's, which in a long run would have finished. */
+    long workNanos() throws IOException {
+        return cpuNanos(false);
+    }
+
+    /** The process's own count has only steps of 10 ms. */
+    private long cpuNanos(boolean ofCompiler) throws IOException {
         try (Stream<Path> threads = Files.list(proc("task"))) {
             for (Path thread : threads.toList()) {
                 try {
                     threadNanos.put(
                             thread.getFileName() + Files.readString(thread.resolve("comm")),
-                            Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]));
+                            Long.parseLong(Files.readString(thread.resolve("schedstat"))
+                                    .split(" ", 2)[0]));
                 } catch (IOException ended) {
                     // What was last seen of it stands.
                 }
             }
         }
         return threadNanos.entrySet().stream()
-                .filter(thread -> thread.getKey().contains(name))
+                .filter(thread -> thread.getKey().contains("Compiler") == ofCompiler)
                 .mapToLong(Map.Entry::getValue)
                 .sum();
     }

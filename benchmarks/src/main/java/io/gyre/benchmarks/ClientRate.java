@@ -1,9 +1,9 @@
 package io.gyre.benchmarks;
 
-import java.time.Duration;
-import java.util.List;
 import io.gyre.benchmarks.contenders.Calling;
 import io.gyre.benchmarks.contenders.Contender;
+import java.time.Duration;
+import java.util.List;
 
 /** A client's answers for each second of its CPU time. All have the same server, and are stopped between their turns. */
 record ClientRate(Calling calling) implements Trial {
@@ -17,7 +17,7 @@ record ClientRate(Calling calling) implements Trial {
         try (var field = new Field(contenders, 1)) {
             for (Child child : field.children) {
                 child.ask(calling.order(workshop.port(calling.service())));
-                child.signal("STOP");
+                child.stop();
             }
             field.warmUp(child -> measure(child, ServerRate.WARM_UP_TURN));
             field.exerciseUntilQuiet(child -> measure(child, ServerRate.WARM_UP_TURN));
@@ -26,9 +26,6 @@ record ClientRate(Calling calling) implements Trial {
     }
 
     private static double measure(Child child, Duration time) throws Exception {
-        child.signal("CONT");
-        double rate = ServerRate.perCpuSecond(child, () -> Long.valueOf(child.ask("count")), time);
-        child.signal("STOP");
-        return rate;
+        return child.alone(() -> ServerRate.perCpuSecond(child, () -> Long.valueOf(child.ask("count")), time));
     }
 }

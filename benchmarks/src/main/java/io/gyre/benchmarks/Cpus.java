@@ -1,6 +1,7 @@
 package io.gyre.benchmarks;
 
 import java.io.IOException;
+
 /** Which CPUs a process may use. The load has the last, and contenders have as many of the first as they need. */
 final class Cpus {
     private static final int COUNT = Runtime.getRuntime().availableProcessors();

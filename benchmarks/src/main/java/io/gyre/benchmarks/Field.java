@@ -1,13 +1,16 @@
 package io.gyre.benchmarks;
 
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.List;
 import io.gyre.benchmarks.contenders.Contender;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** The contenders of one row, all running. */
 final class Field implements AutoCloseable {
-    private static final int MAX_WARM_UP_TURNS = 40;
+    private static final int QUIET_TURNS = 2;
+    private static final Duration MAX_WARM_UP = Duration.ofSeconds(15);
     private static final long QUIET_NANOS = 15_000_000;
 
     /** Keeps one contender busy for a while. */
@@ -38,15 +41,27 @@ final class Field implements AutoCloseable {
         Cpus.confine(ProcessHandle.current(), Cpus.leaveOneFree(cpus) ? Cpus.LAST : Cpus.ALL);
     }
 
+    /** So that none can take CPU time in another's turn. See {@link Child#alone}. */
+    void stopAll() throws IOException, InterruptedException {
+        for (Child child : children) {
+            child.stop();
+        }
+    }
+
     void exerciseUntilQuiet(Exercise exercise) throws Exception {
-        List<Child> cold = new ArrayList<>(children);
-        for (int turn = 0; turn < MAX_WARM_UP_TURNS && !cold.isEmpty(); turn++) {
-            for (Child child : List.copyOf(cold)) {
-                long before = child.cpuNanos("Compiler");
+        int[] quietTurns = new int[children.size()];
+        for (long began = System.nanoTime(); System.nanoTime() - began < MAX_WARM_UP.toNanos(); ) {
+            int[] cold = IntStream.range(0, children.size())
+                    .filter(i -> quietTurns[i] < QUIET_TURNS)
+                    .toArray();
+            if (cold.length == 0) {
+                return;
+            }
+            for (int i : cold) {
+                Child child = children.get(i);
+                long before = child.compilerNanos();
                 exercise.run(child);
-                if (child.cpuNanos("Compiler") - before < QUIET_NANOS) {
-                    cold.remove(child);
-                }
+                quietTurns[i] = child.compilerNanos() - before < QUIET_NANOS ? quietTurns[i] + 1 : 0;
             }
         }
     }

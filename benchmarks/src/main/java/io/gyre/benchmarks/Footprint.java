@@ -1,13 +1,13 @@
 package io.gyre.benchmarks;
 
-import java.time.Duration;
-import io.gyre.loop.EventLoopGroup;
-import java.util.List;
 import io.gyre.benchmarks.contenders.Contender;
 import io.gyre.benchmarks.contenders.Service;
 import io.gyre.benchmarks.load.Load;
 import io.gyre.benchmarks.load.Script;
 import io.gyre.benchmarks.load.Shape;
+import io.gyre.loop.EventLoopGroup;
+import java.time.Duration;
+import java.util.List;
 
 /**
  * A server's memory with many idle connections, after a full collection.
@@ -17,7 +17,7 @@ import io.gyre.benchmarks.load.Shape;
 record Footprint(Part part, boolean burst) implements Trial {
     private static final int CONNECTIONS = 15_000;
     private static final int BURSTING = 1_000;
-    private static final Duration REST = Duration.ofMillis(300);
+    private static final Duration REST = Duration.ofMillis(1200);
 
     /** What is measured. */
     enum Part {
@@ -49,11 +49,15 @@ record Footprint(Part part, boolean burst) implements Trial {
         try (var child = new Child(contender, 1, heap)) {
             child.ask("collect");
             long bare = child.residentBytes();
-            var target = workshop.serve(child, Layout.ONE_LOOP, List.of(Service.FRAMES)).apply(loop);
+            var target = workshop.serve(child, Layout.ONE_LOOP, List.of(Service.FRAMES))
+                    .apply(loop);
             Shape.oneBatch(1, 1, small).start(target).close();
             long before = Long.parseLong(child.ask("collect"));
             try (Load _ = Shape.oneBatch(CONNECTIONS - BURSTING, 1, small).start(target);
-                    Load _ = (burst ? Shape.oneBatch(BURSTING, 16, Script.echo(Service.FRAMES, 16 * 1024)) : Shape.oneBatch(BURSTING, 1, small)).start(target)) {
+                    Load _ = (burst
+                                    ? Shape.oneBatch(BURSTING, 16, Script.echo(Service.FRAMES, 16 * 1024))
+                                    : Shape.oneBatch(BURSTING, 1, small))
+                            .start(target)) {
                 long live = Long.parseLong(child.ask("collect"));
                 Thread.sleep(part == Part.HEAP ? Duration.ZERO : REST);
                 return switch (part) {

@@ -1,13 +1,13 @@
 package io.gyre.benchmarks;
 
+import io.gyre.benchmarks.contenders.Contender;
+import io.gyre.benchmarks.contenders.LoopBenchmarks;
 import java.util.List;
 import java.util.stream.Stream;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
-import org.openjdk.jmh.runner.options.VerboseMode;
 import org.openjdk.jmh.runner.options.TimeValue;
-import io.gyre.benchmarks.contenders.Contender;
-import io.gyre.benchmarks.contenders.LoopBenchmarks;
+import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** One of {@link LoopBenchmarks}, by the clock. Each round is a fork of JMH's. */
 record InProcess(String method, int pendingTimers) implements Trial {
@@ -19,21 +19,26 @@ record InProcess(String method, int pendingTimers) implements Trial {
     @Override
     public void run(List<Contender> contenders, Workshop workshop, Rounds rounds) throws Exception {
         TimeValue length = TimeValue.milliseconds(rounds.length.toMillis());
-        rounds.takeFew(contenders, i -> new Runner(new OptionsBuilder()
-                        .include(LoopBenchmarks.class.getSimpleName() + "." + method)
-                        .param("contender", contenders.get(i).name())
-                        .param("pending", Integer.toString(pendingTimers))
-                        .jvmArgs(Stream.concat(Child.FIXED_HEAP.stream(), contenders.get(i).jvmOptions().stream()).toArray(String[]::new))
-                        .forks(1)
-                        .warmupIterations(2)
-                        .warmupTime(length)
-                        .measurementIterations(2)
-                        .measurementTime(length)
-                        .shouldFailOnError(true)
-                        .verbosity(VerboseMode.SILENT)
-                        .build())
-                .runSingle()
-                .getPrimaryResult()
-                .getScore());
+        rounds.takeFew(
+                contenders,
+                i -> new Runner(new OptionsBuilder()
+                                .include(LoopBenchmarks.class.getSimpleName() + "." + method)
+                                .param("contender", contenders.get(i).name())
+                                .param("pending", Integer.toString(pendingTimers))
+                                .jvmArgs(Stream.concat(
+                                                Child.FIXED_HEAP.stream(), contenders.get(i).jvmOptions().stream())
+                                        .toArray(String[]::new))
+                                .jvmArgsAppend("--sun-misc-unsafe-memory-access=allow")
+                                .forks(1)
+                                .warmupIterations(2)
+                                .warmupTime(length)
+                                .measurementIterations(2)
+                                .measurementTime(length)
+                                .shouldFailOnError(true)
+                                .verbosity(VerboseMode.SILENT)
+                                .build())
+                        .runSingle()
+                        .getPrimaryResult()
+                        .getScore());
     }
 }

@@ -1,17 +1,17 @@
 package io.gyre.benchmarks;
 
-import java.util.ArrayList;
-import java.time.Duration;
-import io.gyre.loop.EventLoopGroup;
-import java.util.function.Function;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import io.gyre.benchmarks.contenders.Contender;
 import io.gyre.benchmarks.load.Load;
 import io.gyre.benchmarks.load.Probe;
 import io.gyre.benchmarks.load.Script;
 import io.gyre.benchmarks.load.Shape;
 import io.gyre.benchmarks.load.Target;
+import io.gyre.loop.EventLoopGroup;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A percentile of the time to an answer, at a fixed arrival rate.
@@ -19,8 +19,13 @@ import io.gyre.benchmarks.load.Target;
  * @param perSecond the rate, or {@link #HALF_OF_PEERS_PEAK}
  * @param background other load on the same server
  */
-record Latency(Layout layout, int connections, Script script, double perSecond, double percentile, @Nullable Shape background)
-        implements Trial {
+record Latency(
+        Layout layout,
+        int connections,
+        Script script,
+        double perSecond,
+        double percentile,
+        @Nullable Shape background) implements Trial {
     /** Half of what the faster peer answers by the clock, when each connection waits for its last answer. */
     static final double HALF_OF_PEERS_PEAK = 0;
 
@@ -39,7 +44,8 @@ record Latency(Layout layout, int connections, Script script, double perSecond, 
             Shape busy = background != null ? background : Shape.batches(connections, 1, script);
             try (var loop = Workshop.loadLoop(false)) {
                 field.warmUp(child -> {
-                    answersPerSecond(busy, targets.get(field.children.indexOf(child)).apply(loop), ServerRate.WARM_UP_TURN);
+                    answersPerSecond(
+                            busy, targets.get(field.children.indexOf(child)).apply(loop), ServerRate.WARM_UP_TURN);
                 });
             }
             boolean spins = Cpus.leaveOneFree(layout.cpus);
@@ -52,15 +58,28 @@ record Latency(Layout layout, int connections, Script script, double perSecond, 
                 }
                 double chosen = rate;
                 Duration length = rounds.length.multipliedBy(2);
-                field.exerciseUntilQuiet(child ->
-                        measure(targets.get(field.children.indexOf(child)), loop, backgroundLoop, chosen, ServerRate.WARM_UP_TURN));
-                rounds.take(contenders, i -> measure(targets.get(i), loop, backgroundLoop, chosen, length));
+                field.stopAll();
+                field.exerciseUntilQuiet(child -> child.alone(() -> measure(
+                        targets.get(field.children.indexOf(child)),
+                        loop,
+                        backgroundLoop,
+                        chosen,
+                        ServerRate.WARM_UP_TURN)));
+                rounds.take(
+                        contenders,
+                        i -> field.children
+                                .get(i)
+                                .alone(() -> measure(targets.get(i), loop, backgroundLoop, chosen, length)));
             }
         }
     }
 
     private double measure(
-            Function<EventLoopGroup, Target> target, EventLoopGroup loop, EventLoopGroup backgroundLoop, double rate, Duration time) {
+            Function<EventLoopGroup, Target> target,
+            EventLoopGroup loop,
+            EventLoopGroup backgroundLoop,
+            double rate,
+            Duration time) {
         try (var probe = new Probe(target.apply(loop), connections, script, rate);
                 Load _ = background == null ? null : background.start(target.apply(backgroundLoop))) {
             return (double) probe.run(time).getValueAtPercentile(percentile);

@@ -1,12 +1,12 @@
 package io.gyre.benchmarks;
 
-import java.util.ArrayList;
+import io.gyre.benchmarks.contenders.Contender;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import io.gyre.benchmarks.contenders.Contender;
 
 /** One row's figures. The contenders take turns, so that a noisy moment costs each of them one round at most. */
 final class Rounds {
@@ -60,7 +60,8 @@ final class Rounds {
             System.err.print("  round " + round);
             for (int i = 0; i < contenders.size(); i++) {
                 double figure = measure.of(i);
-                figures.computeIfAbsent(contenders.get(i), _ -> new ArrayList<>()).add(figure);
+                figures.computeIfAbsent(contenders.get(i), _ -> new ArrayList<>())
+                        .add(figure);
                 System.err.print("  " + contenders.get(i).name().toLowerCase(Locale.ROOT) + " " + unit.format(figure));
             }
             System.err.println();

@@ -1,8 +1,8 @@
 package io.gyre.benchmarks;
 
+import io.gyre.benchmarks.contenders.Contender;
 import java.util.List;
 import java.util.stream.Stream;
-import io.gyre.benchmarks.contenders.Contender;
 
 /**
  * One line of the scoreboard.
@@ -19,14 +19,28 @@ record Row(String name, String work, Trial trial, List<Contender> contenders, do
 
     /** This row with more peers. */
     Row beside(Contender... peers) {
-        return new Row(name, work, trial, Stream.concat(contenders.stream(), Stream.of(peers)).toList(), lead, ceiling);
+        return new Row(
+                name,
+                work,
+                trial,
+                Stream.concat(contenders.stream(), Stream.of(peers)).toList(),
+                lead,
+                ceiling);
     }
 
     /** This row with Gyre in a JVM that has no native access. Netty keeps its own. */
     Row withoutFlag(double newLead) {
-        List<Contender> others = contenders.stream().filter(other -> other.family.equals("Netty")).toList();
+        List<Contender> others = contenders.stream()
+                .filter(other -> other.family.equals("Netty"))
+                .toList();
         return new Row(
-                name + "-no-flag", "the same, without the flag", trial, Stream.concat(Stream.of(Contender.GYRE_NO_FLAG), others.stream()).toList(), newLead, 0);
+                name + "-no-flag",
+                "the same, without the flag",
+                trial,
+                Stream.concat(Stream.of(Contender.GYRE_NO_FLAG), others.stream())
+                        .toList(),
+                newLead,
+                0);
     }
 
     Row below(double figure) {

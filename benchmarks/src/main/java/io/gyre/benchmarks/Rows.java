@@ -1,8 +1,5 @@
 package io.gyre.benchmarks;
 
-import java.util.function.DoubleFunction;
-import java.util.List;
-import java.util.stream.Stream;
 import static io.gyre.benchmarks.load.Script.echo;
 import static io.gyre.benchmarks.load.Shape.batches;
 
@@ -12,6 +9,9 @@ import io.gyre.benchmarks.contenders.Contender;
 import io.gyre.benchmarks.contenders.Service;
 import io.gyre.benchmarks.load.Script;
 import io.gyre.benchmarks.load.Shape;
+import java.util.List;
+import java.util.function.DoubleFunction;
+import java.util.stream.Stream;
 
 /** Everything that is timed, in the table's order. "64 × 16 × 1 KiB" is connections, messages in flight and size. */
 final class Rows {
@@ -21,7 +21,17 @@ final class Rows {
     private Rows() {}
 
     static List<Row> all() {
-        return Stream.of(frames(), echoes(), offLoop(), codecs(), http(), otherServers(), clients(), latencies(), loops(), costs())
+        return Stream.of(
+                        frames(),
+                        echoes(),
+                        offLoop(),
+                        codecs(),
+                        http(),
+                        otherServers(),
+                        clients(),
+                        latencies(),
+                        loops(),
+                        costs())
                 .flatMap(List::stream)
                 .toList();
     }
@@ -35,7 +45,11 @@ final class Rows {
                 rate("frames-1", 2, "1 × 64 × 32 B", batches(1, 64, small)),
                 rate("frames-100", 1, "100 × 16 × 32 B", batches(100, 16, small)),
                 rate("frames-10000", 1, "10,000 × 16 × 32 B", batches(10_000, 16, small)),
-                new Row("frames-two-loops", 2, "64 × 64 × 32 B, two loops", new ServerRate(Layout.TWO_LOOPS, batches(64, 64, small))),
+                new Row(
+                        "frames-two-loops",
+                        2,
+                        "64 × 64 × 32 B, two loops",
+                        new ServerRate(Layout.TWO_LOOPS, batches(64, 64, small))),
                 rate("frames-1k", 1.4, "64 × 16 × 1 KiB", batches(64, 16, echo(Service.FRAMES, KIB))),
                 rate("frames-10k", 1, "64 × 4 × 10 KiB", batches(64, 4, echo(Service.LARGE_FRAMES, 10 * KIB))),
                 rate("frames-256k", 1, "8 × 1 × 256 KiB", batches(8, 1, echo(Service.LARGE_FRAMES, 256 * KIB))),
@@ -50,20 +64,36 @@ final class Rows {
                 rate("echo-1", 1, "1 × 1 × 64 B", batches(1, 1, small)),
                 rate("echo-10000", 1.1, "10,000 × 1 × 64 B", batches(10_000, 1, small)),
                 rate("echo-64k", 1, "16 × 1 × 64 KiB", batches(16, 1, echo(Service.ECHO, 64 * KIB))),
-                new Row("echo-boss", 1.1, "256 × 1 × 64 B, a boss and a worker", new ServerRate(Layout.BOSS_AND_WORKER, batches(256, 1, small))),
+                new Row(
+                        "echo-boss",
+                        1.1,
+                        "256 × 1 × 64 B, a boss and a worker",
+                        new ServerRate(Layout.BOSS_AND_WORKER, batches(256, 1, small))),
                 rate("churn", 1.3, "connect, one echo, reset", churn),
-                new Row("churn-boss", 1.1, "the same, a boss and a worker", new ServerRate(Layout.BOSS_AND_WORKER, churn)));
+                new Row(
+                        "churn-boss",
+                        1.1,
+                        "the same, a boss and a worker",
+                        new ServerRate(Layout.BOSS_AND_WORKER, churn)));
     }
 
     private static List<Row> offLoop() {
         return List.of(
-                rate("offload", 3, "frames, handled off the loop, 64 × 64 × 32 B", batches(64, 64, echo(Service.OFFLOAD, SMALL))),
+                rate(
+                        "offload",
+                        3,
+                        "frames, handled off the loop, 64 × 64 × 32 B",
+                        batches(64, 64, echo(Service.OFFLOAD, SMALL))),
                 rate("offload-single", 1.4, "256 × 1 × 32 B", batches(256, 1, echo(Service.OFFLOAD, SMALL))),
                 rate("offload-64k", 1, "16 × 1 × 64 KiB", batches(16, 1, echo(Service.OFFLOAD, 64 * KIB))),
                 blocking("blocking", "frames, in blocking code, 64 × 64 × 32 B", 64, 64, SMALL),
                 blocking("blocking-single", "256 × 1 × 32 B", 256, 1, SMALL),
                 blocking("blocking-64k", "16 × 1 × 64 KiB", 16, 1, 64 * KIB),
-                rate("foreign-writes", 2, "another thread writes, 16 × 256 × 32 B", batches(16, 1, echo(Service.FOREIGN_WRITES, SMALL))),
+                rate(
+                        "foreign-writes",
+                        2,
+                        "another thread writes, 16 × 256 × 32 B",
+                        batches(16, 1, echo(Service.FOREIGN_WRITES, SMALL))),
                 rate("broadcast", 1.2, "100 B to 1,000 channels", Shape.broadcast(1000, 100)),
                 rate("broadcast-10k", 1.2, "10 KB to 1,000 channels", Shape.broadcast(1000, 10_000)));
     }
@@ -88,14 +118,28 @@ final class Rows {
                 headline.withoutFlag(1.7),
                 rate("http", 1.3, "256 × 1", batches(256, 1, get)).beside(Contender.ACTIVEJ, Contender.VERTX),
                 rate("http-10000", 1, "10,000 × 1", batches(10_000, 1, get)),
-                rate("http-browser", 1.5, "256 × 1, 15 browser-like headers", batches(256, 1, Script.browse(15))).beside(Contender.ACTIVEJ),
+                rate("http-browser", 1.5, "256 × 1, 15 browser-like headers", batches(256, 1, Script.browse(15)))
+                        .beside(Contender.ACTIVEJ),
                 rate("http-150-headers", 1.5, "256 × 1, 150 headers", batches(256, 1, Script.browse(150))),
-                rate("http-offload", 1, "256 × 1, handled off the loop", batches(256, 1, Script.get(Service.HTTP_OFFLOAD))),
-                rate("http-64k", 1, "POST sent back, 16 × 1 × 64 KiB", batches(16, 1, Script.post(Service.HTTP, 64 * KIB))),
-                rate("http-streamed", 1, "the same, streamed", batches(16, 1, Script.post(Service.HTTP_STREAMED, 64 * KIB))),
+                rate(
+                        "http-offload",
+                        1,
+                        "256 × 1, handled off the loop",
+                        batches(256, 1, Script.get(Service.HTTP_OFFLOAD))),
+                rate(
+                        "http-64k",
+                        1,
+                        "POST sent back, 16 × 1 × 64 KiB",
+                        batches(16, 1, Script.post(Service.HTTP, 64 * KIB))),
+                rate(
+                        "http-streamed",
+                        1,
+                        "the same, streamed",
+                        batches(16, 1, Script.post(Service.HTTP_STREAMED, 64 * KIB))),
                 rate("https-pipelined", 1.8, "HTTPS GET, 64 × 16", batches(64, 16, Script.get(Service.HTTPS))),
                 rate("https", 1.15, "64 × 1", batches(64, 1, Script.get(Service.HTTPS))),
-                rate("websocket", 2.5, "WebSocket echo, 64 × 64 × 32 B", batches(64, 64, Script.webSocket(SMALL))).beside(Contender.VERTX),
+                rate("websocket", 2.5, "WebSocket echo, 64 × 64 × 32 B", batches(64, 64, Script.webSocket(SMALL)))
+                        .beside(Contender.VERTX),
                 rate("websocket-60k", 1, "16 × 1 × 60 KiB", batches(16, 1, Script.webSocket(60 * KIB))));
     }
 
@@ -111,10 +155,22 @@ final class Rows {
 
     private static List<Row> clients() {
         return List.of(
-                client("client-frames", 2, "a client's handler, 64 × 64 × 32 B", new Calling(Style.HANDLER, 64, 64, SMALL)),
+                client(
+                        "client-frames",
+                        2,
+                        "a client's handler, 64 × 64 × 32 B",
+                        new Calling(Style.HANDLER, 64, 64, SMALL)),
                 client("client-64k", 1, "16 × 1 × 64 KiB", new Calling(Style.HANDLER, 16, 1, 64 * KIB)),
-                client("client-calls", 1, "calls with futures, 64 × 64 × 32 B", new Calling(Style.FUTURES, 64, 64, SMALL)),
-                client("client-blocking", 1, "a blocking client, 100 × 1 × 32 B", new Calling(Style.BLOCKING, 100, 1, SMALL))
+                client(
+                        "client-calls",
+                        1,
+                        "calls with futures, 64 × 64 × 32 B",
+                        new Calling(Style.FUTURES, 64, 64, SMALL)),
+                client(
+                                "client-blocking",
+                                1,
+                                "a blocking client, 100 × 1 × 32 B",
+                                new Calling(Style.BLOCKING, 100, 1, SMALL))
                         .beside(Contender.THREADS),
                 client("client-http", 2, "the HTTP client, 64 × 16", new Calling(Style.HTTP, 64, 16, 0)),
                 client("client-http-pool", 1, "64 × 1, over its pool", new Calling(Style.HTTP_POOL, 64, 1, 0)));
@@ -148,9 +204,17 @@ final class Rows {
 
     private static List<Row> loops() {
         return Stream.of(
-                        new Row("execute-remote", 3, "`execute` from another thread", new InProcess("executeRemote", 0)),
+                        new Row(
+                                "execute-remote",
+                                3,
+                                "`execute` from another thread",
+                                new InProcess("executeRemote", 0)),
                         new Row("execute-local", 2, "`execute` from the loop", new InProcess("executeLocal", 0)),
-                        new Row("timers", 2, "cancel and schedule, 10,000 pending", new InProcess("replaceTimers", 10_000)),
+                        new Row(
+                                "timers",
+                                2,
+                                "cancel and schedule, 10,000 pending",
+                                new InProcess("replaceTimers", 10_000)),
                         new Row("timers-million", 1.5, "1,000,000 pending", new InProcess("replaceTimers", 1_000_000)))
                 .map(row -> row.beside(Contender.EXECUTOR))
                 .toList();
@@ -161,11 +225,27 @@ final class Rows {
         return List.of(
                 startup,
                 startup.withoutFlag(2),
-                new Row("idle-heap", 3, "heap for each of 15,000 idle connections", new Footprint(Footprint.Part.HEAP, false)),
-                new Row("idle-native", 2, "memory outside the heap with them", new Footprint(Footprint.Part.NATIVE, false)),
+                new Row(
+                        "idle-heap",
+                        3,
+                        "heap for each of 15,000 idle connections",
+                        new Footprint(Footprint.Part.HEAP, false)),
+                new Row(
+                        "idle-native",
+                        2,
+                        "memory outside the heap with them",
+                        new Footprint(Footprint.Part.NATIVE, false)),
                 new Row("idle-rss", 2, "the whole process with them", new Footprint(Footprint.Part.RESIDENT, false)),
-                new Row("burst-native", 2, "memory outside the heap after a burst", new Footprint(Footprint.Part.NATIVE, true)),
-                new Row("burst-rss", 2, "the whole process after a burst", new Footprint(Footprint.Part.RESIDENT, true)));
+                new Row(
+                        "burst-native",
+                        2,
+                        "memory outside the heap after a burst",
+                        new Footprint(Footprint.Part.NATIVE, true)),
+                new Row(
+                        "burst-rss",
+                        2,
+                        "the whole process after a burst",
+                        new Footprint(Footprint.Part.RESIDENT, true)));
     }
 
     private static Row rate(String name, double lead, String work, Shape shape) {
@@ -173,7 +253,8 @@ final class Rows {
     }
 
     private static Row blocking(String name, String work, int connections, int depth, int size) {
-        return rate(name, 1, work, batches(connections, depth, echo(Service.BLOCKING, size))).beside(Contender.THREADS);
+        return rate(name, 1, work, batches(connections, depth, echo(Service.BLOCKING, size)))
+                .beside(Contender.THREADS);
     }
 
     private static Row client(String name, double lead, String work, Calling calling) {

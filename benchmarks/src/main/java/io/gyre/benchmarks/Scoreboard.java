@@ -1,22 +1,26 @@
 package io.gyre.benchmarks;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.logging.Level;
 import java.util.logging.Logger;
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import java.time.Duration;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.time.LocalTime;
-import picocli.CommandLine.Option;
-import java.nio.file.Path;
-import java.time.ZoneId;
 import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** Times Gyre beside its peers, and keeps the manual's figures. */
-@Command(name = "./run bench", mixinStandardHelpOptions = true, showDefaultValues = true, description = "Times Gyre beside its peers. It needs Linux, and nothing else running.")
+@Command(
+        name = "./run bench",
+        mixinStandardHelpOptions = true,
+        showDefaultValues = true,
+        description = "Times Gyre beside its peers. It needs Linux, and nothing else running.")
 public final class Scoreboard implements Callable<Integer> {
     @Parameters(paramLabel = "NAME", description = "The rows to run; one that ends with * is a prefix. By default all.")
     List<String> names = List.of();
@@ -73,8 +77,10 @@ public final class Scoreboard implements Callable<Integer> {
         try (var workshop = new Workshop()) {
             for (int i = 0; i < chosen.size(); i++) {
                 Row row = chosen.get(i);
-                System.err.printf("%tT %s (%d of %d)%n", LocalTime.now(ZoneId.systemDefault()), row.name(), i + 1, chosen.size());
-                var taken = new Rounds(rounds, Duration.ofMillis(roundMillis), row.trial().unit());
+                System.err.printf(
+                        "%tT %s (%d of %d)%n", LocalTime.now(ZoneId.systemDefault()), row.name(), i + 1, chosen.size());
+                var taken = new Rounds(
+                        rounds, Duration.ofMillis(roundMillis), row.trial().unit());
                 try {
                     row.trial().run(row.contenders(), workshop, taken);
                     System.out.println(table.enter(row, taken.figures()));
@@ -92,7 +98,9 @@ public final class Scoreboard implements Callable<Integer> {
     }
 
     private static boolean matches(String name, Row row) {
-        return name.endsWith("*") ? row.name().startsWith(name.substring(0, name.length() - 1)) : row.name().equals(name);
+        return name.endsWith("*")
+                ? row.name().startsWith(name.substring(0, name.length() - 1))
+                : row.name().equals(name);
     }
 
     private static String hardware() {

@@ -1,18 +1,18 @@
 package io.gyre.benchmarks;
 
+import io.gyre.benchmarks.contenders.Contender;
 import io.gyre.benchmarks.contenders.Service;
-import java.util.concurrent.Callable;
-import java.time.Duration;
+import io.gyre.benchmarks.load.Load;
+import io.gyre.benchmarks.load.Shape;
+import io.gyre.benchmarks.load.Target;
 import io.gyre.loop.EventLoopGroup;
-import java.util.function.Function;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import io.gyre.benchmarks.contenders.Contender;
-import io.gyre.benchmarks.load.Load;
-import io.gyre.benchmarks.load.Shape;
-import io.gyre.benchmarks.load.Target;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
 
 /** A server's answers for each second of its CPU time. By the clock, the load would often be the limit. */
 record ServerRate(Layout layout, Shape shape) implements Trial {
@@ -44,14 +44,15 @@ record ServerRate(Layout layout, Shape shape) implements Trial {
 
     /** Divides what a count grows by in the given time by the CPU time that the child takes meanwhile. */
     static double perCpuSecond(Child child, Callable<Long> answers, Duration time) throws Exception {
-        long nanos = child.cpuNanos("");
+        long nanos = child.workNanos();
         long before = answers.call();
         Thread.sleep(time);
         long after = answers.call();
-        return (double) (after - before) * 1e9 / (double) (child.cpuNanos("") - nanos);
+        return (double) (after - before) * 1e9 / (double) (child.workNanos() - nanos);
     }
 
-    private double measure(Child child, Map<Child, Function<EventLoopGroup, Target>> targets, EventLoopGroup loop, Duration time)
+    private double measure(
+            Child child, Map<Child, Function<EventLoopGroup, Target>> targets, EventLoopGroup loop, Duration time)
             throws Exception {
         try (Load load = shape.start(Objects.requireNonNull(targets.get(child)).apply(loop))) {
             Thread.sleep(time.dividedBy(20));

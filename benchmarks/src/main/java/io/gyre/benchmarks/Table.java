@@ -1,24 +1,25 @@
 package io.gyre.benchmarks;
 
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.nio.file.Files;
-import java.util.HashMap;
+import io.gyre.benchmarks.Rounds.Figure;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Objects;
 import java.util.OptionalDouble;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.function.Predicate;
-import io.gyre.benchmarks.Rounds.Figure;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /** The table of current figures, which lives in a page of the manual. Rows that are not run again keep their lines. */
 final class Table {
-    private static final String HEAD = "| Row | Work | Gyre | Netty | Best other peer | Lead | Target |\n|---|---|--:|--:|--:|--:|--:|\n";
+    private static final String HEAD =
+            "| Row | Work | Gyre | Netty | Best other peer | Lead | Target |\n|---|---|--:|--:|--:|--:|--:|\n";
     private static final Pattern BLOCK = Pattern.compile("(?s)(<!-- figures -->\n).*(<!-- end of figures -->)");
     private static final Pattern LINE = Pattern.compile("(?m)^\\| `([^`]+)` \\|.*\\| ([\\d.]+)× \\|[^|]*\\|$");
 
@@ -52,7 +53,13 @@ final class Table {
         String line = String.format(
                 Locale.ROOT,
                 "| `%s` | %s | %s | %s | %s | %.2f× | %s |",
-                row.name(), row.work(), show(own, unit), show(netty, unit), other, lead, met ? target : target + ", **missed**");
+                row.name(),
+                row.work(),
+                show(own, unit),
+                show(netty, unit),
+                other,
+                lead,
+                met ? target : target + ", **missed**");
         lines.put(row.name(), line);
         return line;
     }
@@ -68,7 +75,8 @@ final class Table {
                 .map(row -> lines.get(row.name()))
                 .filter(Objects::nonNull)
                 .collect(Collectors.joining("\n", "\n" + hardware + "\n\n" + HEAD, "\n\n"));
-        Files.writeString(page, BLOCK.matcher(Files.readString(page)).replaceFirst("$1" + Matcher.quoteReplacement(body) + "$2"));
+        Files.writeString(
+                page, BLOCK.matcher(Files.readString(page)).replaceFirst("$1" + Matcher.quoteReplacement(body) + "$2"));
     }
 
     private static String show(Figure figure, Unit unit) {

@@ -1,7 +1,7 @@
 package io.gyre.benchmarks;
 
-import java.util.List;
 import io.gyre.benchmarks.contenders.Contender;
+import java.util.List;
 
 /** A way of measuring. */
 interface Trial {

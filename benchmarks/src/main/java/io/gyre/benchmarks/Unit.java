@@ -1,8 +1,9 @@
 package io.gyre.benchmarks;
 
 import java.math.BigDecimal;
-import java.util.List;
 import java.math.MathContext;
+import java.util.List;
+
 /** What a figure counts. */
 enum Unit {
     /** For each second: of the contender's CPU time if it has sockets, and otherwise of the clock. */

@@ -1,22 +1,22 @@
 package io.gyre.benchmarks;
 
-import io.gyre.testkit.Authority;
-import io.gyre.loop.EventLoopGroup;
-import java.nio.file.Files;
-import java.util.function.Function;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.nio.file.Path;
-import io.gyre.loop.SelectStrategy;
-import java.util.stream.Stream;
 import io.gyre.benchmarks.contenders.Contender;
 import io.gyre.benchmarks.contenders.Servers;
 import io.gyre.benchmarks.contenders.Service;
 import io.gyre.benchmarks.contenders.Setup;
 import io.gyre.benchmarks.load.Script;
 import io.gyre.benchmarks.load.Target;
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.loop.SelectStrategy;
+import io.gyre.testkit.Authority;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** What all rows share: a certificate, a file, and the servers that proxies and clients talk to. */
 final class Workshop implements AutoCloseable {
@@ -25,7 +25,8 @@ final class Workshop implements AutoCloseable {
     private final Authority authority = new Authority(Authority.KeyType.EC);
     private final Setup setup = new Setup(1, false, Files.createTempDirectory("gyre-bench"), 0);
     private final Servers servers = Servers.of(Contender.GYRE, setup);
-    private final Map<Service, Integer> ports = Map.of(Service.ECHO, servers.bind(Service.ECHO), Service.HTTP, servers.bind(Service.HTTP));
+    private final Map<Service, Integer> ports =
+            Map.of(Service.ECHO, servers.bind(Service.ECHO), Service.HTTP, servers.bind(Service.HTTP));
 
     Workshop() throws Exception {
         Authority.write(authority.issue(Setup.HOST), setup.pem());
@@ -48,7 +49,9 @@ final class Workshop implements AutoCloseable {
     /** Has a contender start its servers, and returns the way to aim a load at them. */
     Function<EventLoopGroup, Target> serve(Child child, Layout layout, List<Service> services) throws IOException {
         var own = new Setup(layout.loops, layout.boss, setup.folder(), port(Service.ECHO));
-        List<Integer> bound = Stream.of(child.ask(own.order(services)).split(" ")).map(Integer::valueOf).toList();
+        List<Integer> bound = Stream.of(child.ask(own.order(services)).split(" "))
+                .map(Integer::valueOf)
+                .toList();
         return loop -> new Target(loop, bound, authority.trust());
     }
 

@@ -1,15 +1,16 @@
 package io.gyre.benchmarks.contenders;
 
-import java.util.concurrent.CompletableFuture;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.activej.eventloop.Eventloop;
+import io.activej.http.HttpHeaderValue;
+import io.activej.http.HttpHeaders;
+import io.activej.http.HttpResponse;
+import io.activej.http.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import io.activej.eventloop.Eventloop;
-import io.activej.http.HttpResponse;
-import io.activej.http.HttpServer;
-import io.activej.http.HttpHeaders;
-import io.activej.http.HttpHeaderValue;
+import java.util.concurrent.CompletableFuture;
 
 /** ActiveJ's HTTP server, on one loop. */
 final class ActiveJServers implements Servers {

@@ -1,10 +1,11 @@
 package io.gyre.benchmarks.contenders;
 
-import java.util.function.BiConsumer;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
+import java.util.function.BiConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What a client does: on each connection it sends some requests, awaits their answers, and begins again.
  *

@@ -1,6 +1,7 @@
 package io.gyre.benchmarks.contenders;
 
 import java.util.List;
+
 /** Who is timed. */
 public enum Contender {
     GYRE("Gyre"),

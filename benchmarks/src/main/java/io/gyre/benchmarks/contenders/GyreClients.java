@@ -1,23 +1,24 @@
 package io.gyre.benchmarks.contenders;
 
+import io.gyre.buffer.Bytes;
 import io.gyre.channel.BlockingChannel;
 import io.gyre.channel.Bootstrap;
-import io.gyre.buffer.Bytes;
-import io.gyre.stage.Caller;
-import io.gyre.stage.Calls;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
 import io.gyre.codec.Codecs;
-import java.util.concurrent.CompletableFuture;
-import io.gyre.loop.EventLoopGroup;
 import io.gyre.http.HttpClient;
 import io.gyre.http.HttpConnection;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.stage.Caller;
+import io.gyre.stage.Calls;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
 /** Gyre as a client, on one loop. */
 final class GyreClients {
     private final EventLoopGroup group = new EventLoopGroup(1);
@@ -46,7 +47,9 @@ final class GyreClients {
                             .join();
                 case FUTURES -> callWithFutures();
                 case BLOCKING -> {
-                    var channel = bootstrap.blocking(p -> p.add(Codecs.lengthPrefixed())).connect(Setup.HOST, port);
+                    var channel = bootstrap
+                            .blocking(p -> p.add(Codecs.lengthPrefixed()))
+                            .connect(Setup.HOST, port);
                     Thread.startVirtualThread(() -> block(channel));
                 }
                 case HTTP -> {

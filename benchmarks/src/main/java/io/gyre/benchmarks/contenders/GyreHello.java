@@ -1,8 +1,9 @@
 package io.gyre.benchmarks.contenders;
 
+import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.channel.ServerBootstrap;
+
 /** The least program that answers a line, for timing the start. */
 public final class GyreHello {
     private GyreHello() {}

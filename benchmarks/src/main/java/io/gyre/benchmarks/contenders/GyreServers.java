@@ -1,29 +1,30 @@
 package io.gyre.benchmarks.contenders;
 
-import io.gyre.channel.Bootstrap;
 import io.gyre.buffer.Bytes;
+import io.gyre.buffer.FileRegion;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.Bootstrap;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelGroup;
 import io.gyre.channel.Client;
+import io.gyre.channel.Initializer;
+import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
-import java.util.concurrent.CompletableFuture;
-import io.gyre.loop.EventLoopGroup;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
-import io.gyre.buffer.FileRegion;
 import io.gyre.http.Headers;
 import io.gyre.http.HttpServer;
-import java.io.IOException;
-import io.gyre.channel.Initializer;
-import io.gyre.buffer.Payload;
-import io.gyre.stage.Pipe;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
-import io.gyre.channel.ServerBootstrap;
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.stage.Pipe;
 import io.gyre.tls.ServerTls;
 import io.gyre.tls.TlsIdentity;
 import io.gyre.udp.UdpBootstrap;
 import io.gyre.websocket.WebSocket;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+
 /** Gyre, with its default settings and its ordinary API. */
 final class GyreServers implements Servers {
     private static final Bytes HELLO = Bytes.of(Service.HELLO);
@@ -78,12 +79,14 @@ final class GyreServers implements Servers {
             case PROXY -> proxy(new Bootstrap(workers).pipeline(Pipe::waiting));
             case FILE -> file(FileRegion.of(setup.file()));
             case HTTP, HTTPS -> HttpServer.of(GyreServers::answer);
-            case HTTP_OFFLOAD -> HttpServer.builder(GyreServers::answer).offload().build();
+            case HTTP_OFFLOAD ->
+                HttpServer.builder(GyreServers::answer).offload().build();
             case HTTP_STREAMED ->
                 HttpServer.builder(request -> Response.ok().headers(PLAIN).body(request.stream()))
                         .streaming(_ -> true)
                         .build();
-            case WEBSOCKET -> HttpServer.of(request -> WebSocket.DEFAULT.accept(request, p -> p.handle(Channel::write)));
+            case WEBSOCKET ->
+                HttpServer.of(request -> WebSocket.DEFAULT.accept(request, p -> p.handle(Channel::write)));
             case UDP -> throw new IllegalArgumentException("UDP has no pipeline");
         };
     }

@@ -1,12 +1,14 @@
 package io.gyre.benchmarks.contenders;
 
-import java.util.logging.Level;
-import java.util.logging.Logger;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.file.Path;
 import java.util.StringJoiner;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+
 /** A contender's process. It answers each line of its input with a line, and ends when that input does. */
 public final class Launcher {
     private Launcher() {}
@@ -40,7 +42,10 @@ public final class Launcher {
 
     private static String serve(Contender contender, String[] words) throws Exception {
         var setup = new Setup(
-                Integer.parseInt(words[2]), Boolean.parseBoolean(words[3]), Path.of(words[5]), Integer.parseInt(words[4]));
+                Integer.parseInt(words[2]),
+                Boolean.parseBoolean(words[3]),
+                Path.of(words[5]),
+                Integer.parseInt(words[4]));
         Servers servers = Servers.of(contender, setup);
         var ports = new StringJoiner(" ");
         for (String service : words[1].split(",", -1)) {

@@ -1,28 +1,31 @@
 package io.gyre.benchmarks.contenders;
 
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.loop.Timer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.function.LongFunction;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
-import io.gyre.loop.Timer;
-import org.openjdk.jmh.annotations.OperationsPerInvocation;
-import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.annotations.Param;
-import org.openjdk.jmh.annotations.TearDown;
-import org.openjdk.jmh.annotations.Scope;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.OperationsPerInvocation;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
 
 /** Tasks and timers without sockets, for JMH. Each invocation does {@link #BATCH} operations, and waits for the last. */
 @State(Scope.Benchmark)
@@ -32,7 +35,6 @@ public class LoopBenchmarks {
 
     private static final int CHAINS = 64;
     private static final int DELAY_MILLIS = 60_000;
-    private static final Runnable NOTHING = () -> {};
 
     /** Whose loop it is. */
     @Param("GYRE")
@@ -43,6 +45,11 @@ public class LoopBenchmarks {
     public int pending;
 
     private final SplittableRandom random = new SplittableRandom(1);
+
+    // Drawn ahead, so that drawing them is not timed.
+    private final long[] delays =
+            LongStream.generate(this::delayMillis).limit(BATCH).toArray();
+    private int[] victims = {};
 
     @SuppressWarnings("NullAway.Init")
     private Timers<?> loop;
@@ -82,9 +89,14 @@ public class LoopBenchmarks {
     public void start() {
         loop = switch (contender) {
             case GYRE -> {
+                Logger.getLogger("").setLevel(Level.WARNING);
                 var group = new EventLoopGroup(1);
                 EventLoop gyre = group.next();
-                yield new Timers<Timer>(gyre, delay -> gyre.schedule(NOTHING, delay, TimeUnit.MILLISECONDS), Timer::cancel, group::close);
+                yield new Timers<Timer>(
+                        gyre,
+                        delay -> gyre.schedule(() -> {}, delay, TimeUnit.MILLISECONDS),
+                        Timer::cancel,
+                        group::close);
             }
             case EXECUTOR -> {
                 var timers = new ScheduledThreadPoolExecutor(1);
@@ -97,6 +109,7 @@ public class LoopBenchmarks {
                 yield timers(netty, netty, () -> netty.shutdownGracefully(0, 0, TimeUnit.SECONDS));
             }
         };
+        victims = random.ints(4L * (pending + BATCH), 0, Math.max(pending, 1)).toArray();
         onLoop(() -> IntStream.range(0, pending).forEach(_ -> loop.add(delayMillis())));
     }
 
@@ -137,15 +150,20 @@ public class LoopBenchmarks {
     /** The loop cancels a timer that is picked at random, and schedules another. */
     @Benchmark
     public void replaceTimers() {
+        int turn = random.nextInt(victims.length - BATCH);
         onLoop(() -> {
             for (int i = 0; i < BATCH; i++) {
-                loop.replace(random.nextInt(pending), delayMillis());
+                loop.replace(victims[turn + i], delays[i]);
             }
         });
     }
 
     private static Timers<Future<?>> timers(Executor tasks, ScheduledExecutorService timers, Runnable closer) {
-        return new Timers<>(tasks, delay -> timers.schedule(NOTHING, delay, TimeUnit.MILLISECONDS), timer -> timer.cancel(false), closer);
+        return new Timers<>(
+                tasks,
+                delay -> timers.schedule(() -> {}, delay, TimeUnit.MILLISECONDS),
+                timer -> timer.cancel(false),
+                closer);
     }
 
     private long delayMillis() {

@@ -1,7 +1,7 @@
 package io.gyre.benchmarks.contenders;
 
-import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 
 /** Sends back what it reads, without promises, and flushes once for each batch of reads. */
 class NettyEcho extends ChannelInboundHandlerAdapter {

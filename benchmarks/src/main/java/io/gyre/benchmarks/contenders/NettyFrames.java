@@ -3,9 +3,9 @@ package io.gyre.benchmarks.contenders;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelPipeline;
+import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 import io.netty.handler.codec.LengthFieldPrepender;
 import io.netty.handler.codec.MessageToByteEncoder;
-import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 
 /** Netty's stages for frames. Small frames go faster copied behind their header than through its stock prependers. */
 final class NettyFrames {

@@ -1,11 +1,11 @@
 package io.gyre.benchmarks.contenders;
 
 import io.netty.bootstrap.ServerBootstrap;
-import io.netty.channel.ChannelInitializer;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelInitializer;
 import io.netty.handler.codec.LineBasedFrameDecoder;
-import io.netty.handler.codec.string.StringDecoder;
 import io.netty.handler.codec.string.LineEncoder;
+import io.netty.handler.codec.string.StringDecoder;
 
 /** As {@link GyreHello}, with Netty. */
 public final class NettyHello {
@@ -19,7 +19,11 @@ public final class NettyHello {
                     @Override
                     protected void initChannel(Channel channel) {
                         channel.pipeline()
-                                .addLast(new LineBasedFrameDecoder(65_536), new StringDecoder(), new LineEncoder(), new NettyEcho());
+                                .addLast(
+                                        new LineBasedFrameDecoder(65_536),
+                                        new StringDecoder(),
+                                        new LineEncoder(),
+                                        new NettyEcho());
                     }
                 })
                 .bind(Setup.HOST, Integer.parseInt(args[0]))

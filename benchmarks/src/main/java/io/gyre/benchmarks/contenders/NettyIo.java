@@ -1,29 +1,29 @@
 package io.gyre.benchmarks.contenders;
 
-import io.netty.bootstrap.ServerBootstrap;
 import io.netty.bootstrap.Bootstrap;
-import io.netty.channel.EventLoopGroup;
+import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.FixedRecvByteBufAllocator;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.FixedRecvByteBufAllocator;
-import io.netty.channel.epoll.EpollDatagramChannel;
-import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.epoll.EpollChannelOption;
-import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollDatagramChannel;
 import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioDatagramChannel;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
-import io.netty.channel.uring.IoUringDatagramChannel;
-import io.netty.channel.uring.IoUringIoHandlerConfig;
-import io.netty.channel.uring.IoUringChannelOption;
-import io.netty.channel.uring.IoUringFixedBufferRingAllocator;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.channel.uring.IoUringBufferRingConfig;
+import io.netty.channel.uring.IoUringChannelOption;
+import io.netty.channel.uring.IoUringDatagramChannel;
+import io.netty.channel.uring.IoUringFixedBufferRingAllocator;
 import io.netty.channel.uring.IoUringIoHandler;
-import io.netty.channel.uring.IoUringSocketChannel;
+import io.netty.channel.uring.IoUringIoHandlerConfig;
 import io.netty.channel.uring.IoUringServerSocketChannel;
+import io.netty.channel.uring.IoUringSocketChannel;
 
 /** Netty's transports, each set up for speed. */
 enum NettyIo {
@@ -40,7 +40,10 @@ enum NettyIo {
 
     EventLoopGroup group(int loops) {
         return new MultiThreadIoEventLoopGroup(
-                loops, this == URING ? withBufferRing() : this == EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+                loops,
+                this == URING
+                        ? withBufferRing()
+                        : this == EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     }
 
     ServerBootstrap server(ServerBootstrap bootstrap) {
@@ -73,7 +76,9 @@ enum NettyIo {
                 .channel(this == EPOLL ? EpollDatagramChannel.class : IoUringDatagramChannel.class)
                 .option(ChannelOption.RECVBUF_ALLOCATOR, new FixedRecvByteBufAllocator(32 * DATAGRAM_BYTES))
                 .option(
-                        this == EPOLL ? EpollChannelOption.MAX_DATAGRAM_PAYLOAD_SIZE : IoUringChannelOption.MAX_DATAGRAM_PAYLOAD_SIZE,
+                        this == EPOLL
+                                ? EpollChannelOption.MAX_DATAGRAM_PAYLOAD_SIZE
+                                : IoUringChannelOption.MAX_DATAGRAM_PAYLOAD_SIZE,
                         DATAGRAM_BYTES);
     }
 
@@ -84,6 +89,7 @@ enum NettyIo {
                 .batchSize(256)
                 .allocator(new IoUringFixedBufferRingAllocator(16 * 1024))
                 .build();
-        return IoUringIoHandler.newFactory(new IoUringIoHandlerConfig().setRingSize(4096).setBufferRingConfig(buffers));
+        return IoUringIoHandler.newFactory(
+                new IoUringIoHandlerConfig().setRingSize(4096).setCqSize(32_768).setBufferRingConfig(buffers));
     }
 }

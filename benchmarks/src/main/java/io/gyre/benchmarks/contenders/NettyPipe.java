@@ -1,8 +1,8 @@
 package io.gyre.benchmarks.contenders;
 
-import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelHandlerContext;
 
 /** One direction of a proxy, which reads only as fast as the other channel writes. */
 final class NettyPipe extends NettyEcho {
@@ -14,7 +14,8 @@ final class NettyPipe extends NettyEcho {
 
     static void connect(Channel accepted, NettyIo io, int port) {
         accepted.config().setAutoRead(false);
-        ChannelFuture connecting = io.client(accepted.eventLoop()).handler(new NettyPipe(accepted)).connect(Setup.HOST, port);
+        ChannelFuture connecting =
+                io.client(accepted.eventLoop()).handler(new NettyPipe(accepted)).connect(Setup.HOST, port);
         accepted.pipeline().addLast(new NettyPipe(connecting.channel()));
         connecting.addListener(_ -> accepted.config().setAutoRead(true));
     }

@@ -1,44 +1,45 @@
 package io.gyre.benchmarks.contenders;
 
-import java.io.File;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.net.InetSocketAddress;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.EventLoopGroup;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.DefaultFileRegion;
-import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelPipeline;
-import io.netty.channel.Channel;
-import io.netty.channel.group.ChannelMatchers;
+import io.netty.channel.DefaultFileRegion;
+import io.netty.channel.EventLoopGroup;
 import io.netty.channel.group.ChannelGroup;
+import io.netty.channel.group.ChannelMatchers;
 import io.netty.channel.group.DefaultChannelGroup;
 import io.netty.channel.socket.DatagramPacket;
-import io.netty.handler.codec.FixedLengthFrameDecoder;
 import io.netty.handler.codec.DelimiterBasedFrameDecoder;
+import io.netty.handler.codec.Delimiters;
+import io.netty.handler.codec.FixedLengthFrameDecoder;
 import io.netty.handler.codec.LengthFieldBasedFrameDecoder;
 import io.netty.handler.codec.LineBasedFrameDecoder;
-import io.netty.handler.codec.Delimiters;
-import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpObjectAggregator;
+import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.websocketx.WebSocketServerProtocolHandler;
-import io.netty.handler.codec.protobuf.ProtobufVarint32LengthFieldPrepender;
 import io.netty.handler.codec.protobuf.ProtobufVarint32FrameDecoder;
-import io.netty.handler.codec.string.StringDecoder;
+import io.netty.handler.codec.protobuf.ProtobufVarint32LengthFieldPrepender;
 import io.netty.handler.codec.string.LineEncoder;
 import io.netty.handler.codec.string.LineSeparator;
+import io.netty.handler.codec.string.StringDecoder;
 import io.netty.handler.flush.FlushConsolidationHandler;
+import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
-import io.netty.handler.ssl.SslContext;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.DefaultEventExecutorGroup;
 import io.netty.util.concurrent.EventExecutorGroup;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
 
 /** Netty, as an expert would tune it. */
 final class NettyServers implements Servers {
@@ -62,7 +63,9 @@ final class NettyServers implements Servers {
     public int bind(Service service) throws IOException, InterruptedException {
         ChannelFuture binding = service == Service.UDP
                 ? io.datagrams(workers).handler(new DatagramEcho()).bind(Setup.HOST, 0)
-                : io.server(new ServerBootstrap().group(boss, workers)).childHandler(initializer(service)).bind(Setup.HOST, 0);
+                : io.server(new ServerBootstrap().group(boss, workers))
+                        .childHandler(initializer(service))
+                        .bind(Setup.HOST, 0);
         return ((InetSocketAddress) binding.sync().channel().localAddress()).getPort();
     }
 
@@ -86,19 +89,29 @@ final class NettyServers implements Servers {
     private void build(Service service, Channel channel, ChannelPipeline pipeline) throws IOException {
         switch (service) {
             case ECHO, TLS_ECHO, UDP -> pipeline.addLast(new NettyEcho());
-            case FRAMES, LARGE_FRAMES -> NettyFrames.addTo(pipeline, service == Service.LARGE_FRAMES).addLast(new NettyEcho());
+            case FRAMES, LARGE_FRAMES ->
+                NettyFrames.addTo(pipeline, service == Service.LARGE_FRAMES).addLast(new NettyEcho());
             case OFFLOAD, BLOCKING -> offload(NettyFrames.addTo(pipeline, false), new NettyEcho());
             case LINES ->
                 pipeline.addLast(
-                        new LineBasedFrameDecoder(65_536), new StringDecoder(UTF_8), new LineEncoder(LineSeparator.UNIX, UTF_8), new NettyEcho());
+                        new LineBasedFrameDecoder(65_536),
+                        new StringDecoder(UTF_8),
+                        new LineEncoder(LineSeparator.UNIX, UTF_8),
+                        new NettyEcho());
             case DELIMITED ->
                 pipeline.addLast(
-                        new DelimiterBasedFrameDecoder(1 << 20, Delimiters.nulDelimiter()), new NettyFrames.Delimiter(), new NettyEcho());
+                        new DelimiterBasedFrameDecoder(1 << 20, Delimiters.nulDelimiter()),
+                        new NettyFrames.Delimiter(),
+                        new NettyEcho());
             case VARINT ->
-                pipeline.addLast(new ProtobufVarint32FrameDecoder(), new ProtobufVarint32LengthFieldPrepender(), new NettyEcho());
+                pipeline.addLast(
+                        new ProtobufVarint32FrameDecoder(),
+                        new ProtobufVarint32LengthFieldPrepender(),
+                        new NettyEcho());
             case FIXED -> pipeline.addLast(new FixedLengthFrameDecoder(Service.SMALL_BYTES), new NettyEcho());
             case FOREIGN_WRITES -> NettyFrames.addTo(pipeline, false).addLast(new ForeignWrites());
-            case BROADCAST -> pipeline.addLast(new LengthFieldBasedFrameDecoder(1 << 20, 0, Integer.BYTES), new Broadcast());
+            case BROADCAST ->
+                pipeline.addLast(new LengthFieldBasedFrameDecoder(1 << 20, 0, Integer.BYTES), new Broadcast());
             case TASK_FLOOD -> {
                 Service.flood(channel.eventLoop(), channel::isOpen);
                 pipeline.addLast(new NettyEcho());
@@ -115,7 +128,10 @@ final class NettyServers implements Servers {
             }
             case WEBSOCKET ->
                 pipeline.addLast(
-                        new HttpServerCodec(), new HttpObjectAggregator(1024), new WebSocketServerProtocolHandler("/", null, false, 1 << 20), new NettyEcho());
+                        new HttpServerCodec(),
+                        new HttpObjectAggregator(1024),
+                        new WebSocketServerProtocolHandler("/", null, false, 1 << 20),
+                        new NettyEcho());
         }
     }
 

@@ -1,7 +1,8 @@
 package io.gyre.benchmarks.contenders;
 
-import java.util.function.BooleanSupplier;
 import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+
 /** What a server does. Each contender does it in the way that suits it best. */
 public enum Service {
     /** Sends back what arrives. */

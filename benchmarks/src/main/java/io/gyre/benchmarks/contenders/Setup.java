@@ -1,8 +1,9 @@
 package io.gyre.benchmarks.contenders;
 
-import java.util.stream.Collectors;
-import java.util.List;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Collectors;
+
 /**
  * What a server needs to know besides its service.
  *

@@ -2,6 +2,7 @@ package io.gyre.benchmarks.contenders;
 
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
+
 /** Counts a client's answers, and ends the process if one is wrong. Any thread may call it. */
 final class Tally {
     private final LongAdder answers = new LongAdder();

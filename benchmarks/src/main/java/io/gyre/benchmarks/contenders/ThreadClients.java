@@ -1,7 +1,9 @@
 package io.gyre.benchmarks.contenders;
 
-import java.net.Socket;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+
 /** A virtual thread and a blocking socket for each connection. */
 record ThreadClients(Calling calling, int port, Tally answers) {
     void start() {
@@ -12,7 +14,7 @@ record ThreadClients(Calling calling, int port, Tally answers) {
 
     private void call() {
         byte[] frame = new byte[calling.bytes()];
-        try (var socket = new Socket(Setup.HOST, port)) {
+        try (var socket = new Socket(InetAddress.ofLiteral(Setup.HOST), port)) {
             var frames = new ThreadServers.Frames(socket);
             while (true) {
                 for (int i = 0; i < calling.depth(); i++) {

@@ -1,14 +1,15 @@
 package io.gyre.benchmarks.contenders;
 
-import java.net.Socket;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.io.UncheckedIOException;
+import java.net.Socket;
+
 /** Frames, with a virtual thread and buffered streams for each connection. It flushes when its input has run dry. */
 final class ThreadServers implements Servers {
     /** Streams over a socket, which can tell without a system call whether more input is at hand. */

@@ -1,14 +1,14 @@
 package io.gyre.benchmarks.contenders;
 
-import java.util.List;
 import io.vertx.core.MultiMap;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServer;
+import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerResponse;
+import java.util.List;
 
 /** Vert.x's HTTP and WebSocket server, on one loop and a native transport, with its optional checks off. */
 final class VertxServers implements Servers {
@@ -24,17 +24,20 @@ final class VertxServers implements Servers {
                 .add(HttpHeaders.SERVER, "peer")
                 .add(HttpHeaders.DATE, "Thu, 01 Jan 1970 00:00:00 GMT")
                 .copy(false);
-        HttpServer server = Vertx.vertx(new VertxOptions().setEventLoopPoolSize(1).setPreferNativeTransport(true))
+        HttpServer server = Vertx.vertx(
+                        new VertxOptions().setEventLoopPoolSize(1).setPreferNativeTransport(true))
                 .createHttpServer(new HttpServerOptions().setHttp2ClearTextEnabled(false))
                 .exceptionHandler(_ -> {});
         if (service == Service.WEBSOCKET) {
             server.webSocketHandler(socket -> socket.exceptionHandler(_ -> {}).handler(socket::writeBinaryMessage));
         } else {
-            server.connectionHandler(connection -> connection.exceptionHandler(_ -> {})).requestHandler(request -> {
-                HttpServerResponse response = request.response().setStatusCode(request.path().equals("/plaintext") ? 200 : 404);
-                response.headers().setAll(headers);
-                response.end(HELLO);
-            });
+            server.connectionHandler(connection -> connection.exceptionHandler(_ -> {}))
+                    .requestHandler(request -> {
+                        HttpServerResponse response =
+                                request.response().setStatusCode("/plaintext".equals(request.path()) ? 200 : 404);
+                        response.headers().setAll(headers);
+                        response.end(HELLO);
+                    });
         }
         return server.listen(0, Setup.HOST).await().actualPort();
     }

@@ -1,7 +1,8 @@
 package io.gyre.benchmarks.load;
 
-import io.gyre.channel.Channel;
 import io.gyre.buffer.Payload;
+import io.gyre.channel.Channel;
+
 /** See {@link Shape#broadcast}. The replies to the members' first frames count as the first broadcast. */
 final class Audience extends Load {
     Audience(Target target, int members, Script script) {

@@ -1,12 +1,13 @@
 package io.gyre.benchmarks.load;
 
-import java.util.ArrayList;
 import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
 import io.gyre.channel.Channel;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
-import java.util.List;
-import io.gyre.buffer.Payload;
+
 /** See {@link Shape#batches}. Nobody sends a second batch until all have had their first. */
 final class Batches extends Load {
     private final int connections;
@@ -20,9 +21,12 @@ final class Batches extends Load {
         this.connections = connections;
         this.depth = depth;
         this.repeats = repeats;
-        List<Bytes> batches = scripts.stream().map(script -> Script.repeat(script.request(), depth)).toList();
+        List<Bytes> batches = scripts.stream()
+                .map(script -> Script.repeat(script.request(), depth))
+                .toList();
         IntFunction<Script> scriptOf = index -> scripts.get(index % scripts.size());
-        connectAll(connections, scriptOf, index -> new Asker(scriptOf.apply(index), batches.get(index % batches.size())));
+        connectAll(
+                connections, scriptOf, index -> new Asker(scriptOf.apply(index), batches.get(index % batches.size())));
         await(allAnswered);
     }
 

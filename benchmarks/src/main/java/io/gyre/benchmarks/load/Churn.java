@@ -1,7 +1,8 @@
 package io.gyre.benchmarks.load;
 
-import io.gyre.channel.Channel;
 import io.gyre.buffer.Payload;
+import io.gyre.channel.Channel;
+
 /** See {@link Shape#churn}. A TLS connection ends before it has a ticket to resume with. */
 final class Churn extends Load {
     private final Script script;

@@ -1,14 +1,16 @@
 package io.gyre.benchmarks.load;
 
-import io.gyre.channel.BadInputException;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.gyre.buffer.Buffer;
-import java.nio.ByteBuffer;
 import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.BadInputException;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import io.gyre.buffer.Payload;
+import java.nio.ByteBuffer;
+
 /** One connection of a load. It finds the replies by their length, and checks how each begins and ends. */
 abstract class Conversation implements ChannelHandler<Buffer, Payload> {
     private static final int START_BYTES = Long.BYTES + Integer.BYTES;
@@ -58,7 +60,8 @@ abstract class Conversation implements ChannelHandler<Buffer, Payload> {
     @Override
     public final void onRead(Channel<Payload> channel, Buffer in) throws BadInputException {
         if (!greeted || replyBytes == 0) {
-            int head = in.getString(0, Math.min(in.size(), MAX_HEAD_BYTES), ISO_8859_1).indexOf("\r\n\r\n");
+            int head = in.getString(0, Math.min(in.size(), MAX_HEAD_BYTES), ISO_8859_1)
+                    .indexOf("\r\n\r\n");
             if (head < 0) {
                 return;
             } else if (greeted) {

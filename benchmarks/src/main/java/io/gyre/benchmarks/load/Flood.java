@@ -1,8 +1,9 @@
 package io.gyre.benchmarks.load;
 
 import io.gyre.buffer.Bytes;
-import io.gyre.channel.Channel;
 import io.gyre.buffer.Payload;
+import io.gyre.channel.Channel;
+
 /** See {@link Shape#flood}. */
 final class Flood extends Load {
     private static final int BATCH_BYTES = 32 * 1024;

@@ -1,23 +1,24 @@
 package io.gyre.benchmarks.load;
 
-import io.gyre.channel.Bootstrap;
 import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.Bootstrap;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelClosedException;
 import io.gyre.channel.ChannelHandler;
-import io.gyre.tls.ClientTls;
 import io.gyre.channel.CloseReason;
-import java.util.concurrent.CompletableFuture;
-import java.util.HashSet;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import io.gyre.channel.CloseReason.Kind;
+import io.gyre.tls.ClientTls;
+import java.util.HashSet;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import io.gyre.buffer.Payload;
 import java.util.Set;
-import java.util.function.Supplier;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
 /** Clients that keep a server busy for one round. The public methods wait, and the rest belongs to the load's loop. */
 public abstract class Load implements AutoCloseable {
     private static final int CONNECTS_AT_ONCE = 256;
@@ -65,7 +66,8 @@ public abstract class Load implements AutoCloseable {
         }
     }
 
-    final CompletableFuture<Channel<Payload>> connect(int index, boolean secure, ChannelHandler<Buffer, Payload> handler) {
+    final CompletableFuture<Channel<Payload>> connect(
+            int index, boolean secure, ChannelHandler<Buffer, Payload> handler) {
         return bootstrap
                 .pipeline(p -> (secure ? p.add(tls().stage()) : p).handle(handler))
                 .connect(target.address(index));

@@ -1,13 +1,14 @@
 package io.gyre.benchmarks.load;
 
-import java.util.ArrayList;
-import io.gyre.channel.Channel;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.List;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import io.gyre.buffer.Payload;
+import io.gyre.channel.Channel;
 import io.gyre.loop.Timer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.HdrHistogram.Histogram;
 
 /** Requests at a fixed rate, each timed from when it was due, so that a stall counts for all that it delays. */
@@ -29,7 +30,7 @@ public final class Probe extends Load {
         this.script = script;
         intervalNanos = (long) (1e9 / perSecond);
         connectAll(connections, _ -> script, _ -> new Conversation(this, script) {
-            /** The number of the request whose reply is next. */
+            // The number of the request whose reply is next.
             private long number;
 
             @Override
@@ -54,7 +55,9 @@ public final class Probe extends Load {
         Timer pacer = onLoop(() -> {
             total = time.toNanos() / intervalNanos;
             beganNanos = System.nanoTime();
-            return target.loop().next().scheduleAtFixedRate(this::sendDue, 0, Math.max(intervalNanos, MIN_TICK_NANOS), NANOSECONDS);
+            return target.loop()
+                    .next()
+                    .scheduleAtFixedRate(this::sendDue, 0, Math.max(intervalNanos, MIN_TICK_NANOS), NANOSECONDS);
         });
         try {
             return await(result);

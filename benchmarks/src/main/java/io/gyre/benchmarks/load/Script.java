@@ -1,13 +1,14 @@
 package io.gyre.benchmarks.load;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.gyre.benchmarks.contenders.Service;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
-import java.util.stream.Collectors;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.stream.IntStream;
 import java.util.Objects;
 import java.util.SplittableRandom;
-import io.gyre.benchmarks.contenders.Service;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * What the load says to a server, and what it expects.
@@ -60,7 +61,8 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
             case LINES -> out.write(payload).writeByte('\n');
             case DELIMITED -> out.write(payload).writeByte(0);
             case VARINT -> out.writeByte(Objects.checkIndex(size, 0x80)).write(payload);
-            case FRAMES, LARGE_FRAMES, OFFLOAD, BLOCKING, FOREIGN_WRITES, BROADCAST -> out.writeInt(size).write(payload);
+            case FRAMES, LARGE_FRAMES, OFFLOAD, BLOCKING, FOREIGN_WRITES, BROADCAST ->
+                out.writeInt(size).write(payload);
             default -> out.write(payload);
         }
         Bytes message = out.readBytes(out.size());
@@ -83,7 +85,8 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
         return get(
                 Service.HTTP,
                 IntStream.range(15, headers)
-                        .mapToObj(number -> "X-Header-" + number + ": " + letters(32).text() + "\n")
+                        .mapToObj(number ->
+                                "X-Header-" + number + ": " + letters(32).text() + "\n")
                         .collect(Collectors.joining("", BROWSER_HEADERS, "")));
     }
 
@@ -102,7 +105,8 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
             request.writeByte(payload.get(i) ^ Integer.rotateLeft(MASK, Byte.SIZE * (i + 1)));
         }
         Buffer reply = frameHeader(size, 0).write(payload);
-        return new Script(Service.WEBSOCKET, crlf(UPGRADE), request.readBytes(request.size()), reply.readBytes(reply.size()), 1);
+        return new Script(
+                Service.WEBSOCKET, crlf(UPGRADE), request.readBytes(request.size()), reply.readBytes(reply.size()), 1);
     }
 
     /** The same random letters for each size, so that bytes out of place are noticed. */
@@ -125,7 +129,8 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
     }
 
     private static Script get(Service service, String headers) {
-        return new Script(service, Bytes.EMPTY, Bytes.of(GET + crlf(headers + "\n").text()), Bytes.of(Service.HELLO), 1);
+        return new Script(
+                service, Bytes.EMPTY, Bytes.of(GET + crlf(headers + "\n").text()), Bytes.of(Service.HELLO), 1);
     }
 
     private static Bytes crlf(String lines) {
@@ -134,6 +139,8 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
 
     private static Buffer frameHeader(int size, int maskBit) {
         Buffer header = new Buffer().writeByte(0x82);
-        return size < 126 ? header.writeByte(maskBit | size) : header.writeByte(maskBit | 126).writeShort(size);
+        return size < 126
+                ? header.writeByte(maskBit | size)
+                : header.writeByte(maskBit | 126).writeShort(size);
     }
 }

@@ -1,9 +1,9 @@
 package io.gyre.benchmarks.load;
 
-import java.util.function.Function;
-import java.util.List;
-import java.util.stream.Stream;
 import io.gyre.benchmarks.contenders.Service;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A kind of load.
@@ -21,7 +21,8 @@ public record Shape(List<Service> services, Function<Target, Load> starter) {
 
     /** Each connection sends one batch, and then stays open. */
     public static Shape oneBatch(int connections, int depth, Script script) {
-        return new Shape(List.of(script.service()), target -> new Batches(target, connections, depth, List.of(script), false));
+        return new Shape(
+                List.of(script.service()), target -> new Batches(target, connections, depth, List.of(script), false));
     }
 
     /** Each client connects, has one exchange or with TLS only a full handshake, resets, and begins again. */
@@ -31,7 +32,9 @@ public record Shape(List<Service> services, Function<Target, Load> starter) {
 
     /** One member sends the next frame when all have had the last. Each delivery is an answer. */
     public static Shape broadcast(int members, int size) {
-        return new Shape(List.of(Service.BROADCAST), target -> new Audience(target, members, Script.echo(Service.BROADCAST, size)));
+        return new Shape(
+                List.of(Service.BROADCAST),
+                target -> new Audience(target, members, Script.echo(Service.BROADCAST, size)));
     }
 
     /** One connection keeps 256 KiB of requests on their way. */

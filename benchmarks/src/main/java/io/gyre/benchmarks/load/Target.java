@@ -1,11 +1,11 @@
 package io.gyre.benchmarks.load;
 
+import io.gyre.benchmarks.contenders.Setup;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.tls.Trust;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
-import io.gyre.tls.Trust;
-import io.gyre.benchmarks.contenders.Setup;
 
 /**
  * Where a load goes, and where it runs.

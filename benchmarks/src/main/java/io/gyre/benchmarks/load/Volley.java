@@ -1,11 +1,12 @@
 package io.gyre.benchmarks.load;
 
-import io.gyre.channel.BadInputException;
 import io.gyre.buffer.Bytes;
-import java.util.List;
-import java.util.stream.Stream;
+import io.gyre.channel.BadInputException;
 import io.gyre.udp.UdpBootstrap;
 import io.gyre.udp.UdpChannel;
+import java.util.List;
+import java.util.stream.Stream;
+
 /** See {@link Shape#datagrams}. So few are on their way that loopback drops none. */
 final class Volley extends Load {
     private final List<UdpChannel> sockets;
@@ -19,7 +20,9 @@ final class Volley extends Load {
             answers++;
             channel.write(payload);
         });
-        sockets = Stream.generate(() -> await(bootstrap.connect(target.address(0)))).limit(count).toList();
+        sockets = Stream.generate(() -> await(bootstrap.connect(target.address(0))))
+                .limit(count)
+                .toList();
         sockets.forEach(socket -> socket.write(payload));
     }
 
