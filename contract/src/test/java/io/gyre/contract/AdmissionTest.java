@@ -68,7 +68,7 @@ class AdmissionTest {
                 rig,
                 bind(login(rig.server(rig.group(), rig.group(b -> b.loops(2))))
                         .admission(p -> p.add(Codecs.lines())
-                                .offload(Offload.virtualThreads().oneAtATime(), LOGIN))));
+                                .offload(Offload.virtualThreads().noReadAhead(), LOGIN))));
     }
 
     @OnEveryTransport
@@ -79,7 +79,7 @@ class AdmissionTest {
         Wire.write(client, "ann\none\n");
         assertThat(readToEof(client)).isEqualTo("welcome\n");
         assertThat(rig.warnings)
-                .anySatisfy(warning -> assertThat(warning.getThrown()).hasMessageContaining("oneAtATime"));
+                .anySatisfy(warning -> assertThat(warning.getThrown()).hasMessageContaining("noReadAhead"));
     }
 
     @OnEveryTransport

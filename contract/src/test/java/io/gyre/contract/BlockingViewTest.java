@@ -59,15 +59,15 @@ class BlockingViewTest {
 
     @OnEveryTransport
     void bothEndsCanUpgradeAndGoOnBlocking(Rig rig) throws Exception {
-        var oneAtATime = Offload.virtualThreads().oneAtATime();
-        var server = rig.serve(p -> p.add(Codecs.lines()).blocking(oneAtATime, lines -> {
+        var noReadAhead = Offload.virtualThreads().noReadAhead();
+        var server = rig.serve(p -> p.add(Codecs.lines()).blocking(noReadAhead, lines -> {
             lines.send("to " + lines.receive());
             var frames = lines.upgrade(next -> next.add(Codecs.lengthPrefixed()));
             frames.send(Bytes.of("first"));
             frames.send(frames.receive());
         }));
         var lines =
-                rig.client().blocking(oneAtATime, p -> p.add(Codecs.lines())).connect(server.localAddress());
+                rig.client().blocking(noReadAhead, p -> p.add(Codecs.lines())).connect(server.localAddress());
         lines.send("frames");
         assertThat(lines.receive()).isEqualTo("to frames");
         try (var frames = lines.upgrade(next -> next.add(Codecs.lengthPrefixed()))) {

@@ -27,12 +27,15 @@ class ChannelGroupLimitsTest {
     private static final String BLOCK = "x".repeat(32 * 1024);
     private static final int MAX_BACKLOG_BYTES = 100_000;
 
-    private final ChannelGroup<String> group =
-            ChannelGroup.<String>of(Codecs::lines).policy(Policy.DEFAULT.whenSlow(WhenSlow.CLOSE, MAX_BACKLOG_BYTES));
+    private ChannelGroup<String> group = groupThat(WhenSlow.ABORT);
+
+    private static ChannelGroup<String> groupThat(WhenSlow action) {
+        return ChannelGroup.of(Codecs::lines, Policy.DEFAULT.whenSlow(action).maxBacklogBytes(MAX_BACKLOG_BYTES));
+    }
 
     @OnEveryTransport
     void aMemberThatStopsReadingIsClosedAndTheRestGetEverything(Rig rig) throws Exception {
-        Member stalled = floodPastAStalledMember(rig, WhenSlow.CLOSE);
+        Member stalled = floodPastAStalledMember(rig, WhenSlow.ABORT);
         CloseReason reason = await(stalled.channel().connection().closed());
         assertThat(reason.kind()).isEqualTo(Kind.LIMIT_EXCEEDED);
         assertThat(reason.message()).contains("maxBacklogBytes");
@@ -100,7 +103,7 @@ class ChannelGroupLimitsTest {
 
     @OnEveryTransport
     void aLoopThatFallsBehindMakesTheGroupUnwritableAndThenRefuse(Rig rig) throws Exception {
-        group.policy(new Policy(WhenSlow.CLOSE, 1 << 20, 16L * BLOCK.length()));
+        group = ChannelGroup.of(Codecs::lines, Policy.DEFAULT.maxPendingBytes(16L * BLOCK.length()));
         var members = new GroupMembers(rig);
         Member behind = members.join(group);
         Member prompt = members.join(group);
@@ -143,7 +146,7 @@ class ChannelGroupLimitsTest {
     }
 
     private Member floodPastAStalledMember(Rig rig, WhenSlow action) throws Exception {
-        group.policy(Policy.DEFAULT.whenSlow(action, MAX_BACKLOG_BYTES));
+        group = groupThat(action);
         var members = new GroupMembers(rig);
         Member stalled = members.join(group);
         List<Member> readers = List.of(members.join(group), members.join(group));

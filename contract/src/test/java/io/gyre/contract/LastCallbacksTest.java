@@ -59,7 +59,7 @@ class LastCallbacksTest {
                     })
                     .admission(p -> offloaded
                             ? p.add(Codecs.lines())
-                                    .offload(Offload.virtualThreads().oneAtATime(), login)
+                                    .offload(Offload.virtualThreads().noReadAhead(), login)
                             : p.add(Codecs.lines()).handle(login))
                     .pipeline(p -> p.handle(Channel::write))));
             Wire.write(client, "me\n");

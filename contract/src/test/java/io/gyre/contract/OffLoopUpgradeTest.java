@@ -10,7 +10,7 @@ import java.time.Duration;
 
 /** Replacing the pipeline from offloaded and from blocking code. */
 class OffLoopUpgradeTest {
-    private static final Offload ONE_AT_A_TIME = Offload.virtualThreads().oneAtATime();
+    private static final Offload ONE_AT_A_TIME = Offload.virtualThreads().noReadAhead();
     private static final Initializer.Typed<String> UPGRADED =
             p -> p.add(Codecs.lines()).offload((channel, line) -> channel.write("new " + line));
 
@@ -114,6 +114,6 @@ class OffLoopUpgradeTest {
         assertThat(rig.warnings)
                 .anySatisfy(log -> assertThat(log.getThrown())
                         .isInstanceOf(IllegalStateException.class)
-                        .hasMessageContaining("oneAtATime()"));
+                        .hasMessageContaining("noReadAhead()"));
     }
 }

@@ -142,7 +142,7 @@ class OffloadOrderTest {
 
     @OnEveryTransport
     void messagesBehindAFullMailboxAreStillHandledAfterAReset(Rig rig) throws Exception {
-        assertHandledDespiteReset(rig, Offload.virtualThreads().oneAtATime());
+        assertHandledDespiteReset(rig, Offload.virtualThreads().noReadAhead());
     }
 
     private void assertHandledDespiteReset(Rig rig, Offload offload) throws Exception {

@@ -122,7 +122,7 @@ class SettingsTest {
         assertRefused("strip", -1, () -> LengthField.of(4).strip(-1));
         assertRefused("maxMessages", 0, () -> Offload.virtualThreads().maxMessages(0));
         assertRefused("maxBytes", 0, () -> Offload.virtualThreads().maxBytes(0));
-        assertRefused("maxBacklogBytes", -1, () -> Policy.DEFAULT.whenSlow(WhenSlow.SKIP, -1));
+        assertRefused("maxBacklogBytes", -1, () -> Policy.DEFAULT.maxBacklogBytes(-1));
         assertRefused("maxPendingBytes", 262_143, () -> new Policy(WhenSlow.SKIP, 0, 262_143));
         assertRefused("maxInFlight", 0, () -> Calls.inOrder().maxInFlight(0));
         assertRefused("timeout", ZERO, () -> Calls.inOrder().timeout(ZERO));

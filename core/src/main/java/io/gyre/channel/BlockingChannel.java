@@ -53,7 +53,7 @@ public interface BlockingChannel<I, O> extends AutoCloseable {
     void send(O message) throws IOException, InterruptedException;
 
     /**
-     * As {@link Channel#upgrade}, and goes on blocking over the new stages. It needs {@link Offload#oneAtATime}.
+     * As {@link Channel#upgrade}, and goes on blocking over the new stages. It needs {@link Offload#noReadAhead}.
      *
      * @return the channel to use from now on
      */

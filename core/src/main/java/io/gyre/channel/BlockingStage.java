@@ -71,7 +71,7 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
             });
         } catch (Throwable refusal) {
             work.finish();
-            rejected(refusal);
+            link.reject(refusal);
         }
     }
 

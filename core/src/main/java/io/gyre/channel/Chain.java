@@ -87,9 +87,7 @@ final class Chain extends Layer<Buffer, Payload> {
 
     /** Closes the channel because of bad input, once the handler has dealt with what came before. */
     void failInOrder(BadInputException cause) {
-        if (top instanceof Mailbox<?, ?> mailbox) {
-            mailbox.ensureQueued(cause);
-        } else if (!link.isExplainedBy(cause)) {
+        if (!(top instanceof Stage<?, ?, ?, ?> stage && stage.putsOff(cause)) && !link.isExplainedBy(cause)) {
             link.fail(cause);
         }
     }
@@ -182,11 +180,11 @@ final class Chain extends Layer<Buffer, Payload> {
     }
 
     void admit(Layer<?, ?> caller) {
-        checkReplaceable(caller);
         Admission admission = link.admission;
         if (admission == null) {
             throw new IllegalStateException(link + " is not being admitted; admit() is for ServerBootstrap.admission");
         }
+        checkReplaceable(caller);
         retireThen(admission::admit);
     }
 
@@ -201,7 +199,7 @@ final class Chain extends Layer<Buffer, Payload> {
             throw new IllegalStateException(
                     "messages past the current one may already be decoded; call upgrade or admit inside one"
                             + " of the channel's callbacks, or call pauseReading() there first. Offloaded or blocking code needs"
-                            + " an Offload that is set to oneAtATime()");
+                            + " an Offload that is set to noReadAhead()");
         }
     }
 

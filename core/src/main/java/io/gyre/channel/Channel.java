@@ -1,5 +1,6 @@
 package io.gyre.channel;
 
+import io.gyre.loop.EventLoop;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -95,4 +96,9 @@ public interface Channel<O> {
 
     /** What all layers of this pipeline share. */
     Connection connection();
+
+    /** The connection's loop, for tasks and timers that share its handler's state. */
+    default EventLoop loop() {
+        return connection().loop();
+    }
 }

@@ -37,7 +37,7 @@ public final class ChannelGroup<O> {
     /** What to do about a member that has fallen too far behind. */
     public enum WhenSlow {
         /** Abort it, so that nobody misses a message unawares. */
-        CLOSE,
+        ABORT,
         /** Leave out broadcasts until it has caught up. For news that the next message replaces. */
         SKIP
     }
@@ -50,8 +50,8 @@ public final class ChannelGroup<O> {
      * @param maxPendingBytes how far the loops may fall behind the broadcasts before more are refused
      */
     public record Policy(WhenSlow whenSlow, long maxBacklogBytes, long maxPendingBytes) {
-        /** Closes members that are 1 MiB behind, and lets the loops be 16 MiB behind. */
-        public static final Policy DEFAULT = new Policy(WhenSlow.CLOSE, 1L << 20, 16L << 20);
+        /** Aborts members that are 1 MiB behind, and lets the loops be 16 MiB behind. */
+        public static final Policy DEFAULT = new Policy(WhenSlow.ABORT, 1L << 20, 16L << 20);
 
         /** Checks the values. */
         public Policy {
@@ -61,8 +61,18 @@ public final class ChannelGroup<O> {
         }
 
         /** This policy with another treatment of slow members. */
-        public Policy whenSlow(WhenSlow action, long backlogBytes) {
-            return new Policy(action, backlogBytes, maxPendingBytes);
+        public Policy whenSlow(WhenSlow action) {
+            return new Policy(action, maxBacklogBytes, maxPendingBytes);
+        }
+
+        /** This policy with another limit on a member's backlog. */
+        public Policy maxBacklogBytes(long bytes) {
+            return new Policy(whenSlow, bytes, maxPendingBytes);
+        }
+
+        /** This policy with another limit on how far the loops may fall behind. */
+        public Policy maxPendingBytes(long bytes) {
+            return new Policy(whenSlow, maxBacklogBytes, bytes);
         }
     }
 
@@ -71,7 +81,7 @@ public final class ChannelGroup<O> {
     private record Waiter(long totalBytes, CompletableFuture<@Nullable Void> future) {}
 
     private final Converter<O, Encoded> encoder;
-    private volatile Policy policy = Policy.DEFAULT;
+    final Policy policy;
 
     // Guarded by the lock, as are the fields of a shard.
     private final Object lock = new Object();
@@ -131,17 +141,28 @@ public final class ChannelGroup<O> {
         }
     }
 
-    private ChannelGroup(Converter<O, Encoded> encoder) {
+    private ChannelGroup(Converter<O, Encoded> encoder, Policy policy) {
+        this.policy = Objects.requireNonNull(policy, "policy");
         this.encoder = encoder;
     }
 
     /** A group whose members' pipelines end with a codec like the supplied ones, such as {@code Codecs::lines}. */
     public static <O> ChannelGroup<O> of(Supplier<? extends Codec<?, O>> codec) {
-        return of(codec, message -> message);
+        return of(codec, Policy.DEFAULT);
+    }
+
+    /** As {@link #of(Supplier)}, with other limits. */
+    public static <O> ChannelGroup<O> of(Supplier<? extends Codec<?, O>> codec, Policy policy) {
+        return of(codec, message -> message, policy);
     }
 
     /** A group whose members' pipelines have such a codec, and above it a {@code map} that encodes like this. */
     public static <O, F> ChannelGroup<O> of(Supplier<? extends Codec<?, F>> codec, Converter<O, F> encode) {
+        return of(codec, encode, Policy.DEFAULT);
+    }
+
+    /** As {@link #of(Supplier, ChannelPipeline.Converter)}, with other limits. */
+    public static <O, F> ChannelGroup<O> of(Supplier<? extends Codec<?, F>> codec, Converter<O, F> encode, Policy policy) {
         Objects.requireNonNull(codec, "codec");
         Objects.requireNonNull(encode, "encode");
         return new ChannelGroup<>(message -> {
@@ -152,18 +173,7 @@ public final class ChannelGroup<O> {
                 return new Encoded(out.write(bytes).readBytes(out.size()), null);
             }
             return new Encoded(out.readBytes(out.size()), body);
-        });
-    }
-
-    /** Sets the limits, and returns this group. */
-    public ChannelGroup<O> policy(Policy policy) {
-        this.policy = Objects.requireNonNull(policy, "policy");
-        return this;
-    }
-
-    /** The limits. */
-    public Policy policy() {
-        return policy;
+        }, policy);
     }
 
     /** Adds a channel, which gets every later broadcast. Returns false if it is a member already, or closed. */

@@ -81,7 +81,7 @@ public final class ChannelPipeline<I, O> {
      * @throws IllegalStateException if the pipeline's top reads a raw {@code Buffer}
      */
     public Ready<O> offload(Offload offload, ChannelHandler<I, O> handler) {
-        return end(new OffloadStage<>(offload, Objects.requireNonNull(handler, "handler")));
+        return end(new OffloadStage<>(fitted(offload), Objects.requireNonNull(handler, "handler")));
     }
 
     /** As {@link #blocking(Offload, BlockingChannel.Session)}, on a virtual thread. */
@@ -96,13 +96,34 @@ public final class ChannelPipeline<I, O> {
      * @throws IllegalStateException if the pipeline's top reads a raw {@code Buffer}
      */
     public Ready<O> blocking(Offload offload, BlockingChannel.Session<I, O> session) {
-        return end(new BlockingStage<>(offload, Objects.requireNonNull(session, "session")));
+        return end(new BlockingStage<>(fitted(offload), Objects.requireNonNull(session, "session")));
     }
 
-    Ready<O> end(Mailbox<I, O> mailbox) {
+    /** As {@link #respond(Offload, Responder)}, on virtual threads. */
+    public Ready<O> respond(Responder<I, O> responder) {
+        return respond(Offload.virtualThreads(), responder);
+    }
+
+    /**
+     * Ends the pipeline with code that answers requests off the loop, side by side even on one channel. Replies leave as
+     * they are ready, so the protocol needs ids. Reading pauses while the offload's limits are reached or the output is
+     * full. EOF, bad input and a shutdown close the channel once the requests before them have been answered.
+     *
+     * @throws IllegalStateException if the pipeline's top reads a raw {@code Buffer}
+     */
+    public Ready<O> respond(Offload offload, Responder<I, O> responder) {
+        return end(new RespondingStage<>(Objects.requireNonNull(offload, "offload"), Objects.requireNonNull(responder, "responder")));
+    }
+
+    private Offload fitted(Offload offload) {
+        return top.link.admission != null ? offload.noReadAhead() : offload;
+    }
+
+    /** Ends the pipeline with a stage that hands its messages to other threads. */
+    Ready<O> end(Stage<I, O, I, O> stage) {
         if (top.isByteLayer()) {
             throw Mailbox.rawBuffer();
         }
-        return add(mailbox).handle((_, _) -> {});
+        return add(stage).handle((_, _) -> {});
     }
 }

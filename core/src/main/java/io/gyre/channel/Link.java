@@ -408,6 +408,11 @@ final class Link extends Identity implements Stream.Events {
         }
     }
 
+    /** Closes the channel because an executor would not take its work. */
+    void reject(Throwable cause) {
+        close(new CloseReason(Kind.REJECTED, "the offload executor refused its work: " + cause, cause, false));
+    }
+
     /** Closes the channel because of an exception that nothing took. */
     void fail(Throwable thrown) {
         close(explain(thrown));

@@ -20,7 +20,7 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
     private static final int MAX_BATCH_MESSAGES = 64;
 
     /** What a decoded message is taken to need on the heap, beyond its bytes. */
-    private static final int MESSAGE_OVERHEAD_BYTES = 64;
+    static final int MESSAGE_OVERHEAD_BYTES = 64;
 
     /** Something in the queue. */
     sealed interface Item<I> {}
@@ -148,10 +148,12 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
     }
 
     /** A stage below may have kept the error to itself, but the consumer must hear of it in order to close. */
-    final void ensureQueued(BadInputException cause) {
+    @Override
+    final boolean putsOff(BadInputException cause) {
         if (cause != lastError) {
             onError(below, cause);
         }
+        return true;
     }
 
     @Override
@@ -272,11 +274,6 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
         while (!sleepers.isEmpty()) {
             Environment.current().unpark(sleepers.removeLast());
         }
-    }
-
-    /** Closes the channel because the executor would not take its work. Any thread may call it. */
-    final void rejected(Throwable cause) {
-        link.close(new CloseReason(Kind.REJECTED, "the offload executor refused its work: " + cause, cause, false));
     }
 
     private void publish(@Nullable Signal<I> signal) {

@@ -45,9 +45,9 @@ public record Offload(Executor executor, int maxMessages, int maxBytes) {
 
     /**
      * These settings, but nothing is decoded until the last message has been handled. That lets the code call
-     * {@link Channel#upgrade} and {@link Channel#admit}.
+     * {@link Channel#upgrade}. During admission it is always so, for the sake of {@link Channel#admit}.
      */
-    public Offload oneAtATime() {
+    public Offload noReadAhead() {
         return maxMessages(1);
     }
 }

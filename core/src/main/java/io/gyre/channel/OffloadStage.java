@@ -115,7 +115,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
                 return;
             } catch (Throwable refusal) {
                 rejected = true;
-                rejected(refusal);
+                link.reject(refusal);
             }
         }
         // Only onClose is still due, and it must not run on the loop.

@@ -207,6 +207,11 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     /** For the topmost stage: the connection has been settled. Unlike {@link #onFlush}, it comes whatever the state. */
     void onTurnEnd() {}
 
+    /** For the topmost stage: takes it on itself to close for bad input, once what came before has been answered. */
+    boolean putsOff(BadInputException cause) {
+        return false;
+    }
+
     /** Whether it holds output that it would pass down if less were queued below. */
     boolean isUnfinished() {
         return false;

@@ -48,13 +48,13 @@ final class Subscription {
         if (broadcast.exceptId == link.id() || !link.outbound.isOpen()) {
             return;
         }
-        ChannelGroup.Policy policy = group.policy();
+        ChannelGroup.Policy policy = group.policy;
         if (!link.outbound.isWaiting() || link.outbound.backlogBytes() <= policy.maxBacklogBytes()) {
             link.outbound.writeEncoded(broadcast.head);
             if (broadcast.body != null) {
                 link.outbound.writeEncoded(broadcast.body);
             }
-        } else if (policy.whenSlow() == ChannelGroup.WhenSlow.CLOSE) {
+        } else if (policy.whenSlow() == ChannelGroup.WhenSlow.ABORT) {
             link.abort(CloseReason.of(
                     Kind.LIMIT_EXCEEDED,
                     "it fell behind its group by more than maxBacklogBytes (" + policy.maxBacklogBytes() + ")"));

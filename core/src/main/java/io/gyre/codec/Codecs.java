@@ -1,5 +1,10 @@
 package io.gyre.codec;
 
+import java.util.function.BiConsumer;
+import io.gyre.buffer.Buffer;
+import io.gyre.channel.ChannelPipeline;
+import java.util.Objects;
+import io.gyre.channel.Stage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gyre.buffer.Bytes;
@@ -75,6 +80,14 @@ public final class Codecs {
     /** Frames with a length somewhere in their header. */
     public static Codec<Bytes, Bytes> lengthField(LengthField layout) {
         return new LengthFieldCodec.Custom(layout);
+    }
+
+    /**
+     * A stage above any of the frame codecs that turns each frame into a message, field by field. The reader's buffer
+     * holds that frame alone: reading past its end is bad input, and what is left over is ignored.
+     */
+    public static <I, O> Stage<Bytes, Bytes, I, O> fields(ChannelPipeline.Converter<Buffer, I> reader, BiConsumer<O, Buffer> writer) {
+        return new FieldsStage<>(Objects.requireNonNull(reader, "reader"), Objects.requireNonNull(writer, "writer"));
     }
 
     /** Frames of up to 1 MiB, each after its length as a varint, as protobuf's {@code writeDelimitedTo} writes them. */

@@ -36,7 +36,12 @@ public enum Idle implements Event {
         return new IdleStage<>(this, timeout) {
             @Override
             void onIdle(Channel<O> channel) {
-                giveUp(channel, kind, timeout);
+                // A close would wait for full output to be sent, and the peer has just shown that it takes none.
+                if (channel.isWritable()) {
+                    channel.close(timedOut(kind, timeout));
+                } else {
+                    channel.abort(timedOut(kind, timeout));
+                }
             }
         };
     }
@@ -53,7 +58,7 @@ public enum Idle implements Event {
     }
 
     /**
-     * A stage that writes {@code ping} for each {@code interval} in which either side is silent, and closes the channel
+     * A stage that writes {@code ping} for each {@code interval} in which either side is silent, and aborts the channel
      * at the first one by which the peer has been silent for {@code timeout}. The peer may answer or ping on its own.
      */
     public static <I, O> Stage<I, O, I, O> heartbeat(O ping, Duration interval, Duration timeout) {
@@ -70,7 +75,7 @@ public enum Idle implements Event {
             @Override
             void onIdle(Channel<O> channel) {
                 if (peerSilence().compareTo(timeout) >= 0) {
-                    giveUp(channel, READ, timeout);
+                    channel.abort(timedOut(READ, timeout));
                 } else {
                     beat(channel, ping);
                 }
@@ -85,14 +90,7 @@ public enum Idle implements Event {
         }
     }
 
-    /** A close would wait for full output to be sent, and the peer has just shown that it takes none. */
-    private static void giveUp(Channel<?> channel, Idle kind, Duration timeout) {
-        var reason =
-                CloseReason.of(Kind.TIMED_OUT, "the channel was idle (" + kind + ") for its timeout (" + timeout + ")");
-        if (channel.isWritable()) {
-            channel.close(reason);
-        } else {
-            channel.abort(reason);
-        }
+    private static CloseReason timedOut(Idle kind, Duration timeout) {
+        return CloseReason.of(Kind.TIMED_OUT, "the channel was idle (" + kind + ") for its timeout (" + timeout + ")");
     }
 }

@@ -1,5 +1,9 @@
 package io.gyre.stage;
 
+import java.time.Duration;
+import io.gyre.transport.Log;
+import io.gyre.channel.Stage;
+import java.util.function.Supplier;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
@@ -31,8 +35,8 @@ public final class Pipe {
     }
 
     /**
-     * A handler that joins its channel to a {@link #waiting} one, when that has connected. If that fails, it aborts its
-     * own. If its own closes first, it cancels the future, so pass the one that {@code connect} returned: cancelling one
+     * A handler that joins its channel to a {@link #waiting} one, when that has connected. The stages below it stay, so
+     * an {@link Idle} one there gives the pipe a timeout. If connecting fails, it logs that and aborts its channel. If that closes first, it cancels the future, so pass the one that {@code connect} returned: cancelling one
      * that is derived from it would leave the connection open.
      */
     public static ChannelHandler<Buffer, Payload> to(CompletableFuture<Channel<Payload>> connecting) {
@@ -49,14 +53,18 @@ public final class Pipe {
                 channel.pauseReading();
                 connecting.whenComplete((other, failure) -> {
                     if (failure != null) {
+                        if (channel.isOpen()) {
+                            Log.warn("Cannot pipe " + channel.connection() + ": " + failure, null);
+                        }
                         channel.abort(CloseReason.of(Kind.CONNECTION_LOST, failure));
                         return;
                     }
                     try {
                         other.write(preface);
-                        join(channel, other);
+                        opened.complete(null);
+                        join(channel, () -> channel, this, other);
                     } catch (RuntimeException e) {
-                        System.getLogger("io.gyre").log(Level.WARNING, "Cannot pipe " + channel.connection(), e);
+                        Log.warn("Cannot pipe " + channel.connection(), e);
                     }
                 });
             }
@@ -76,15 +84,27 @@ public final class Pipe {
      * @throws IllegalStateException if either cannot be upgraded; both are then aborted
      */
     public static CompletableFuture<@Nullable Void> join(Channel<?> one, Channel<?> other) {
+        var first = new End();
+        return join(one, () -> one.upgrade(p -> p.handle(first)), first, other);
+    }
+
+    /** As {@link #join(Channel, Channel)}, and ends the pipe when nothing has passed either way for the given time. */
+    public static CompletableFuture<@Nullable Void> join(Channel<?> one, Channel<?> other, Duration idleTimeout) {
+        Stage<Buffer, Payload, Buffer, Payload> idle = Idle.ALL.closeAfter(idleTimeout);
+        var first = new End();
+        return join(one, () -> one.upgrade(p -> p.add(idle).handle(first)), first, other);
+    }
+
+    /** {@code install} makes {@code first} the handler of {@code one}. */
+    private static CompletableFuture<@Nullable Void> join(Channel<?> one, Supplier<Channel<Payload>> install, End first, Channel<?> other) {
         if (one.connection() == other.connection()) {
             throw new IllegalArgumentException("a channel cannot be joined to itself");
         }
-        var first = new End();
         var second = new End();
         Channel<Payload> firstChannel;
         Channel<Payload> secondChannel;
         try {
-            firstChannel = one.upgrade(p -> p.handle(first));
+            firstChannel = install.get();
             secondChannel = other.upgrade(p -> p.handle(second));
         } catch (RuntimeException e) {
             one.abort(CloseReason.of(Kind.ERROR, e));

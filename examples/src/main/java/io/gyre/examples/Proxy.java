@@ -38,16 +38,8 @@ final class Proxy extends ServerExample {
 
     @Override
     void configure(ServerBootstrap bootstrap, EventLoopGroup workers) {
-        // A pipe has no idle deadline, so only the kernel can notice a peer that has vanished.
+        // It may be idle for as long as it likes, so only the kernel can notice a peer that has vanished.
         var upstream = new Bootstrap(workers).keepAlive(true).pipeline(Pipe::waiting);
-        bootstrap.keepAlive(true).pipeline(p -> {
-            var connecting = upstream.on(p.connection().loop()).connect(target);
-            connecting.whenComplete((_, failure) -> {
-                if (failure instanceof IOException) {
-                    System.err.println(failure.getMessage());
-                }
-            });
-            return p.handle(Pipe.to(connecting));
-        });
+        bootstrap.keepAlive(true).pipeline(p -> p.handle(Pipe.to(upstream.on(p.connection().loop()).connect(target))));
     }
 }

@@ -1,5 +1,7 @@
 package io.gyre.testkit;
 
+import io.gyre.channel.CloseReason;
+import java.util.concurrent.CompletableFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gyre.channel.Channel;
@@ -61,6 +63,20 @@ class IdlenessTest {
                 simulation.advance(SECOND);
             }
             assertThat(watcher.events).containsExactly(Idle.WRITE, Idle.WRITE);
+        });
+    }
+
+    @Test
+    void aHeartbeatDropsADeadPeerAtOnceAlthoughOutputWaits() {
+        Simulation.run(SEEDS, simulation -> {
+            var closed = new CompletableFuture<CloseReason>();
+            Peer peer = simulation.connect(simulation.serve(p -> {
+                p.connection().closed().thenAccept(closed::complete);
+                return p.add(Codecs.lines()).add(Idle.heartbeat("x".repeat(5000), SECOND, PERIOD)).handle((_, _) -> {});
+            }));
+            peer.wire().stall();
+            simulation.advance(PERIOD.multipliedBy(3));
+            assertThat(closed.getNow(null)).extracting(CloseReason::kind).isEqualTo(Kind.TIMED_OUT);
         });
     }
 

@@ -42,9 +42,9 @@ final class Voice implements ChannelHandler<String, String> {
         Offload offload = side.scenario.offload();
         return switch (side.style) {
             case ON_LOOP -> top.handle(voice);
-            case OFFLOADED -> top.offload(admits ? offload.oneAtATime() : offload, voice);
-            case ONE_AT_A_TIME -> top.offload(offload.oneAtATime(), voice);
-            case BLOCKING -> top.blocking(admits ? offload.oneAtATime() : offload, voice::converse);
+            case OFFLOADED -> top.offload(admits ? offload.noReadAhead() : offload, voice);
+            case ONE_AT_A_TIME -> top.offload(offload.noReadAhead(), voice);
+            case BLOCKING -> top.blocking(admits ? offload.noReadAhead() : offload, voice::converse);
         };
     }
 

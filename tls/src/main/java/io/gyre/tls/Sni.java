@@ -1,0 +1,58 @@
+package io.gyre.tls;
+
+import java.util.concurrent.atomic.AtomicReference;
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.channel.CloseReason;
+import io.gyre.stage.Detector;
+import java.util.function.Function;
+import io.gyre.channel.Initializer;
+import io.gyre.channel.CloseReason.Kind;
+import org.jspecify.annotations.Nullable;
+import java.util.Objects;
+/**
+ * Chooses a connection's pipeline by the name that its client asks for, before the handshake. Nothing is consumed, so the
+ * pipeline may end TLS itself or pass it on. Any thread may call it.
+ */
+public final class Sni {
+    /** A fatal {@code unrecognized_name}. */
+    private static final Bytes REFUSAL = Bytes.copyOf(new byte[] {Records.ALERT, 3, 3, 0, 2, 2, 112});
+
+    private Sni() {}
+
+    /**
+     * An initializer that builds the pipeline which the function gives for the name, such as {@code routes::get} of a
+     * map. The name is in lower case, and empty if the client sent none. With null, the client is refused with an alert.
+     * One that sends no TLS hello of up to 16 KiB within 10 seconds is closed.
+     */
+    public static Initializer route(Function<String, @Nullable Initializer> choice) {
+        Objects.requireNonNull(choice, "choice");
+        return pipeline -> {
+            var name = new AtomicReference<>("");
+            return new Detector()
+                    .when(in -> look(in, name), next -> orRefusal(choice.apply(name.get()), name.get()).initialize(next))
+                    .initialize(pipeline);
+        };
+    }
+
+    private static Detector.Match look(Buffer in, AtomicReference<String> name) {
+        if (in.getByte(0) != Records.HANDSHAKE) {
+            return Detector.Match.NO;
+        }
+        ClientHello hello = ClientHello.peek(in);
+        if (hello == null) {
+            return Detector.Match.NOT_YET;
+        }
+        name.set(hello.serverName());
+        return Detector.Match.YES;
+    }
+
+    private static Initializer orRefusal(@Nullable Initializer chosen, String name) {
+        return chosen != null
+                ? chosen
+                : pipeline -> pipeline.handle((channel, _) -> {
+                    channel.write(REFUSAL);
+                    channel.close(CloseReason.of(Kind.HANDSHAKE_FAILED, "no pipeline is chosen for the server name '" + name + "'"));
+                });
+    }
+}
