@@ -63,8 +63,12 @@ final class BodyDecoder {
                 case DATA -> {
                     if (whole != null) {
                         Bytes all = whole.collect(in);
-                        left = all == null ? left : 0;
-                        return all == null ? null : new Part.Piece(all);
+                        if (all == null) {
+                            return null;
+                        }
+                        left = 0;
+                        whole = null;
+                        return new Part.Piece(all);
                     }
                     int count = (int) Math.min(left, Math.min(in.size(), MAX_PIECE_BYTES));
                     left -= count;
