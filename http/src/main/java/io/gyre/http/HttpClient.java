@@ -11,17 +11,11 @@ import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.tls.ClientTls;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,23 +23,10 @@ import org.jspecify.annotations.Nullable;
  * may call it; its futures complete on a loop.
  */
 public final class HttpClient implements AutoCloseable {
-    /** With more servers than this, the pools that are not in use are dropped. */
-    private static final int KEPT_POOLS = 256;
-
     private final Client<Exchange> plain;
     private final Client<Exchange> secure;
-    private final PoolLimits poolLimits;
+    private final Pools pools;
     private volatile @Nullable ClientTls tls;
-
-    // Guarded by the map.
-    private final Map<Name, Destination> destinations = new HashMap<>();
-    private int sweepAt = KEPT_POOLS;
-    private volatile boolean closed;
-
-    /** A server as URLs name it. */
-    private record Name(String scheme, String authority) {}
-
-    private record Destination(ChannelPool<Exchange> pool, Headers host, AtomicInteger users) {}
 
     private HttpClient(Builder builder) {
         int maxHeadBytes = builder.maxHeadBytes;
@@ -61,7 +42,7 @@ public final class HttpClient implements AutoCloseable {
         plain = builder.bootstrap.pipeline(http);
         secure = builder.bootstrap.pipeline(pipeline ->
                 http.initialize(pipeline.add(Objects.requireNonNull(tls).stage())));
-        poolLimits = builder.poolLimits;
+        pools = new Pools(builder.poolLimits);
     }
 
     /** A client with the default settings. */
@@ -95,7 +76,7 @@ public final class HttpClient implements AutoCloseable {
         Target.Absolute parts = Origin.urlOf(Request.get(url));
         Origin origin = Origin.of(parts);
         CompletableFuture<HttpConnection> result = EventLoop.newFuture();
-        if (closed) {
+        if (pools.isClosed()) {
             result.completeExceptionally(isClosed());
             return result;
         }
@@ -103,7 +84,7 @@ public final class HttpClient implements AutoCloseable {
         connecting.whenComplete((channel, failure) -> {
             if (failure != null) {
                 result.completeExceptionally(failure);
-            } else if (!result.complete(new HttpConnection(channel, origin.hostField()))) {
+            } else if (!result.complete(new HttpConnection(channel, parts.hostField()))) {
                 channel.close();
             }
         });
@@ -118,8 +99,7 @@ public final class HttpClient implements AutoCloseable {
         CompletableFuture<HttpConnection> connecting = connect(request.target());
         connecting
                 .thenCompose(connection -> {
-                    var upgrading =
-                            connection.upgrade(request.forWire(Origin.of(url).hostField(), url), pipeline);
+                    var upgrading = connection.upgrade(request.forWire(url), pipeline);
                     cancelling(result, upgrading);
                     return upgrading;
                 })
@@ -139,25 +119,20 @@ public final class HttpClient implements AutoCloseable {
      */
     @Override
     public void close() {
-        List<Destination> all;
-        synchronized (destinations) {
-            closed = true;
-            all = List.copyOf(destinations.values());
-            destinations.clear();
-        }
-        all.forEach(destination -> destination.pool.close());
+        pools.close();
     }
 
     private CompletableFuture<Response> exchange(Request request, boolean streamed) {
         Target.Absolute url = Origin.urlOf(request);
-        Destination destination = enter(url);
+        Origin origin = Origin.of(url);
+        Pools.Entry entry = pools.enter(origin, clientFor(origin));
         CompletableFuture<Response> result = EventLoop.newFuture();
-        if (destination == null) {
+        if (entry == null) {
             request.content().cancel();
             result.completeExceptionally(isClosed());
         } else {
-            result.whenComplete((_, _) -> destination.users.decrementAndGet());
-            attempt(destination.pool, request.forWire(destination.host, url), streamed, result);
+            result.whenComplete((_, _) -> entry.leave());
+            attempt(entry.pool(), request.forWire(url), streamed, result);
         }
         return result;
     }
@@ -204,32 +179,6 @@ public final class HttpClient implements AutoCloseable {
 
     private static RejectedExecutionException isClosed() {
         return new RejectedExecutionException("the client is closed");
-    }
-
-    private @Nullable Destination enter(Target.Absolute url) {
-        synchronized (destinations) {
-            if (closed) {
-                return null;
-            }
-            if (destinations.size() >= sweepAt) {
-                var unused = destinations.values().stream()
-                        .filter(other -> other.users.get() == 0)
-                        .collect(Collectors.toSet());
-                destinations.values().removeAll(unused);
-                unused.forEach(other -> other.pool.close());
-                sweepAt = 2 * destinations.size() + KEPT_POOLS;
-            }
-            Destination destination = destinations.computeIfAbsent(
-                    new Name(url.scheme(), url.authority().toLowerCase(Locale.ROOT)), _ -> {
-                        Origin origin = Origin.of(url);
-                        return new Destination(
-                                ChannelPool.of(clientFor(origin), origin.address(), poolLimits),
-                                origin.hostField(),
-                                new AtomicInteger());
-                    });
-            destination.users.incrementAndGet();
-            return destination;
-        }
     }
 
     private Client<Exchange> clientFor(Origin origin) {

@@ -2,12 +2,10 @@ package io.gyre.http;
 
 import java.net.InetSocketAddress;
 import java.util.Locale;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
-/** Where a client's request goes, and the {@code Host} that says so. */
-record Origin(boolean secure, String host, int port, Headers hostField) {
-    private static final Pattern AUTHORITY = Pattern.compile("(\\[[^\\]]+]|[^:\\[\\]]+)(?::(\\d{0,5}))?");
+/** Where a client's request goes. It is equal for all the ways in which URLs can name that. */
+record Origin(boolean secure, String host, int port) {
+    private static final int MAX_PORT = 0xffff;
 
     static Target.Absolute urlOf(Request request) {
         Target.Absolute url = Target.absolute(request.target());
@@ -24,16 +22,35 @@ record Origin(boolean secure, String host, int port, Headers hostField) {
             default ->
                 throw new IllegalArgumentException("the scheme " + url.scheme() + " is not http, https, ws or wss");
         };
-        Matcher parts = AUTHORITY.matcher(url.authority());
-        int port = !parts.matches()
-                ? -1
-                : parts.group(2) == null || parts.group(2).isEmpty()
-                        ? (secure ? 443 : 80)
-                        : Integer.parseInt(parts.group(2));
-        if (port < 1 || port > 0xffff) {
-            throw new IllegalArgumentException(url.authority() + " is not a host and a port");
+        String authority = url.authority();
+        int colon = authority.lastIndexOf(':');
+        int hostEnd = colon > authority.lastIndexOf(']') ? colon : authority.length();
+        String host = authority.substring(0, hostEnd);
+        int port = hostEnd + 1 < authority.length() ? port(authority, hostEnd + 1) : secure ? 443 : 80;
+        if (port == 0 || !isHost(host)) {
+            throw new IllegalArgumentException(authority + " is not a host and a port");
         }
-        return new Origin(secure, parts.group(1).toLowerCase(Locale.ROOT), port, Headers.of("host", url.authority()));
+        return new Origin(secure, host.toLowerCase(Locale.ROOT), port);
+    }
+
+    /** Only an IPv6 address has colons, and it has brackets round it. */
+    private static boolean isHost(String host) {
+        return host.startsWith("[")
+                ? host.length() > 2 && host.indexOf(']') == host.length() - 1
+                : !host.isEmpty() && host.indexOf(':') < 0 && host.indexOf('[') < 0 && host.indexOf(']') < 0;
+    }
+
+    /** The port that the text ends with, or 0 if that is none. */
+    private static int port(String text, int from) {
+        int port = 0;
+        for (int i = from; i < text.length(); i++) {
+            int digit = text.charAt(i) - '0';
+            port = 10 * port + digit;
+            if (digit < 0 || digit > 9 || port > MAX_PORT) {
+                return 0;
+            }
+        }
+        return port;
     }
 
     InetSocketAddress address() {

@@ -1,5 +1,6 @@
 package io.gyre.http;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.gyre.buffer.Buffer;
@@ -268,21 +269,18 @@ public final class Request implements Part {
 
     /** As it is sent: with a {@code Host}, which is the given one unless it has its own. */
     Request forWire(Headers host) {
-        return forWire(host, targetFrom);
+        return forWire(host, line, targetFrom, targetTo);
     }
 
-    /** As {@link #forWire(Headers)}, and with only the part of its URL that follows the host. */
-    Request forWire(Headers host, Target.Absolute url) {
-        int rest = targetTo - url.rest().length();
-        // Where the URL has no path, a slash has been put in.
-        return line[rest] == '/'
-                ? forWire(host, rest)
-                : of(method, url.rest()).headers(headers).with(body).forWire(host);
+    /** As {@link #forWire(Headers)}, with its URL split into the host and the target. */
+    Request forWire(Target.Absolute url) {
+        byte[] rest = url.rest().getBytes(ISO_8859_1);
+        return forWire(url.hostField(), rest, 0, rest.length);
     }
 
-    private Request forWire(Headers host, int from) {
+    private Request forWire(Headers host, byte[] target, int from, int to) {
         return new Request(
-                method, line, from, targetTo, headers.has(Fields.HOST) ? headers : headers.and(host), 0, 0, body, null);
+                method, target, from, to, headers.has(Fields.HOST) ? headers : headers.and(host), 0, 0, body, null);
     }
 
     boolean hasPathTarget() {

@@ -21,7 +21,11 @@ final class Target {
     private static final Pattern DOT_DOT = Pattern.compile("(^|[/\\\\])\\.\\.($|[/\\\\])");
 
     /** A URL's scheme, its host and port, and the rest as a target of its own. */
-    record Absolute(String scheme, String authority, String rest) {}
+    record Absolute(String scheme, String authority, String rest) {
+        Headers hostField() {
+            return Headers.NONE.with("host", authority);
+        }
+    }
 
     private Target() {}
 

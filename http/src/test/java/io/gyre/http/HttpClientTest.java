@@ -31,6 +31,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -70,6 +71,76 @@ class HttpClientTest {
                 assertThat(bodiless.resultNow().status()).isEqualTo(status);
             }
             assertThat(server.talks).hasSize(1);
+        });
+    }
+
+    @Test
+    void urlsThatNameOneServerShareItsPoolAndEachHasItsOwnHost() {
+        simulate(() -> {
+            String port = server.url("").replace("http://localhost:", "");
+            for (String start : List.of("http://LOCALHOST:", "HTTP://localhost:", "ws://localhost:")) {
+                var response = client.send(Request.get(start + port).header("a", "b"));
+                assertThat(server.last().heard())
+                        .isEqualTo("GET / HTTP/1.1\r\na: b\r\nhost: " + start.split("//", 2)[1] + port + "\r\n\r\n");
+                server.last().say(ok(""));
+                assertThat(response).isCompleted();
+            }
+            assertThat(server.talks).hasSize(1);
+        });
+    }
+
+    @Test
+    void aBodyIsNoResponseAndALengthWithoutABodySkipsNothing() {
+        simulate(() -> {
+            String decoy = ok("decoy");
+            String length = "Content-Length: " + ok("a").length() + "\r\n\r\n";
+            HttpConnection connection = client.connect(server.url("")).join();
+            var responses = Stream.of("GET", "HEAD", "GET", "GET", "GET", "GET", "GET")
+                    .map(method -> connection.send(Request.of(method, "/")))
+                    .toList();
+            server.last()
+                    .say(ok(decoy) + OK + length + ok("a") + "HTTP/1.1 304 \r\n" + length + ok("b")
+                            + ok(decoy.repeat(60)) + ok("c"));
+            assertThat(responses)
+                    .map(response -> response.resultNow().text())
+                    .containsExactly(decoy, "", "a", "", "b", decoy.repeat(60), "c");
+        });
+    }
+
+    @Test
+    void aGatheredBodyMayBeSlowButNotSilentOrCutShort() {
+        simulate(() -> {
+            for (boolean hangsUp : List.of(true, false)) {
+                var response = client.send(get("/"));
+                Talk talk = server.last().say(OK + "Content-Length: 3001\r\n\r\n");
+                for (int i = 0; i < 3; i++) {
+                    talk.say("x".repeat(1000));
+                    simulation.advance(ofSeconds(29));
+                }
+                assertThat(response).isNotDone();
+                if (hangsUp) {
+                    talk.hangUp();
+                }
+                simulation.advance(ofSeconds(2));
+                assertThatFailureOf(response).isInstanceOf(hangsUp ? BadInputException.class : TimeoutException.class);
+            }
+        });
+    }
+
+    @Test
+    void theServersTimeRunsFromEachRequestOnAConnectionThatWasIdle() {
+        simulate(() -> {
+            for (Request request : List.of(get("/"), post().body("x"))) {
+                client.send(get("/"));
+                server.last().say(ok(""));
+                simulation.advance(ofSeconds(20));
+                var response = client.send(request);
+                simulation.advance(ofSeconds(29));
+                assertThat(response).isNotDone();
+                simulation.advance(ofSeconds(2));
+                assertThatFailureOf(response).isInstanceOf(TimeoutException.class);
+            }
+            assertThat(server.talks).hasSize(2);
         });
     }
 
