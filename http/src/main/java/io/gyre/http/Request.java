@@ -96,13 +96,13 @@ public final class Request implements Part {
     /**
      * The target's path, decoded.
      *
-     * @throws HttpException with 400 if it is not percent-encoded UTF-8, or has a NUL or a {@code ..} segment
+     * @throws HttpException with 400 if it is not percent-encoded UTF-8, or has a {@code #}, a NUL or a {@code ..} segment
      */
     public String path() {
         boolean plain = line[targetFrom] == '/';
         int at = targetFrom + 1;
         for (; plain && at < targetTo && line[at] != '?'; at++) {
-            plain = line[at] > 0 && line[at] != '%' && (line[at] != '.' || line[at - 1] != '.');
+            plain = line[at] > 0 && isLiteral(line[at]) && (line[at] != '.' || line[at - 1] != '.');
         }
         return plain ? Syntax.text(line, targetFrom, at) : Target.path(target());
     }
@@ -118,25 +118,23 @@ public final class Request implements Part {
             same++;
         }
         int next = targetFrom + same == targetTo ? '?' : line[targetFrom + same];
-        if (line[targetFrom] != '/' || next == '%' || next < 0) {
+        if (line[targetFrom] != '/' || next == '%' || next == '#' || next < 0) {
             return path().equals(path);
         }
         return same == path.length() && next == '?' && (!path.contains("..") || path().equals(path));
     }
 
     private static boolean isLiteral(byte character) {
-        return character != '%' && character != '?';
+        return character != '%' && character != '?' && character != '#';
     }
 
     /**
      * The decoded values of each name in the query. Each call parses it anew.
      *
-     * @throws HttpException with 400 if it is not percent-encoded UTF-8
+     * @throws HttpException with 400 if it is not percent-encoded UTF-8, or the target has a {@code #}
      */
     public Map<String, List<String>> parameters() {
-        String target = target();
-        int query = target.indexOf('?');
-        return query < 0 ? Map.of() : Target.parameters(target.substring(query + 1));
+        return Target.parameters(target());
     }
 
     /** The first of a name's {@link #parameters}, or null. */

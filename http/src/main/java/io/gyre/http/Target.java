@@ -87,7 +87,7 @@ final class Target {
         Absolute absolute = target.startsWith("/") ? null : absolute(target);
         String rest = absolute == null ? target : absolute.rest;
         int query = rest.indexOf('?');
-        String path = decode(query < 0 ? rest : rest.substring(0, query), false);
+        String path = decode(checkNoFragment(query < 0 ? rest : rest.substring(0, query)), false);
         if (path.indexOf('\0') >= 0
                 || (path.contains("..") && DOT_DOT.matcher(path).find())) {
             throw HttpException.bad("the path has a NUL or a .. segment");
@@ -95,10 +95,14 @@ final class Target {
         return path;
     }
 
-    /** The values of each name in a query or a form. */
-    static Map<String, List<String>> parameters(String query) {
+    /** The values of each name in a target's query. */
+    static Map<String, List<String>> parameters(String target) {
+        int query = checkNoFragment(target).indexOf('?');
+        if (query < 0) {
+            return Map.of();
+        }
         Map<String, List<String>> parameters = new LinkedHashMap<>();
-        for (String pair : query.split("&", -1)) {
+        for (String pair : target.substring(query + 1).split("&", -1)) {
             if (!pair.isEmpty()) {
                 String[] parts = pair.split("=", 2);
                 parameters
@@ -108,6 +112,14 @@ final class Target {
         }
         parameters.replaceAll((_, values) -> List.copyOf(values));
         return Collections.unmodifiableMap(parameters);
+    }
+
+    /** RFC 9112 has none in a target. A proxy in front may have taken the target to end there. */
+    private static String checkNoFragment(String text) {
+        if (text.indexOf('#') >= 0) {
+            throw HttpException.bad("the target has a fragment; a # must be percent-encoded");
+        }
+        return text;
     }
 
     /** Each character of the text is one byte. */

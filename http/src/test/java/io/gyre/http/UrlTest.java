@@ -80,4 +80,19 @@ class UrlTest {
             assertThat(targets).containsExactly("/?\303\251", "/?\303\251");
         });
     }
+
+    @Test
+    void aFragmentInATargetIsRefusedByWhateverReadsThatPart() {
+        Simulation.run(1, simulation -> {
+            new Visitor(simulation, Visitor::describe)
+                    .send(get("/a#b"), get("/%61#"), get("http://h/a#b"), get("/a%23b"))
+                    .gets("400", "400", "400", "200 /a#b");
+            new Visitor(simulation, request -> Visitor.say("" + request.hasPath("/a#b")))
+                    .send(get("/a#b"), get("/a%23b"))
+                    .gets("400", "200 true");
+            new Visitor(simulation, request -> Visitor.say(request.parameter("x")))
+                    .send(get("/?x=1#b"), get("/#?x=1"), get("/?x=%23"))
+                    .gets("400", "400", "200 #");
+        });
+    }
 }
