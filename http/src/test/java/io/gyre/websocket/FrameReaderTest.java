@@ -64,6 +64,24 @@ class FrameReaderTest {
     }
 
     @Test
+    void aLargeFrameIsUnmaskedWhereverItIsCutAndTakesMemoryOnlyAsItArrives() {
+        byte[] noise = new byte[4099];
+        new Random(1).nextBytes(noise);
+        Bytes payload = Bytes.copyOf(noise);
+        Bytes large = frame(0x82, payload);
+        var wire = new Buffer().write(large).write(frame(0x89, hex("01"))).write(frame(0x82, payload, 0));
+        verifier(true, noise.length)
+                .decodes(
+                        wire.readBytes(wire.size()),
+                        List.of(Message.binary(payload), new Message.Ping(hex("01")), Message.binary(payload)));
+        verifier(true, noise.length - 1).refuses(large, Kind.LIMIT_EXCEEDED);
+        var roomy = verifier(true, Integer.MAX_VALUE);
+        roomy.refuses(wire.write(frame(0x02, hex("01"))).write(large).readBytes(wire.size()), Kind.BAD_INPUT);
+        assertThat(roomy.decode(hex("82ff 000000007fffffff 01020304 aabbcc")).peakHeldBytes())
+                .isBetween(3L, 24L);
+    }
+
+    @Test
     void eachSideRefusesFramesMaskedLikeItsOwn() {
         server.refuses(hex("8100"), Kind.BAD_INPUT);
         verifier(false, LIMIT).refuses(frame(0x81, Bytes.EMPTY), Kind.BAD_INPUT);
