@@ -30,6 +30,10 @@ final class Decoders {
             entry("varintPrefixed", choices -> varintPrefixed(limit(choices))),
             entry("httpRequests", Protocols::httpRequests),
             entry("httpResponses", Protocols::httpResponses),
+            entry("webSocketServer", choices -> new WebSocketFrames(true, false).decoder(limit(choices))),
+            entry("webSocketClient", choices -> new WebSocketFrames(false, false).decoder(limit(choices))),
+            entry("webSocketServerDeflate", choices -> new WebSocketFrames(true, true).decoder(limit(choices))),
+            entry("webSocketClientDeflate", choices -> new WebSocketFrames(false, true).decoder(limit(choices))),
             entry("proxyHeaders", _ -> Protocols.proxyHeaders()),
             entry("resp", _ -> Protocols.resp()),
             entry("bytes", _ -> Decoder.of(Codecs::bytes, 0, 0).meaning(Decoders::join))));

@@ -14,7 +14,7 @@ import net.jqwik.api.statistics.StatisticsReport.StatisticsReportMode;
 class EveryDecoderTest {
     private static final BiPredicate<String, byte[]> PROPERTY = CountingLoader.loadProperty();
 
-    @Property(seed = "1", tries = 3000)
+    @Property(seed = "1", tries = 4000)
     @StatisticsReport(StatisticsReportMode.OFF)
     void anyInputGivesOneVerdictAtEverySplitInBoundedMemoryAndLinearTime(
             @ForAll("names") String decoder, @ForAll("tapes") byte[] tape) {

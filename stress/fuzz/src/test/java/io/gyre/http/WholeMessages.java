@@ -69,6 +69,11 @@ public final class WholeMessages extends Codec<List<Object>, Void> {
                 };
             default -> {
                 head = part;
+                long length = codec instanceof ClientCodec client ? client.lastBodyLength() : codec.bodyLength(part);
+                // Half are gathered, as a session does with those that it does not stream.
+                if (length % 2 == 0 && length <= Integer.MAX_VALUE) {
+                    codec.gatherBody();
+                }
                 return codec.isInsideBody() ? null : finish(Headers.NONE);
             }
         }
