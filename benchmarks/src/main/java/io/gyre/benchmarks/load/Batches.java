@@ -27,7 +27,7 @@ final class Batches extends Load {
         IntFunction<Script> scriptOf = index -> scripts.get(index % scripts.size());
         connectAll(
                 connections, scriptOf, index -> new Asker(scriptOf.apply(index), batches.get(index % batches.size())));
-        await(allAnswered);
+        awaitReplies(allAnswered);
     }
 
     private final class Asker extends Conversation {

@@ -28,7 +28,7 @@ public abstract class Load implements AutoCloseable {
     private final Bootstrap bootstrap;
     private final Set<Channel<?>> open = new HashSet<>();
     private @Nullable ClientTls tls;
-    private @Nullable Throwable failure;
+    private final CompletableFuture<Throwable> failure = new CompletableFuture<>();
     long answers;
     boolean stopped;
 
@@ -37,9 +37,11 @@ public abstract class Load implements AutoCloseable {
         bootstrap = new Bootstrap(target.loop());
     }
 
-    /** How many answers have come. */
+    /** How many answers have come. Throws if anything has gone wrong. */
     public final long answers() {
-        return onLoop(() -> answers);
+        long count = onLoop(() -> answers);
+        checkFailure();
+        return count;
     }
 
     /** Resets the connections, and throws if anything went wrong before. */
@@ -51,9 +53,16 @@ public abstract class Load implements AutoCloseable {
         });
         left.forEach(Channel::abort);
         left.forEach(channel -> await(channel.connection().closed()));
-        if (failure != null) {
-            throw new IllegalStateException("the load failed", failure);
+        checkFailure();
+    }
+
+    /** Waits for what only right replies bring about. If the load fails first, closes it and throws. */
+    final <T> T awaitReplies(CompletableFuture<T> future) {
+        await(CompletableFuture.anyOf(future, failure));
+        if (failure.isDone()) {
+            close();
         }
+        return future.join();
     }
 
     /** Opens connections, a limited number at a time. */
@@ -89,8 +98,8 @@ public abstract class Load implements AutoCloseable {
     }
 
     final void fail(Throwable cause) {
-        if (!stopped && failure == null) {
-            failure = cause;
+        if (!stopped) {
+            failure.complete(cause);
         }
     }
 
@@ -100,6 +109,12 @@ public abstract class Load implements AutoCloseable {
 
     static <T extends @Nullable Object> T await(CompletableFuture<T> future) {
         return future.orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).join();
+    }
+
+    private void checkFailure() {
+        if (failure.isDone()) {
+            throw new IllegalStateException("the load failed", failure.join());
+        }
     }
 
     private ClientTls tls() {

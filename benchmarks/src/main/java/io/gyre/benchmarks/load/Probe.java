@@ -60,7 +60,7 @@ public final class Probe extends Load {
                     .scheduleAtFixedRate(this::sendDue, 0, Math.max(intervalNanos, MIN_TICK_NANOS), NANOSECONDS);
         });
         try {
-            return await(result);
+            return awaitReplies(result);
         } finally {
             pacer.cancel();
         }
