@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.BytesCollector;
+import io.gyre.http.rules.Token;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +21,9 @@ final class BodyDecoder {
     private static final int MAX_SIZE_DIGITS = 15;
     private static final int FREE_LINE_BYTES = 128;
     private static final int MAX_EXCESS_BYTES = 16 * 1024;
-    private static final String TOKEN = "[\\w!#$%&'*+.^`|~-]++";
     private static final String QUOTED = "\"(?:[\\t !#-\\[\\]-~\\x80-\\xff]|\\\\[\\t -~\\x80-\\xff])*+\"";
-    private static final Pattern EXTENSIONS = Pattern.compile(
-            "(?:[ \\t]*+;[ \\t]*+" + TOKEN + "(?:[ \\t]*+=[ \\t]*+(?:" + TOKEN + "|" + QUOTED + "))?+)*+");
+    private static final Pattern EXTENSIONS = Pattern.compile("(?:[ \\t]*+;[ \\t]*+" + Token.PATTERN
+            + "(?:[ \\t]*+=[ \\t]*+(?:" + Token.PATTERN + "|" + QUOTED + "))?+)*+");
 
     private enum State {
         DATA,

@@ -1,6 +1,7 @@
 package io.gyre.http;
 
 import io.gyre.buffer.Buffer;
+import io.gyre.http.rules.Token;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -239,6 +240,6 @@ public final class Headers {
         return new IllegalArgumentException(
                 Syntax.isToken(name)
                         ? "the value of " + name + " has a control character, or one that is not in ISO 8859-1"
-                        : "a header's name must be one or more letters, digits or !#$%&'*+-.^_`|~");
+                        : "a header's name must be " + Token.RULE);
     }
 }

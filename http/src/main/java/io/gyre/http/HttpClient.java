@@ -7,6 +7,7 @@ import io.gyre.channel.Initializer;
 import io.gyre.client.ChannelPool;
 import io.gyre.client.Lease;
 import io.gyre.client.PoolLimits;
+import io.gyre.http.rules.Checks;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.tls.ClientTls;
@@ -215,19 +216,19 @@ public final class HttpClient implements AutoCloseable {
 
         /** How long a server may take from a request's last byte to the response's head, and be silent in a body. By default 30 seconds. */
         public Builder responseTimeout(Duration timeout) {
-            responseTimeout = Limits.timeout("responseTimeout", timeout);
+            responseTimeout = Checks.timeout("responseTimeout", timeout);
             return this;
         }
 
         /** The limit on a response's status line and headers, or trailers. By default 64 KiB. */
         public Builder maxHeadBytes(int bytes) {
-            maxHeadBytes = Limits.atLeast("maxHeadBytes", bytes, 1);
+            maxHeadBytes = Checks.atLeast("maxHeadBytes", bytes, 1);
             return this;
         }
 
         /** The limit on a body that {@link #send} collects. By default 16 MiB. */
         public Builder maxBodyBytes(int bytes) {
-            maxBodyBytes = Limits.atLeast("maxBodyBytes", bytes, 0);
+            maxBodyBytes = Checks.atLeast("maxBodyBytes", bytes, 0);
             return this;
         }
 

@@ -6,6 +6,7 @@ import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.Offload;
+import io.gyre.http.rules.Checks;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Executor;
@@ -105,31 +106,31 @@ public final class HttpServer implements Initializer {
 
         /** A longer body that is not streamed gets a 413. By default 1 MiB. */
         public Builder maxBodyBytes(int bytes) {
-            maxBodyBytes = Limits.atLeast("maxBodyBytes", bytes, 0);
+            maxBodyBytes = Checks.atLeast("maxBodyBytes", bytes, 0);
             return this;
         }
 
         /** A longer request line and headers, or trailers, get a 431. By default 64 KiB. */
         public Builder maxHeadBytes(int bytes) {
-            maxHeadBytes = Limits.atLeast("maxHeadBytes", bytes, 1);
+            maxHeadBytes = Checks.atLeast("maxHeadBytes", bytes, 1);
             return this;
         }
 
         /** A longer target gets a 414. By default 16 KiB. */
         public Builder maxTargetBytes(int bytes) {
-            maxTargetBytes = Limits.atLeast("maxTargetBytes", bytes, 1);
+            maxTargetBytes = Checks.atLeast("maxTargetBytes", bytes, 1);
             return this;
         }
 
         /** With this many of a connection's requests unanswered, reading pauses. By default 16. */
         public Builder maxPipelined(int requests) {
-            maxPipelined = Limits.atLeast("maxPipelined", requests, 1);
+            maxPipelined = Checks.atLeast("maxPipelined", requests, 1);
             return this;
         }
 
         /** How long a head may take from its first byte, and the first head from the start. By default 10 seconds. */
         public Builder headTimeout(Duration timeout) {
-            headTimeout = Limits.timeout("headTimeout", timeout);
+            headTimeout = Checks.timeout("headTimeout", timeout);
             return this;
         }
 
@@ -138,7 +139,7 @@ public final class HttpServer implements Initializer {
          * minute that load balancers commonly keep an idle connection.
          */
         public Builder idleTimeout(Duration timeout) {
-            idleTimeout = Limits.timeout("idleTimeout", timeout);
+            idleTimeout = Checks.timeout("idleTimeout", timeout);
             return this;
         }
 

@@ -7,6 +7,7 @@ import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.channel.Connection;
+import io.gyre.http.rules.Token;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -73,7 +74,7 @@ public final class Request implements Part {
      */
     public static Request of(String method, String target) {
         if (!Syntax.isToken(method)) {
-            throw new IllegalArgumentException("a method must be one or more letters, digits or !#$%&'*+-.^_`|~");
+            throw new IllegalArgumentException("a method must be " + Token.RULE);
         }
         String sent = Target.encode(target);
         if (!sent.startsWith("/") && Target.absolute(sent) == null && !Target.isOtherForm(method, sent)) {

@@ -3,6 +3,7 @@ package io.gyre.http;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import io.gyre.http.rules.Token;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
@@ -19,7 +20,7 @@ final class Syntax {
     private static final long ONES = 0x0101010101010101L;
     private static final long HIGH_BITS = 0x8080808080808080L;
     private static final long CASE_BITS = 0x2020202020202020L;
-    private static final boolean[] TOKEN = table("!#$%&'*+-.^_`|~");
+    private static final boolean[] TOKEN = table(Token.PUNCTUATION);
     private static final boolean[] AUTHORITY = table("-._~%!$&'()*+,;=:[]");
 
     private Syntax() {}

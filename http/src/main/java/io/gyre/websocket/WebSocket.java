@@ -15,6 +15,8 @@ import io.gyre.http.HttpClient;
 import io.gyre.http.RefusedException;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
+import io.gyre.http.rules.Checks;
+import io.gyre.http.rules.Token;
 import io.gyre.tls.TlsSession;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
@@ -84,8 +86,8 @@ public final class WebSocket {
     /** These settings with subprotocols, the most preferred first. If the two sides share none, there is none. */
     public WebSocket protocols(String... names) {
         for (String name : names) {
-            if (!name.matches("[\\w!#$%&'*+.^`|~-]+")) {
-                throw new IllegalArgumentException("a subprotocol's name must be a token, without spaces or commas");
+            if (!name.matches(Token.PATTERN)) {
+                throw new IllegalArgumentException("a subprotocol's name must be " + Token.RULE);
             }
         }
         return new WebSocket(List.of(names), origins, compression, maxMessageBytes, maxFrameBytes);
@@ -104,12 +106,14 @@ public final class WebSocket {
 
     /** These settings with another limit on a message that is read, before and after it is inflated. */
     public WebSocket maxMessageBytes(int bytes) {
-        return new WebSocket(protocols, origins, compression, positive("maxMessageBytes", bytes), maxFrameBytes);
+        return new WebSocket(
+                protocols, origins, compression, Checks.atLeast("maxMessageBytes", bytes, 1), maxFrameBytes);
     }
 
     /** These settings with longer messages written in fragments of this size, for peers that limit frames. */
     public WebSocket maxFrameBytes(int bytes) {
-        return new WebSocket(protocols, origins, compression, maxMessageBytes, positive("maxFrameBytes", bytes));
+        return new WebSocket(
+                protocols, origins, compression, maxMessageBytes, Checks.atLeast("maxFrameBytes", bytes, 1));
     }
 
     /** A server's answer to a request for a WebSocket: the switch to the given stages, or a 400, 403 or 426. */
@@ -250,12 +254,5 @@ public final class WebSocket {
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException("every JVM has SHA-1", e);
         }
-    }
-
-    private static int positive(String setting, int bytes) {
-        if (bytes < 1) {
-            throw new IllegalArgumentException(setting + " must be at least 1, but is " + bytes);
-        }
-        return bytes;
     }
 }

@@ -1,22 +1,24 @@
-package io.gyre.http;
+package io.gyre.http.rules;
 
 import java.time.Duration;
 
-/** Checks the values of settings, with messages that name the setting. */
-final class Limits {
+/** Checks the values of settings, with messages that name the setting. Any thread may call it. */
+public final class Checks {
     /** For ever, as far as anyone can tell, and safe to add to a time in nanoseconds. */
     private static final Duration LONGEST = Duration.ofDays(36_500);
 
-    private Limits() {}
+    private Checks() {}
 
-    static int atLeast(String setting, int value, int least) {
+    /** Returns the value. */
+    public static int atLeast(String setting, int value, int least) {
         if (value < least) {
             throw new IllegalArgumentException(setting + " must be at least " + least + ", but is " + value);
         }
         return value;
     }
 
-    static Duration timeout(String setting, Duration value) {
+    /** Returns the value, or a century if it is longer. */
+    public static Duration timeout(String setting, Duration value) {
         if (!value.isPositive()) {
             throw new IllegalArgumentException(setting + " must be positive, but is " + value);
         }

@@ -1,0 +1,2 @@
+/** What HTTP and WebSocket share. It is not exported. */
+package io.gyre.http.rules;
