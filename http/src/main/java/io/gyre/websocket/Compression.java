@@ -2,10 +2,6 @@ package io.gyre.websocket;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
-import java.util.HashMap;
-import java.util.Locale;
-import java.util.Map;
-import java.util.regex.Pattern;
 import java.util.zip.DataFormatException;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
@@ -17,14 +13,10 @@ import org.jspecify.annotations.Nullable;
  * one thread.
  */
 final class Compression {
-    static final String TERMS = "permessage-deflate; server_no_context_takeover; client_no_context_takeover";
-
     /** A shorter message gains too little. */
     static final int MIN_BYTES = 128;
 
     private static final byte[] TAIL = {0, 0, -1, -1};
-    private static final Pattern PARAMETER = Pattern.compile(
-            "(?:server|client)_no_context_takeover|client_max_window_bits|(?:server|client)_max_window_bits=(\"?)(?:8|9|1[0-5])\\1");
     private static final ThreadLocal<Compression> OF_THREAD = ThreadLocal.withInitial(Compression::new);
 
     private final Deflater deflater = new Deflater(Deflater.BEST_SPEED, true);
@@ -35,21 +27,6 @@ final class Compression {
 
     static Compression ofThisThread() {
         return OF_THREAD.get();
-    }
-
-    /** The parameters of one offer or answer by name, or null if it is not a well-formed {@code permessage-deflate}. */
-    static @Nullable Map<String, String> parameters(String extension) {
-        String[] parts =
-                extension.replaceAll("[ \t]", "").toLowerCase(Locale.ROOT).split(";", -1);
-        Map<String, String> parameters = new HashMap<>();
-        for (int i = 1; i < parts.length; i++) {
-            String[] pair = parts[i].replace("\"", "").split("=", 2);
-            if (!PARAMETER.matcher(parts[i]).matches()
-                    || parameters.put(pair[0], pair.length == 1 ? "" : pair[1]) != null) {
-                return null;
-            }
-        }
-        return parts[0].equals("permessage-deflate") ? parameters : null;
     }
 
     /** Returns null if it does not get shorter. */

@@ -1,7 +1,5 @@
 package io.gyre.websocket;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import io.gyre.channel.Attribute;
 import io.gyre.channel.BadInputException;
 import io.gyre.channel.Channel;
@@ -18,12 +16,7 @@ import io.gyre.http.Response;
 import io.gyre.http.rules.Checks;
 import io.gyre.http.rules.Token;
 import io.gyre.tls.TlsSession;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.security.SecureRandom;
-import java.util.Base64;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -42,10 +35,7 @@ public final class WebSocket {
     /** The subprotocol that a connection's handshake agreed on, if any. It is set before the pipeline is built. */
     public static final Attribute<String> PROTOCOL = Attribute.named("WebSocket subprotocol");
 
-    private static final String GUID = "258EAFA5-E914-47DA-95CA-C5AB0DC85B11";
-    private static final Pattern KEY = Pattern.compile("[A-Za-z0-9+/]{22}==");
     private static final Pattern DEFAULT_PORT = Pattern.compile(":(80|443)$");
-    private static final SecureRandom KEYS = new SecureRandom();
 
     /** Builds what is above a WebSocket's codec, as an {@link Initializer} does. */
     @FunctionalInterface
@@ -129,7 +119,7 @@ public final class WebSocket {
                 || !request.version().equals("HTTP/1.1")
                 || !headers.contains("connection", "upgrade")
                 || keys.size() != 1
-                || !KEY.matcher(keys.getFirst()).matches()) {
+                || !Challenge.isKey(keys.getFirst())) {
             return Response.text(400, "a WebSocket begins with a GET in HTTP/1.1, Connection: upgrade, and a key\n");
         }
         if (!headers.all("origin").stream().allMatch(origin -> isOwn(origin, request) || origins.test(origin))) {
@@ -139,32 +129,17 @@ public final class WebSocket {
                 .filter(headers.items("sec-websocket-protocol")::contains)
                 .findFirst()
                 .orElse(null);
-        Map<String, String> offer = !compression
-                ? null
-                : headers.items("sec-websocket-extensions").stream()
-                        .map(Compression::parameters)
-                        .filter(Objects::nonNull)
-                        .findFirst()
-                        .orElse(null);
-        String window = offer == null ? null : offer.get("server_max_window_bits");
-        Response response = switchingTo(Response.of(101)).header("sec-websocket-accept", proofOf(keys.getFirst()));
+        DeflateTerms deflate = compression ? DeflateTerms.accepting(headers.items("sec-websocket-extensions")) : null;
+        Response response =
+                switchingTo(Response.of(101)).header("sec-websocket-accept", Challenge.proofOf(keys.getFirst()));
         if (protocol != null) {
             response = response.header("sec-websocket-protocol", protocol);
         }
-        if (offer != null) {
-            response = response.header(
-                    "sec-websocket-extensions",
-                    Compression.TERMS + (window == null ? "" : "; server_max_window_bits=" + window));
+        if (deflate != null) {
+            response = response.header("sec-websocket-extensions", deflate.answer());
         }
-        // The JDK deflates only with the largest window.
-        return Answer.switching(
-                response,
-                pipeline(
-                        stages,
-                        protocol,
-                        false,
-                        offer != null,
-                        offer != null && (window == null || window.equals("15"))));
+        boolean deflates = deflate != null && deflate.letsServerDeflate();
+        return Answer.switching(response, pipeline(stages, protocol, false, deflate != null, deflates));
     }
 
     /** As {@link #connect(HttpClient, Request, Stages)}, without headers of the caller's. */
@@ -177,9 +152,7 @@ public final class WebSocket {
      * the server gives an ordinary response, and with a {@link BadInputException} if its handshake is wrong.
      */
     public <O> CompletableFuture<Channel<O>> connect(HttpClient client, Request request, Stages<O> stages) {
-        byte[] nonce = new byte[16];
-        KEYS.nextBytes(nonce);
-        String key = Base64.getEncoder().encodeToString(nonce);
+        String key = Challenge.newKey();
         Request asking = request.header("upgrade", "websocket")
                 .header("connection", "upgrade")
                 .header("sec-websocket-version", "13")
@@ -188,7 +161,7 @@ public final class WebSocket {
             asking = asking.header("sec-websocket-protocol", String.join(", ", protocols));
         }
         if (compression) {
-            asking = asking.header("sec-websocket-extensions", Compression.TERMS);
+            asking = asking.header("sec-websocket-extensions", DeflateTerms.OFFER);
         }
         return client.upgrade(asking, response -> {
             String flaw = flawIn(response.headers(), key);
@@ -205,7 +178,7 @@ public final class WebSocket {
     private @Nullable String flawIn(Headers headers, String key) {
         if (!headers.contains("upgrade", "websocket")
                 || !headers.contains("connection", "upgrade")
-                || !headers.all("sec-websocket-accept").equals(List.of(proofOf(key)))) {
+                || !headers.all("sec-websocket-accept").equals(List.of(Challenge.proofOf(key)))) {
             return "does not answer ours";
         }
         List<String> chosen = headers.all("sec-websocket-protocol");
@@ -213,11 +186,7 @@ public final class WebSocket {
             return "has a subprotocol that was not offered";
         }
         List<String> extensions = headers.items("sec-websocket-extensions");
-        Map<String, String> agreed =
-                compression && extensions.size() == 1 ? Compression.parameters(extensions.getFirst()) : null;
-        boolean offered = agreed != null
-                && agreed.containsKey("server_no_context_takeover")
-                && !agreed.containsKey("client_max_window_bits");
+        boolean offered = compression && extensions.size() == 1 && DeflateTerms.answersOffer(extensions.getFirst());
         return extensions.isEmpty() || offered ? null : "has an extension, or terms for it, that were not offered";
     }
 
@@ -245,14 +214,5 @@ public final class WebSocket {
         boolean secure = request.connection().get(TlsSession.ATTRIBUTE) != null;
         String host = DEFAULT_PORT.matcher(request.host()).replaceFirst("");
         return origin.equalsIgnoreCase("https://" + host) || (!secure && origin.equalsIgnoreCase("http://" + host));
-    }
-
-    private static String proofOf(String key) {
-        try {
-            return Base64.getEncoder()
-                    .encodeToString(MessageDigest.getInstance("SHA-1").digest((key + GUID).getBytes(US_ASCII)));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException("every JVM has SHA-1", e);
-        }
     }
 }
