@@ -2,11 +2,8 @@ package io.gyre.http;
 
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.Channel;
-import io.gyre.channel.CloseReason;
-import io.gyre.channel.CloseReason.Kind;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a streamed body, as fast as the channel takes it. It belongs to the channel's loop. */
@@ -29,20 +26,6 @@ final class BodySender {
     }
 
     /**
-     * Runs an action as a task of the channel's loop, and so never inside a callback. Any thread may call it.
-     * If the loop refuses, it aborts the channel and returns false.
-     */
-    static boolean onLoop(Channel<?> channel, Runnable action) {
-        try {
-            channel.connection().loop().execute(action);
-            return true;
-        } catch (RejectedExecutionException e) {
-            channel.abort(CloseReason.of(Kind.REJECTED, e));
-            return false;
-        }
-    }
-
-    /**
      * Sends what there is, and returns whether that was all.
      *
      * @throws CompletionException if the stream has failed
@@ -52,7 +35,7 @@ final class BodySender {
             if (next == null) {
                 next = stream.next();
                 if (!next.isDone()) {
-                    next.whenComplete((_, _) -> onLoop(channel, onReady));
+                    next.whenComplete((_, _) -> Futures.onLoop(channel, onReady));
                 }
             }
             if (!next.isDone()) {

@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -156,8 +155,7 @@ public final class BodyStream {
                 }
             }
         } catch (Throwable thrown) {
-            done.completeExceptionally(
-                    thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown);
+            done.completeExceptionally(Futures.causeOf(thrown));
         }
     }
 

@@ -13,7 +13,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -76,7 +75,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         exchange.taken = true;
         exchange.response.whenComplete((_, failure) -> {
             if (failure != null && !exchange.over.isDone()) {
-                BodySender.onLoop(this, () -> giveUp(exchange));
+                Futures.onLoop(this, () -> giveUp(exchange));
             }
         });
         if (uploading == null
@@ -88,7 +87,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
             onWritten(exchange);
         } else {
             unsent.add(exchange);
-            BodySender.onLoop(this, this::advance);
+            Futures.onLoop(this, this::advance);
         }
     }
 
@@ -112,19 +111,19 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     }
 
     private void onWritten(Exchange exchange) {
-        // The kernel's buffer hides more than this from us anyway.
+        // A head alone needs no receipt: the kernel's buffer hides more than that from us anyway.
         if (exchange.request.content().length() == 0 && wire.isWritable()) {
-            onSent(exchange, true);
+            onSent(exchange);
         } else {
-            wire.drained().thenRun(() -> onSent(exchange, false));
+            wire.drained().thenRun(() -> onSent(exchange));
         }
     }
 
-    /** A write can come late in a long turn, when the loop's recent time is stale. */
-    private void onSent(Exchange exchange, boolean inWrite) {
+    private void onSent(Exchange exchange) {
         exchange.sent = true;
         if (unanswered.peek() == exchange) {
-            sinceNanos = inWrite ? connection().loop().nanoTime() : now();
+            // A write can come late in a long turn, when the loop's recent time is stale.
+            sinceNanos = connection().loop().nanoTime();
         }
     }
 
@@ -132,7 +131,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         try {
             while (isOpen() && step()) {}
         } catch (RuntimeException e) {
-            Throwable cause = e instanceof CompletionException && e.getCause() != null ? e.getCause() : e;
+            Throwable cause = Futures.causeOf(e);
             breakOff(cause, CloseReason.of(Kind.ABORTED, cause));
         }
         if (draining && uploading == null && unanswered.isEmpty() && unsent.isEmpty()) {
@@ -237,7 +236,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     }
 
     private void abortFor(BodyStream cancelled) {
-        BodySender.onLoop(this, () -> {
+        Futures.onLoop(this, () -> {
             if (stream == cancelled) {
                 abort(CloseReason.of(Kind.ABORTED, "a response's body was cancelled"));
             }
@@ -253,9 +252,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         try {
             exchange.switcher.accept(response, this);
         } catch (RuntimeException e) {
-            breakOff(
-                    e instanceof CompletionException && e.getCause() != null ? e.getCause() : e,
-                    CloseReason.of(Kind.ABORTED, e));
+            breakOff(Futures.causeOf(e), CloseReason.of(Kind.ABORTED, e));
             return;
         }
         unanswered.clear();
@@ -285,7 +282,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         stream = null;
         used = true;
         heard = false;
-        sinceNanos = now();
+        sinceNanos = connection().loop().recentNanoTime();
         boolean refused = uploading == exchange && (sender == null || whole.status() >= 300);
         if (refused) {
             // The server has answered without the body, and cannot tell the rest of it from a next request.
@@ -393,9 +390,5 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     private void lookAgainIn(Duration delay) {
         alarmSet = true;
         setAlarm(delay);
-    }
-
-    private long now() {
-        return connection().loop().recentNanoTime();
     }
 }

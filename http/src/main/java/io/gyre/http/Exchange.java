@@ -22,7 +22,7 @@ final class Exchange {
     /** Whether a session has it, and so will end it. */
     volatile boolean taken;
 
-    /** Whether the kernel has taken the request's last byte. */
+    /** Whether the kernel has taken the request's last byte. One without a body counts once it is written. */
     boolean sent;
 
     /** Whether the connection had served others, and ended without any sign that the server had seen this one. */

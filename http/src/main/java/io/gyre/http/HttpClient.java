@@ -14,7 +14,6 @@ import io.gyre.tls.ClientTls;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -78,7 +77,7 @@ public final class HttpClient implements AutoCloseable {
         Origin origin = Origin.of(parts);
         CompletableFuture<HttpConnection> result = EventLoop.newFuture();
         if (pools.isClosed()) {
-            result.completeExceptionally(isClosed());
+            result.completeExceptionally(refusal());
             return result;
         }
         CompletableFuture<Channel<Exchange>> connecting = clientFor(origin).connect(origin.address());
@@ -89,7 +88,7 @@ public final class HttpClient implements AutoCloseable {
                 channel.close();
             }
         });
-        return cancelling(result, connecting);
+        return Futures.cancelling(result, connecting);
     }
 
     /** As {@link HttpConnection#upgrade}, on a new connection to the request's URL. */
@@ -101,17 +100,17 @@ public final class HttpClient implements AutoCloseable {
         connecting
                 .thenCompose(connection -> {
                     var upgrading = connection.upgrade(request.forWire(url), pipeline);
-                    cancelling(result, upgrading);
+                    Futures.cancelling(result, upgrading);
                     return upgrading;
                 })
                 .whenComplete((channel, failure) -> {
                     if (failure != null) {
-                        result.completeExceptionally(Objects.requireNonNullElse(failure.getCause(), failure));
+                        result.completeExceptionally(Futures.causeOf(failure));
                     } else if (!result.complete(channel)) {
                         channel.abort();
                     }
                 });
-        return cancelling(result, connecting);
+        return Futures.cancelling(result, connecting);
     }
 
     /**
@@ -130,7 +129,7 @@ public final class HttpClient implements AutoCloseable {
         CompletableFuture<Response> result = EventLoop.newFuture();
         if (entry == null) {
             request.content().cancel();
-            result.completeExceptionally(isClosed());
+            result.completeExceptionally(refusal());
         } else {
             result.whenComplete((_, _) -> entry.leave());
             attempt(entry.pool(), request.forWire(url), streamed, result);
@@ -142,7 +141,7 @@ public final class HttpClient implements AutoCloseable {
     private static void attempt(
             ChannelPool<Exchange> pool, Request request, boolean streamed, CompletableFuture<Response> result) {
         var exchange = new Exchange(request, streamed, null);
-        cancelling(result, exchange.response);
+        Futures.cancelling(result, exchange.response);
         exchange.response.whenComplete((response, failure) -> {
             if (failure == null && !result.complete(response)) {
                 response.content().cancel();
@@ -156,7 +155,7 @@ public final class HttpClient implements AutoCloseable {
             }
         });
         CompletableFuture<Lease<Exchange>> acquiring = pool.acquire();
-        cancelling(result, acquiring);
+        Futures.cancelling(result, acquiring);
         acquiring.whenComplete((lease, failure) -> {
             if (failure != null) {
                 exchange.fail(failure);
@@ -168,17 +167,7 @@ public final class HttpClient implements AutoCloseable {
         });
     }
 
-    /** When the first future fails, the second is no longer wanted. */
-    private static <T> CompletableFuture<T> cancelling(CompletableFuture<T> result, Future<?> step) {
-        result.whenComplete((_, failure) -> {
-            if (failure != null) {
-                step.cancel(false);
-            }
-        });
-        return result;
-    }
-
-    private static RejectedExecutionException isClosed() {
+    private static RejectedExecutionException refusal() {
         return new RejectedExecutionException("the client is closed");
     }
 

@@ -43,7 +43,7 @@ public final class HttpConnection implements AutoCloseable {
         Exchange exchange = start(request, false, (response, old) -> {
             Channel<O> upgraded = old.upgrade(pipeline.apply(response));
             // As with connect, the caller gets the channel after its handler's onOpen, which is due before any task.
-            BodySender.onLoop(upgraded, () -> result.complete(upgraded));
+            Futures.onLoop(upgraded, () -> result.complete(upgraded));
             upgraded.connection().closed().thenRun(() -> result.complete(upgraded));
         });
         exchange.response.whenComplete((response, failure) -> {

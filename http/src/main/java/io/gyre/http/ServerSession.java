@@ -227,7 +227,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     }
 
     private boolean later(Channel<Part> channel, Runnable change) {
-        return BodySender.onLoop(channel, () -> {
+        return Futures.onLoop(channel, () -> {
             change.run();
             advance(channel);
         });
