@@ -5,7 +5,9 @@ import io.gyre.benchmarks.contenders.Contender;
 import java.time.Duration;
 import java.util.List;
 
-/** A client's answers for each second of its CPU time. All have the same server, and are stopped between their turns. */
+/**
+ * A client's answers for each second of its CPU time. All have the same server, and are stopped between their turns.
+ */
 record ClientRate(Calling calling) implements Trial {
     @Override
     public Unit unit() {

@@ -16,7 +16,9 @@ import org.conscrypt.Conscrypt;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The engine works in the middle of buffers that hold other bytes, and its output takes one of two ways by its size. */
+/**
+ * The engine works in the middle of buffers that hold other bytes, and its output takes one of two ways by its size.
+ */
 class TlsRecordsTest {
     private static final List<Integer> SIZES = List.of(1, 300, 8150, 8170, 8188, 8189, 16_380, 16_381, 40_000, 70_000);
 

@@ -11,8 +11,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A body that comes a piece at a time, for one reader. Its source runs only about 64 KiB ahead of that, so a slow reader
- * slows the peer. Read it to the end, give it to a request or a response to send, or cancel it. Any thread may call it.
+ * A body that comes a piece at a time, for one reader. Its source runs only about 64 KiB ahead of that, so a slow
+ * reader slows the peer. Read it to the end, give it to a request or a response to send, or cancel it. Any thread may
+ * call it.
  */
 public final class BodyStream {
     private static final int AHEAD_BYTES = 64 * 1024;
@@ -50,8 +51,8 @@ public final class BodyStream {
     }
 
     /**
-     * The next piece, which is never empty; or null at the end. If the body is cut short the future fails, so null means
-     * that it was whole.
+     * The next piece, which is never empty; or null at the end. If the body is cut short the future fails, so null
+     * means that it was whole.
      *
      * @throws IllegalStateException if the last call's future is still pending
      */
@@ -88,7 +89,9 @@ public final class BodyStream {
         return result;
     }
 
-    /** Gives each piece to an action, on whichever thread has it, and completes at the end. A failure cancels the rest. */
+    /**
+     * Gives each piece to an action, on whichever thread has it, and completes at the end. A failure cancels the rest.
+     */
     public CompletableFuture<@Nullable Void> forEach(Consumer<Bytes> action) {
         CompletableFuture<@Nullable Void> done = EventLoop.newFuture();
         done.whenComplete((_, thrown) -> {
@@ -100,7 +103,9 @@ public final class BodyStream {
         return done;
     }
 
-    /** The rest in one piece. If that is longer than the limit, the future fails with an {@link HttpException} of 413. */
+    /**
+     * The rest in one piece. If that is longer than the limit, the future fails with an {@link HttpException} of 413.
+     */
     public CompletableFuture<Bytes> collect(int maxBytes) {
         var whole = new Collector(maxBytes);
         return forEach(whole::add).thenApply(_ -> whole.bytes());

@@ -18,8 +18,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One client connection's exchanges. Requests are written in order, each as soon as the last has been sent, and responses
- * answer them in that order. It belongs to the loop. Events change the state, and {@link #advance} sends what follows.
+ * One client connection's exchanges. Requests are written in order, each as soon as the last has been sent, and
+ * responses answer them in that order. It belongs to the loop. Events change the state, and {@link #advance} sends what
+ * follows.
  */
 final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     /** How long a request with {@code Expect} holds its body back from a server that ignores that. */
@@ -341,7 +342,9 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         }
     }
 
-    /** How long the server has kept us waiting. Until it has the whole request, only {@code writeTimeout} bounds that. */
+    /**
+     * How long the server has kept us waiting. Until it has the whole request, only {@code writeTimeout} bounds that.
+     */
     private Duration waited() {
         if (head != null) {
             return peerSilence();

@@ -97,7 +97,8 @@ public final class Headers {
     /**
      * These fields and one more.
      *
-     * @throws IllegalArgumentException if the name is not a token, or the value has a control character or one above 255
+     * @throws IllegalArgumentException if the name is not a token, or the value has a control character or one above
+     *     255
      */
     public Headers with(String name, String value) {
         int start = to - from;

@@ -19,8 +19,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An HTTP/1.1 client with a pool of connections for each server. It follows no redirects and keeps no cookies. Any thread
- * may call it; its futures complete on a loop.
+ * An HTTP/1.1 client with a pool of connections for each server. It follows no redirects and keeps no cookies. Any
+ * thread may call it; its futures complete on a loop.
  */
 public final class HttpClient implements AutoCloseable {
     private final Client<Exchange> plain;
@@ -59,14 +59,16 @@ public final class HttpClient implements AutoCloseable {
      * Sends a request to its URL, and completes with the whole response, whatever its status. Cancelling the future, or
      * its {@code orTimeout}, gives the request up.
      *
-     * <p>A server may close an idle connection just as a request is sent. A GET, HEAD or OPTIONS that meets that is sent
-     * again on another. Nothing else ever is.
+     * <p>A server may close an idle connection just as a request is sent. A GET, HEAD or OPTIONS that meets that is
+     * sent again on another. Nothing else ever is.
      */
     public CompletableFuture<Response> send(Request request) {
         return exchange(request, false);
     }
 
-    /** As {@link #send}, but completes when the head has come. Read or cancel the response's {@link Response#stream}. */
+    /**
+     * As {@link #send}, but completes when the head has come. Read or cancel the response's {@link Response#stream}.
+     */
     public CompletableFuture<Response> stream(Request request) {
         return exchange(request, true);
     }
@@ -114,8 +116,8 @@ public final class HttpClient implements AutoCloseable {
     }
 
     /**
-     * Refuses new calls, and closes the pooled connections, each when its exchange has ended. Those from {@link #connect}
-     * and {@link #upgrade} are the caller's to close. It does not wait.
+     * Refuses new calls, and closes the pooled connections, each when its exchange has ended. Those from
+     * {@link #connect} and {@link #upgrade} are the caller's to close. It does not wait.
      */
     @Override
     public void close() {
@@ -191,7 +193,9 @@ public final class HttpClient implements AutoCloseable {
             this.bootstrap = bootstrap;
         }
 
-        /** TLS for {@code https} and {@code wss}. By default {@link ClientTls#system}, made at the first such request. */
+        /**
+         * TLS for {@code https} and {@code wss}. By default {@link ClientTls#system}, made at the first such request.
+         */
         public Builder tls(ClientTls settings) {
             tls = Objects.requireNonNull(settings, "tls");
             return this;
@@ -203,7 +207,10 @@ public final class HttpClient implements AutoCloseable {
             return this;
         }
 
-        /** How long a server may take from a request's last byte to the response's head, and be silent in a body. By default 30 seconds. */
+        /**
+         * How long a server may take from a request's last byte to the response's head, and be silent in a body. By
+         * default 30 seconds.
+         */
         public Builder responseTimeout(Duration timeout) {
             responseTimeout = Checks.timeout("responseTimeout", timeout);
             return this;

@@ -9,8 +9,8 @@ import io.gyre.channel.Codec;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the server's and the client's codecs share: the turn of heads and bodies in the input, and the writing of bodies.
- * Bad input becomes a {@link Part.Failure}, after which the rest is dropped. It belongs to the loop.
+ * What the server's and the client's codecs share: the turn of heads and bodies in the input, and the writing of
+ * bodies. Bad input becomes a {@link Part.Failure}, after which the rest is dropped. It belongs to the loop.
  */
 abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, ServerCodec {
     // The field's name as two numbers, which take a fraction of the time of a call that copies sixteen bytes.

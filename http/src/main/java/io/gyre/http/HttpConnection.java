@@ -33,8 +33,8 @@ public final class HttpConnection implements AutoCloseable {
     }
 
     /**
-     * Sends a request with {@code Upgrade}, or a {@code CONNECT}. If the server agrees, the connection gets the pipeline
-     * that is chosen for its response, and the future completes with the new channel. If not, it fails with a
+     * Sends a request with {@code Upgrade}, or a {@code CONNECT}. If the server agrees, the connection gets the
+     * pipeline that is chosen for its response, and the future completes with the new channel. If not, it fails with a
      * {@link RefusedException}, and the connection is closed.
      */
     public <O> CompletableFuture<Channel<O>> upgrade(

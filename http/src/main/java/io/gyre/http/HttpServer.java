@@ -14,8 +14,9 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * HTTP/1.1 for a server's pipeline: {@code new ServerBootstrap(group).pipeline(HttpServer.of(request -> Response.text("hi")))}.
- * It is immutable, and any thread may use it.
+ * HTTP/1.1 for a server's pipeline. It is immutable, and any thread may use it.
+ *
+ * <p>{@code new ServerBootstrap(group).pipeline(HttpServer.of(request -> Response.text("hi")))}
  */
 public final class HttpServer implements Initializer {
     final HttpHandler handler;
@@ -96,8 +97,8 @@ public final class HttpServer implements Initializer {
         }
 
         /**
-         * Which requests the handler gets as soon as their head has come, to read {@link Request#stream} of any length. The
-         * test runs on the loop, for requests that have a body. By default none.
+         * Which requests the handler gets as soon as their head has come, to read {@link Request#stream} of any length.
+         * The test runs on the loop, for requests that have a body. By default none.
          */
         public Builder streaming(Predicate<Request> which) {
             streamed = Objects.requireNonNull(which, "which");

@@ -15,8 +15,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An HTTP request. An immutable value, which may be kept and used by any thread; only a {@link #stream} in it is used up
- * by reading. A received one has not yet made any strings.
+ * An HTTP request. An immutable value, which may be kept and used by any thread; only a {@link #stream} in it is used
+ * up by reading. A received one has not yet made any strings.
  */
 public final class Request implements Part {
     static final int HTTP_1_0 = 1;
@@ -97,7 +97,8 @@ public final class Request implements Part {
     /**
      * The target's path, decoded.
      *
-     * @throws HttpException with 400 if it is not percent-encoded UTF-8, or has a {@code #}, a NUL or a {@code ..} segment
+     * @throws HttpException with 400 if it is not percent-encoded UTF-8, or has a {@code #}, a NUL or a {@code ..}
+     *     segment
      */
     public String path() {
         boolean plain = line[targetFrom] == '/';
@@ -109,8 +110,8 @@ public final class Request implements Part {
     }
 
     /**
-     * Whether {@link #path} is the given one, in most cases without making a string. For a path that is refused there, it
-     * throws likewise or is false.
+     * Whether {@link #path} is the given one, in most cases without making a string. For a path that is refused there,
+     * it throws likewise or is false.
      */
     public boolean hasPath(String path) {
         int length = Math.min(path.length(), targetTo - targetFrom);

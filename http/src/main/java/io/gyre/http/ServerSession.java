@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One connection's requests and answers. It belongs to the loop.
  *
- * <p>A request that is answered at once passes straight through. Any other takes a {@link Turn}, and turns are written in
- * order. Only safe requests without a body are handled side by side; any other waits until it is alone, as RFC 9112 asks.
- * Events change the state, and {@link #advance} does what follows from it.
+ * <p>A request that is answered at once passes straight through. Any other takes a {@link Turn}, and turns are written
+ * in order. Only safe requests without a body are handled side by side; any other waits until it is alone, as RFC 9112
+ * asks. Events change the state, and {@link #advance} does what follows from it.
  */
 final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Reader {
     private static final Response CONTINUE = Response.of(100);
@@ -339,8 +339,8 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
                 Answers.cancel(answer);
                 turn.answer = Answers.forFailure(
                         request,
-                        new IllegalStateException(
-                                "a 1xx needs Answer.interim; a 101 to a request with Upgrade, or a 2xx to a CONNECT, needs Answer.switching"));
+                        new IllegalStateException("a 1xx needs Answer.interim; a 101 to a request with Upgrade,"
+                                + " or a 2xx to a CONNECT, needs Answer.switching"));
             }
         }
     }

@@ -8,9 +8,9 @@ import java.util.zip.Inflater;
 import org.jspecify.annotations.Nullable;
 
 /**
- * {@code permessage-deflate} (RFC 7692). Both sides always start each message afresh, so a connection holds no zlib state,
- * which would take hundreds of kilobytes, and no message can reveal another's content by its size. An instance belongs to
- * one thread.
+ * {@code permessage-deflate} (RFC 7692). Both sides always start each message afresh, so a connection holds no zlib
+ * state, which would take hundreds of kilobytes, and no message can reveal another's content by its size. An instance
+ * belongs to one thread.
  */
 final class Compression {
     /** A shorter message gains too little. */

@@ -8,8 +8,8 @@ import java.util.Objects;
 
 /**
  * What a WebSocket carries. Immutable values. A handler reads {@link Text} and {@link Binary}, whole however they were
- * fragmented; a {@link Pong} and the peer's {@link Close} go to its {@code onEvent}, and a {@link Ping} is answered for it.
- * It may write any of them.
+ * fragmented; a {@link Pong} and the peer's {@link Close} go to its {@code onEvent}, and a {@link Ping} is answered for
+ * it. It may write any of them.
  */
 public sealed interface Message {
     /** The most that a control frame holds. */
@@ -77,8 +77,8 @@ public sealed interface Message {
     }
 
     /**
-     * The end. Writing one closes the channel with its code; {@code close()} chooses a code itself. The peer's is followed
-     * by {@code onEof}.
+     * The end. Writing one closes the channel with its code; {@code close()} chooses a code itself. The peer's is
+     * followed by {@code onEof}.
      *
      * @param code 1000 to 1003, 1007 to 1014, or 3000 to 4999; or {@link #NO_CODE}
      * @param reason up to 123 bytes of text

@@ -25,8 +25,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * WebSocket (RFC 6455) for servers and clients: the settings, and the handshakes that use them. It is immutable, and any
- * thread may call it.
+ * WebSocket (RFC 6455) for servers and clients: the settings, and the handshakes that use them. It is immutable, and
+ * any thread may call it.
  */
 public final class WebSocket {
     /** No subprotocol and no compression, messages of up to 1 MiB, and browsers only from the server's own origin. */
@@ -148,8 +148,8 @@ public final class WebSocket {
     }
 
     /**
-     * Opens a WebSocket to a request's {@code ws} or {@code wss} URL. The future fails with a {@link RefusedException} if
-     * the server gives an ordinary response, and with a {@link BadInputException} if its handshake is wrong.
+     * Opens a WebSocket to a request's {@code ws} or {@code wss} URL. The future fails with a {@link RefusedException}
+     * if the server gives an ordinary response, and with a {@link BadInputException} if its handshake is wrong.
      */
     public <O> CompletableFuture<Channel<O>> connect(HttpClient client, Request request, Stages<O> stages) {
         String key = Challenge.newKey();

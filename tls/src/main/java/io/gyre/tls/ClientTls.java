@@ -46,8 +46,9 @@ public final class ClientTls {
     }
 
     /**
-     * A new stage, to be the first of a pipeline or of an upgrade. The server must have the name or address that was given
-     * to {@code connect}. What is above the stage opens, and {@code connect} completes, when the handshake has ended.
+     * A new stage, to be the first of a pipeline or of an upgrade. The server must have the name or address that was
+     * given to {@code connect}. What is above the stage opens, and {@code connect} completes, when the handshake has
+     * ended.
      */
     public ByteStage stage() {
         return new TlsStage(engines.plan, connection -> {
@@ -70,8 +71,7 @@ public final class ClientTls {
         String host = IDN.toASCII(serverName.replaceAll("^\\[|]$|\\.$", "")).toLowerCase(Locale.ROOT);
         SSLParameters parameters = engines.parameters();
         parameters.setEndpointIdentificationAlgorithm("HTTPS");
-        // By itself the JDK sends no name that lacks a dot. An address is never sent, nor is a name that SNI cannot
-        // hold.
+        // By itself the JDK sends no name that lacks a dot. An address is never sent, nor a name unfit for SNI.
         if (!host.matches("[\\d.]+") && host.matches("[a-z\\d]([a-z\\d-]*[a-z\\d])?")) {
             parameters.setServerNames(List.of(new SNIHostName(host)));
         }

@@ -8,8 +8,9 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
 
 /**
- * Spares a server a costly key exchange. The JDK takes whichever key share a client sends first, and one for P-384 costs
- * ten times as much as X25519. If such a client also knows X25519, it is asked for that, at the price of a round trip.
+ * Spares a server a costly key exchange. The JDK takes whichever key share a client sends first, and one for P-384
+ * costs ten times as much as X25519. If such a client also knows X25519, it is asked for that, at the price of a round
+ * trip.
  */
 final class KeyShares {
     private static final String X25519_NAME = "x25519";

@@ -35,8 +35,8 @@ public final class ServerTls {
     }
 
     /**
-     * Starts on other settings. A client gets the identity whose certificate has the name that it asks for by SNI, exactly
-     * or else by wildcard, and otherwise the first. One name may have identities with different types of key.
+     * Starts on other settings. A client gets the identity whose certificate has the name that it asks for by SNI,
+     * exactly or else by wildcard, and otherwise the first. One name may have identities with different types of key.
      */
     public static Builder builder(TlsIdentity... identities) {
         return new Builder(checked(identities), null);
@@ -47,7 +47,9 @@ public final class ServerTls {
         return new Builder(List.of(), Objects.requireNonNull(context, "context"));
     }
 
-    /** A new stage, to be the first of a pipeline or of an upgrade. What is above it opens when the handshake has ended. */
+    /**
+     * A new stage, to be the first of a pipeline or of an upgrade. What is above it opens when the handshake has ended.
+     */
     public ByteStage stage() {
         Engines present = engines;
         SSLParameters parameters = present.parameters();
@@ -66,8 +68,8 @@ public final class ServerTls {
     }
 
     /**
-     * For {@link ServerBootstrap#admission}: does the handshake on a boss loop, and hands the connection to a worker. The
-     * server's pipeline then goes on top of TLS, and adds no stage for it.
+     * For {@link ServerBootstrap#admission}: does the handshake on a boss loop, and hands the connection to a worker.
+     * The server's pipeline then goes on top of TLS, and adds no stage for it.
      */
     public Initializer admission() {
         return whenOpen(Channel::admit);

@@ -14,7 +14,9 @@ import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
-/** What a connection's TLS handshake agreed on. It is set before the handler's {@code onOpen}. Any thread may call it. */
+/**
+ * What a connection's TLS handshake agreed on. It is set before the handler's {@code onOpen}. Any thread may call it.
+ */
 public final class TlsSession {
     /** A connection's session. */
     public static final Attribute<TlsSession> ATTRIBUTE = Attribute.named("TLS session");
@@ -61,7 +63,10 @@ public final class TlsSession {
         return serverNameOf(session);
     }
 
-    /** The certificates that the peer sent, if any. The first is its own, and verified. The rest prove nothing: it may add any. */
+    /**
+     * The certificates that the peer sent, if any. The first is its own, and verified. The rest prove nothing: it may
+     * add any.
+     */
     public List<X509Certificate> peerCertificates() {
         try {
             return Stream.of(session.getPeerCertificates())

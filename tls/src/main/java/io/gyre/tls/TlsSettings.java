@@ -21,7 +21,9 @@ public abstract sealed class TlsSettings<B> permits ClientTls.Builder, ServerTls
 
     abstract B self();
 
-    /** The protocols for ALPN, the most preferred first. If both sides have some and share none, the handshake fails. */
+    /**
+     * The protocols for ALPN, the most preferred first. If both sides have some and share none, the handshake fails.
+     */
     public final B applicationProtocols(String... protocols) {
         for (String protocol : protocols) {
             if (protocol.isEmpty() || protocol.length() > 255) {
@@ -51,7 +53,9 @@ public abstract sealed class TlsSettings<B> permits ClientTls.Builder, ServerTls
         return self();
     }
 
-    /** A connection is aborted if its handshake has not ended this long after its stage opened. By default 10 seconds. */
+    /**
+     * A connection is aborted if its handshake has not ended this long after its stage opened. By default 10 seconds.
+     */
     public final B handshakeTimeout(Duration timeout) {
         if (!timeout.isPositive()) {
             throw new IllegalArgumentException("handshakeTimeout must be positive, but is " + timeout);

@@ -29,7 +29,7 @@ final class TlsStage extends ByteStage {
     /** Room for any record, also by the JDK's allowance for peers that send twice the legal size. */
     private static final int ROOM_BYTES = 34 * 1024;
 
-    /** Up to this size the engine's output goes through the scratch buffer. It demands room for a full record. */
+    /** The engine always demands room for a full record, so up to this size its output goes through SCRATCH. */
     private static final int MAX_COPIED_BYTES = 8 * 1024;
 
     /** A loop's. It is in use only during one call of the engine. */

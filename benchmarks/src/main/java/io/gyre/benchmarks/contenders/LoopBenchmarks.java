@@ -27,7 +27,9 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 
-/** Tasks and timers without sockets, for JMH. Each invocation does {@link #BATCH} operations, and waits for the last. */
+/**
+ * Tasks and timers without sockets, for JMH. Each invocation does {@link #BATCH} operations, and waits for the last.
+ */
 @State(Scope.Benchmark)
 @OperationsPerInvocation(LoopBenchmarks.BATCH)
 public class LoopBenchmarks {

@@ -12,7 +12,10 @@ import java.util.stream.Stream;
  * @param starter starts the load, and returns once it is in full swing
  */
 public record Shape(List<Service> services, Function<Target, Load> starter) {
-    /** Each connection sends some requests, awaits their replies, and begins again. Connections take the scripts in turn. */
+    /**
+     * Each connection sends some requests, awaits their replies, and begins again. Connections take the scripts in
+     * turn.
+     */
     public static Shape batches(int connections, int depth, Script... scripts) {
         return new Shape(
                 Stream.of(scripts).map(Script::service).toList(),

@@ -19,8 +19,8 @@ import java.util.Set;
 import java.util.function.BiPredicate;
 
 /**
- * Loads Gyre's classes with their loops and array copies reporting to {@link Steps}. Allocation alone would not show the
- * commonest way to quadratic time, which is to search the same bytes again after each read.
+ * Loads Gyre's classes with their loops and array copies reporting to {@link Steps}. Allocation alone would not show
+ * the commonest way to quadratic time, which is to search the same bytes again after each read.
  */
 final class CountingLoader extends ClassLoader {
     private static final ClassDesc STEPS = ClassDesc.of(Steps.class.getName());

@@ -9,9 +9,9 @@ import java.util.function.BiPredicate;
 import java.util.stream.IntStream;
 
 /**
- * Any input, however it is cut, gives the same messages and then the same verdict, which is a clean end or bad input. The
- * decoder holds no more than its limit, and its steps and allocation are linear in the bytes that have really arrived.
- * It must be loaded by the {@link CountingLoader}.
+ * Any input, however it is cut, gives the same messages and then the same verdict, which is a clean end or bad input.
+ * The decoder holds no more than its limit, and its steps and allocation are linear in the bytes that have really
+ * arrived. It must be loaded by the {@link CountingLoader}.
  */
 public final class DecoderProperty implements BiPredicate<String, byte[]> {
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();

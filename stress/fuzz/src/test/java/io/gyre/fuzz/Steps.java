@@ -1,6 +1,8 @@
 package io.gyre.fuzz;
 
-/** A measure of time that is the same on every machine. Code from the {@link CountingLoader} calls it, on one thread. */
+/**
+ * A measure of time that is the same on every machine. Code from the {@link CountingLoader} calls it, on one thread.
+ */
 public final class Steps {
     private static final int ELEMENTS_PER_STEP = 8;
 
