@@ -65,9 +65,9 @@ class HttpServerTest {
     @OnEveryTransport
     void onlyTheGetHasABodyAndASplitHeaderIsNeverWritten(Rig rig) throws Exception {
         Server server = rig.serve(HttpServer.of(request -> switch (request.path()) {
-            case "/hinted" -> Answer.interim(Response.of(103), Response.text("<body>"));
+            case "/hinted" -> Answer.interim(Response.of(103), Response.ofText("<body>"));
             case "/split" -> Response.ok().header("x", request.parameter("x"));
-            default -> Response.text("<body>");
+            default -> Response.ofText("<body>");
         }));
         String output =
                 exchange(rig, server, "HEAD /hinted" + HOST + "\r\n" + get("/") + get("/split?x=%0d%0aplanted:%201"));

@@ -123,7 +123,7 @@ class OtherHttpClientsTest {
                 writer.finish();
                 yield Response.ok().body(writer.stream());
             }
-            default -> Response.text(request.path() + " " + request.parameter("q"));
+            default -> Response.ofText(request.path() + " " + request.parameter("q"));
         };
     }
 

@@ -62,7 +62,7 @@ final class Site implements HttpHandler {
                 Answer.offloaded(() -> Response.ok()
                         .header("content-type", "text/plain; version=0.0.4; charset=utf-8")
                         .body(meters.scrape()));
-            default -> Response.text(404, "Try /plaintext, /, /ws, /chat or /metrics.\n");
+            default -> Response.ofText(404, "Try /plaintext, /, /ws, /chat or /metrics.\n");
         };
     }
 

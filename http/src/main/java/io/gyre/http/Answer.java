@@ -33,7 +33,7 @@ public sealed interface Answer permits Response, Answers.Later, Answers.Interim,
                 }
             });
         } catch (RejectedExecutionException full) {
-            return Response.text(503, "the server is too busy");
+            return Response.ofText(503, "the server is too busy");
         }
         return later(answer);
     }

@@ -27,7 +27,7 @@ final class Answers {
             cause = cause.getCause();
         }
         if (cause instanceof HttpException refusal) {
-            return Response.text(refusal.status(), refusal.getMessage() + "\n");
+            return Response.ofText(refusal.status(), refusal.getMessage() + "\n");
         }
         // A handler that was reading the body when the client spoilt it or left is not at fault.
         boolean clients = request.content() instanceof Body.Streamed(BodyStream stream) && stream.hasFailed();
@@ -35,7 +35,7 @@ final class Answers {
                 clients ? Level.DEBUG : Level.WARNING,
                 "The handler failed on " + request + " from " + request.connection(),
                 cause);
-        return Response.text(500, "the server failed\n");
+        return Response.ofText(500, "the server failed\n");
     }
 
     /** An answer will never be sent, so whatever produces its body can stop. */

@@ -35,7 +35,7 @@ public final class HttpConnection implements AutoCloseable {
     /**
      * Sends a request with {@code Upgrade}, or a {@code CONNECT}. If the server agrees, the connection gets the
      * pipeline that is chosen for its response, and the future completes with the new channel. If not, it fails with a
-     * {@link RefusedException}, and the connection is closed.
+     * {@link UpgradeRefusedException}, and the connection is closed.
      */
     public <O> CompletableFuture<Channel<O>> upgrade(
             Request request, Function<Response, Initializer.Typed<O>> pipeline) {
@@ -48,7 +48,7 @@ public final class HttpConnection implements AutoCloseable {
         });
         exchange.response.whenComplete((response, failure) -> {
             if (failure != null || !response.switches(request)) {
-                result.completeExceptionally(failure != null ? failure : new RefusedException(response));
+                result.completeExceptionally(failure != null ? failure : new UpgradeRefusedException(response));
             }
         });
         result.whenComplete((_, failure) -> {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * HTTP/1.1 for a server's pipeline. It is immutable, and any thread may use it.
  *
- * <p>{@code new ServerBootstrap(group).pipeline(HttpServer.of(request -> Response.text("hi")))}
+ * <p>{@code new ServerBootstrap(group).pipeline(HttpServer.of(request -> Response.ofText("hi")))}
  */
 public final class HttpServer implements Initializer {
     final HttpHandler handler;

@@ -34,12 +34,12 @@ public final class Response implements Answer, Part {
     }
 
     /** A 200 with plain text. */
-    public static Response text(String text) {
-        return text(200, text);
+    public static Response ofText(String text) {
+        return ofText(200, text);
     }
 
     /** A response with plain text, which browsers show as text whatever is in it. */
-    public static Response text(int status, String text) {
+    public static Response ofText(int status, String text) {
         return of(status)
                 .header("content-type", "text/plain; charset=utf-8")
                 .header("x-content-type-options", "nosniff")

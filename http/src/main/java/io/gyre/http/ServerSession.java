@@ -186,7 +186,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         turn.failure = failure;
         if (!turn.begun) {
             Answers.cancel(turn.answer);
-            turn.answer = Response.text(failure.status(), failure.message() + "\n");
+            turn.answer = Response.ofText(failure.status(), failure.message() + "\n");
         }
     }
 

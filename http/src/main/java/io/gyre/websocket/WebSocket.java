@@ -10,7 +10,7 @@ import io.gyre.channel.Initializer;
 import io.gyre.http.Answer;
 import io.gyre.http.Headers;
 import io.gyre.http.HttpClient;
-import io.gyre.http.RefusedException;
+import io.gyre.http.UpgradeRefusedException;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.http.rules.Checks;
@@ -65,12 +65,17 @@ public final class WebSocket {
 
     /** A new group for a server's WebSockets, whose broadcasts are encoded once and not compressed. */
     public static ChannelGroup<Message> group() {
+        return group(ChannelGroup.Policy.DEFAULT);
+    }
+
+    /** As {@link #group()}, with other limits. */
+    public static ChannelGroup<Message> group(ChannelGroup.Policy policy) {
         return ChannelGroup.of(() -> DEFAULT.codec(false, false, false), message -> {
             if (message instanceof Message.Close) {
                 throw new IllegalArgumentException("a Close cannot be broadcast; write it to each of members()");
             }
             return message;
-        });
+        }, policy);
     }
 
     /** These settings with subprotocols, the most preferred first. If the two sides share none, there is none. */
@@ -112,7 +117,7 @@ public final class WebSocket {
         List<String> keys = headers.all("sec-websocket-key");
         if (!headers.contains("upgrade", "websocket")
                 || !headers.all("sec-websocket-version").equals(List.of("13"))) {
-            return switchingTo(Response.text(426, "this is a WebSocket, of version 13\n"))
+            return switchingTo(Response.ofText(426, "this is a WebSocket, of version 13\n"))
                     .header("sec-websocket-version", "13");
         }
         if (!request.method().equals("GET")
@@ -120,10 +125,10 @@ public final class WebSocket {
                 || !headers.contains("connection", "upgrade")
                 || keys.size() != 1
                 || !Challenge.isKey(keys.getFirst())) {
-            return Response.text(400, "a WebSocket begins with a GET in HTTP/1.1, Connection: upgrade, and a key\n");
+            return Response.ofText(400, "a WebSocket begins with a GET in HTTP/1.1, Connection: upgrade, and a key\n");
         }
         if (!headers.all("origin").stream().allMatch(origin -> isOwn(origin, request) || origins.test(origin))) {
-            return Response.text(403, "pages from that origin may not use this WebSocket\n");
+            return Response.ofText(403, "pages from that origin may not use this WebSocket\n");
         }
         String protocol = protocols.stream()
                 .filter(headers.items("sec-websocket-protocol")::contains)
@@ -148,7 +153,7 @@ public final class WebSocket {
     }
 
     /**
-     * Opens a WebSocket to a request's {@code ws} or {@code wss} URL. The future fails with a {@link RefusedException}
+     * Opens a WebSocket to a request's {@code ws} or {@code wss} URL. The future fails with a {@link UpgradeRefusedException}
      * if the server gives an ordinary response, and with a {@link BadInputException} if its handshake is wrong.
      */
     public <O> CompletableFuture<Channel<O>> connect(HttpClient client, Request request, Stages<O> stages) {

@@ -96,7 +96,7 @@ final class WebSocketCodec extends Codec<Message, Message> {
             writeFrame(FrameReader.FINAL | FrameReader.PONG, bytes, out);
         } else {
             farewell = (Message.Close) message;
-            close();
+            close(CloseReason.of(Kind.CLOSED, "a Close with the code " + farewell.code() + " was written"));
         }
     }
 

@@ -276,7 +276,7 @@ class HttpClientTest {
         var authority = new Authority();
         var serverTls = ServerTls.of(authority.issue("localhost", "::1"));
         var http =
-                HttpServer.of(request -> Response.text("" + request.connection().id()));
+                HttpServer.of(request -> Response.ofText("" + request.connection().id()));
         simulate(settings -> settings.tls(ClientTls.trusting(authority.trust())), () -> {
             int port = simulation
                     .serve(p -> http.initialize(p.add(serverTls.stage())))
@@ -513,7 +513,7 @@ class HttpClientTest {
             assertThat(server.last().say(ok("no")).ended).isTrue();
             assertThatFailureOf(refused)
                     .isInstanceOfSatisfying(
-                            RefusedException.class,
+                            UpgradeRefusedException.class,
                             e -> assertThat(e.response().text()).isEqualTo("no"));
 
             var abandoned = client.upgrade(asking, _ -> pipeline);
@@ -538,7 +538,7 @@ class HttpClientTest {
 
     @Test
     void everyFutureCompletesAndNoAnswerGoesAstrayWhateverEndsWhen() {
-        var echo = HttpServer.of(request -> Response.text(request.parameter("n") + request.text()));
+        var echo = HttpServer.of(request -> Response.ofText(request.parameter("n") + request.text()));
         simulate(100, settings -> settings.pool(PoolLimits.DEFAULT.maxChannels(2)), () -> {
             Server real = simulation.serve(echo);
             String url = "http://localhost:" + real.port() + "/?n=";

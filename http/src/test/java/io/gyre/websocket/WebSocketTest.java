@@ -18,7 +18,7 @@ import io.gyre.channel.Event;
 import io.gyre.channel.Server;
 import io.gyre.http.HttpClient;
 import io.gyre.http.HttpServer;
-import io.gyre.http.RefusedException;
+import io.gyre.http.UpgradeRefusedException;
 import io.gyre.http.Request;
 import io.gyre.http.ScriptedServer;
 import io.gyre.stage.Idle;
@@ -136,7 +136,7 @@ class WebSocketTest {
         simulate(1, _ -> {
             Request foreign = Request.get(urlOf(serve(WebSocket.DEFAULT, ECHO))).header("origin", "https://other.test");
             assertThatThrownBy(WebSocket.DEFAULT.connect(client, foreign, ECHO)::join)
-                    .hasCauseInstanceOf(RefusedException.class)
+                    .hasCauseInstanceOf(UpgradeRefusedException.class)
                     .hasMessageContaining("403");
         });
     }

@@ -87,6 +87,16 @@ class GatewayTest {
     }
 
     @Test
+    void aRouteAfterTheHandshakeCanRefuseToo() {
+        Simulation.run(1, simulation -> {
+            Server server = simulation.serve(SHOP.route(_ -> null));
+            var tls = ClientTls.trusting(AUTHORITY.trust());
+            var client = new Bootstrap(simulation.group(1)).blocking(p -> p.add(tls.stage("shop.test")).add(Codecs.lines()));
+            assertThat(client.connect("localhost", server.port()).receive()).isNull();
+        });
+    }
+
+    @Test
     void theNameIsFoundHoweverTheHelloIsSplitAndNothingIsConsumed() throws Exception {
         byte[] hello = hello("Shop.Test");
         for (int size : List.of(hello.length, 100, 31)) {

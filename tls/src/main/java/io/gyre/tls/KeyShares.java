@@ -1,5 +1,6 @@
 package io.gyre.tls;
 
+import org.jspecify.annotations.Nullable;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -21,19 +22,11 @@ final class KeyShares {
     private static final int SUPPORTED_GROUPS = 10;
     private static final int KEY_SHARE = 51;
 
-    /** The record's header, the message's, the version and the random bytes. */
-    private static final int FIXED_BYTES = 5 + 4 + 2 + 32;
-
     private KeyShares() {}
 
-    /** For an engine that has not begun, and the client's first record. */
-    static void steer(SSLEngine engine, ByteBuffer hello) {
-        try {
-            if (!offersCostlyShare(hello)) {
-                return;
-            }
-        } catch (IndexOutOfBoundsException | IllegalArgumentException | BufferUnderflowException cutOrMalformed) {
-            // Judging that is the engine's business.
+    /** For an engine that has not begun. */
+    static void steer(SSLEngine engine, @Nullable ClientHello hello) {
+        if (hello == null || !hello.read(KEY_SHARE, false, KeyShares::firstKnownIsCostly) || !hello.read(SUPPORTED_GROUPS, false, KeyShares::hasX25519)) {
             return;
         }
         SSLParameters parameters = engine.getSSLParameters();
@@ -48,32 +41,14 @@ final class KeyShares {
         }
     }
 
-    private static boolean offersCostlyShare(ByteBuffer hello) {
-        hello.position(FIXED_BYTES);
-        take(hello, Byte.toUnsignedInt(hello.get()));
-        take(hello, hello.getChar());
-        take(hello, Byte.toUnsignedInt(hello.get()));
-        boolean knowsX25519 = false;
-        boolean costly = false;
-        for (ByteBuffer extensions = take(hello, hello.getChar()); extensions.hasRemaining(); ) {
-            int type = extensions.getChar();
-            ByteBuffer extension = take(extensions, extensions.getChar());
-            if (type == SUPPORTED_GROUPS) {
-                knowsX25519 = take(extension, extension.getChar())
-                        .asCharBuffer()
-                        .chars()
-                        .anyMatch(group -> group == X25519);
-            } else if (type == KEY_SHARE) {
-                costly = firstKnownIsCostly(take(extension, extension.getChar()));
-            }
-        }
-        return knowsX25519 && costly;
+    private static boolean hasX25519(ByteBuffer groups) {
+        return ClientHello.vector(groups).asCharBuffer().chars().anyMatch(group -> group == X25519);
     }
 
-    private static boolean firstKnownIsCostly(ByteBuffer shares) {
-        while (shares.hasRemaining()) {
+    private static boolean firstKnownIsCostly(ByteBuffer extension) {
+        for (ByteBuffer shares = ClientHello.vector(extension); shares.hasRemaining(); ) {
             int group = shares.getChar();
-            take(shares, shares.getChar());
+            ClientHello.vector(shares);
             // From P-256 on, the numbers are those of the curves that TLS 1.3 has.
             if ((group >= P_256 && group <= X25519 + 1)
                     || (group >= FIRST_FINITE_FIELD && group <= LAST_FINITE_FIELD)) {
@@ -81,11 +56,5 @@ final class KeyShares {
             }
         }
         return false;
-    }
-
-    private static ByteBuffer take(ByteBuffer from, int count) {
-        ByteBuffer part = from.slice(from.position(), count);
-        from.position(from.position() + count);
-        return part;
     }
 }

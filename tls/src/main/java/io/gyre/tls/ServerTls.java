@@ -1,5 +1,7 @@
 package io.gyre.tls;
 
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.ByteStage;
@@ -61,10 +63,20 @@ public final class ServerTls {
         return new TlsStage(present.plan, _ -> present.server(parameters));
     }
 
-    /** An initializer that does the handshake, and then builds the pipeline chosen for its protocol, name or client. */
-    public Initializer route(Function<TlsSession, Initializer> choice) {
+    /**
+     * An initializer that does the handshake, and then builds the pipeline chosen for its protocol, name or client. With
+     * null, the connection is closed. To choose before the handshake, see {@link Sni}.
+     */
+    public Initializer route(Function<TlsSession, @Nullable Initializer> choice) {
         Objects.requireNonNull(choice, "choice");
-        return whenOpen(channel -> channel.upgradeTo(choice.apply(TlsSession.of(channel.connection()))));
+        return whenOpen(channel -> {
+            Initializer chosen = choice.apply(TlsSession.of(channel.connection()));
+            if (chosen == null) {
+                channel.close(CloseReason.of(Kind.CLOSED, "the route chose no pipeline for it"));
+            } else {
+                channel.upgradeTo(chosen);
+            }
+        });
     }
 
     /**
@@ -137,6 +149,11 @@ public final class ServerTls {
         /** Mutual TLS, for a builder from an {@code SSLContext}, whose trust decides. */
         public Builder requireClientCertificate() {
             return askForCertificate(null, true);
+        }
+
+        /** A client may have a certificate, for a builder from an {@code SSLContext}, whose trust decides. */
+        public Builder requestClientCertificate() {
+            return askForCertificate(null, false);
         }
 
         /** Checks the settings. */

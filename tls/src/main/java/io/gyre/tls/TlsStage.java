@@ -114,13 +114,13 @@ final class TlsStage extends ByteStage {
             // Only TLS 1.2 shows its alerts, and there close_notify ends our output too.
             flush();
         }
-        ByteBuffer source = Views.front(in, size);
-        ByteBuffer target = targetFor(size, out);
         if (!begun) {
             begun = true;
-            KeyShares.steer(engine, source.slice());
+            KeyShares.steer(engine, ClientHello.peek(in));
             engine.beginHandshake();
         }
+        ByteBuffer source = Views.front(in, size);
+        ByteBuffer target = targetFor(size, out);
         SSLEngineResult result = engine.unwrap(source, target);
         account(result, in, target, out);
         if (result.getStatus() == Status.CLOSED && state == State.HANDSHAKING) {

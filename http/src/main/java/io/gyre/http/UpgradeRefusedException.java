@@ -3,10 +3,10 @@ package io.gyre.http;
 import java.io.IOException;
 
 /** A server answered a request to switch protocols with an ordinary response. Any thread may use it. */
-public final class RefusedException extends IOException {
+public final class UpgradeRefusedException extends IOException {
     private final transient Response response;
 
-    RefusedException(Response response) {
+    UpgradeRefusedException(Response response) {
         super("the server did not switch protocols, but answered " + response);
         this.response = response;
     }
