@@ -66,7 +66,7 @@ final class ReceiveBuffers {
 
     /**
      * Gives the pages back to the system once a burst is over, and returns how soon to call again. No completion may be
-     * waiting: the kernel writes only inside an enter, so the buffers then hold nothing.
+     * waiting, in the queue or behind it: the kernel writes only inside an enter, so the buffers then hold nothing.
      */
     long trimIfCalm() {
         if (!filled && !justFilled) {

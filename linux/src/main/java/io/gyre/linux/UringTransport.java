@@ -71,7 +71,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
             // The kernel makes two passes, and between them they must not run out of buffers.
             ring.enterExpecting(Math.min(newSends, buffers.count / 2));
             newSends = 0;
-        } else if (timeoutNanos == 0 || hasDeferred() || !starved.isEmpty() || ring.completionCount() > 0) {
+        } else if (timeoutNanos == 0 || isBusy() || ring.completionCount() > 0) {
             ring.enter(0);
         } else {
             ring.enter(Math.min(timeoutNanos, buffers.trimIfCalm()));
