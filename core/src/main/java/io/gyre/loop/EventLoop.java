@@ -90,6 +90,8 @@ public final class EventLoop extends Inside.Loop implements Executor {
             end(failure);
         } finally {
             var _ = failure == null ? terminated.complete(null) : terminated.completeExceptionally(failure);
+            // The last callbacks may have started or woken virtual threads, which wait for the end of a turn.
+            reactor.settle();
         }
     }
 
