@@ -40,8 +40,8 @@ public final class Meters {
 
     Meters(Transport clock) {
         startedNanos = clock.nanoTime();
-        io = new Stopwatch(clock);
-        tasks = new Stopwatch(clock);
+        io = new Stopwatch(clock::nanoTime);
+        tasks = new Stopwatch(clock::nanoTime);
         taskDelay = new TaskDelay(clock);
     }
 

@@ -1,24 +1,24 @@
 package io.gyre.reactor;
 
-import io.gyre.transport.Transport;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 
 /** Adds up spans of a loop's time. Only the loop starts and stops it. Any thread may read it, also while it runs. */
 public final class Stopwatch {
     private static final long RUNNING = 1;
 
-    private final Transport clock;
+    private final LongSupplier clock;
 
     /** Twice the total, less twice the time of the start while it runs. One word, so that a reader needs no lock. */
     private final AtomicLong state = new AtomicLong();
 
     private long lastRead; // guarded by this
 
-    Stopwatch(Transport clock) {
+    Stopwatch(LongSupplier clock) {
         this.clock = clock;
     }
 
-    /** Starts it, if it is stopped, from the given time. */
+    /** Starts it from the given time. It must not be running. */
     public void start(long nowNanos) {
         state.setOpaque((state.getPlain() - 2 * nowNanos) | RUNNING);
     }
@@ -30,7 +30,9 @@ public final class Stopwatch {
 
     /** The total. It never falls, although a reading can come between the loop's look at the clock and its stop. */
     public synchronized long nanos() {
-        lastRead = Math.max(lastRead, stopped(state.get(), clock.nanoTime()) / 2);
+        // The clock comes first, so that a reader that is held up between the two errs low, which the next one mends.
+        long nowNanos = clock.getAsLong();
+        lastRead = Math.max(lastRead, stopped(state.get(), nowNanos) / 2);
         return lastRead;
     }
 
