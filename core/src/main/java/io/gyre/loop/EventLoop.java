@@ -99,10 +99,11 @@ public final class EventLoop extends Inside.Loop implements Executor {
         Stopwatch io = reactor.meters.io;
         long began = reactor.now();
         boolean spinning = began - lastWorkNanos < settings.spinNanos();
-        boolean waited = reactor.poll(spinning || hasWork() ? 0 : timers.nanosToNext());
+        boolean leftOver = hasWork();
+        boolean waited = reactor.poll(spinning || leftOver ? 0 : timers.nanosToNext());
         long polled = reactor.tick();
         io.start(waited ? polled : began);
-        boolean worked = reactor.transport.dispatch();
+        boolean worked = reactor.transport.dispatch() || leftOver;
         if (timers.hasDue() || reactor.hasTasks() || !tailTasks.isEmpty()) {
             worked = true;
             runTimersAndTasks(waited ? polled : flushBeganNanos);
