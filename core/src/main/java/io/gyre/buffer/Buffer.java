@@ -80,10 +80,10 @@ public final class Buffer extends Window implements Payload {
     /** Copies {@code length} bytes at an index to an array, and leaves them here. */
     public void get(int index, byte[] target, int offset, int length) {
         Objects.checkFromIndexSize(offset, length, target.length);
+        checkRange(index, length);
         if (length > MAX_SHARED_BYTES) {
             expectLargeMessages();
         }
-        checkRange(index, length);
         if (start == end && length > 0) {
             peekLent(index, target, offset, length);
         } else {

@@ -42,14 +42,16 @@ class BufferModelTest {
         random = new Random(seed);
         for (int step = 0; step < 10_000; step++) {
             int some = random.nextInt(model.length + 1);
-            switch (random.nextInt(9)) {
+            switch (random.nextInt(11)) {
                 case 0, 1 -> append(random.nextInt(WAYS), random.nextInt(step % 50 == 0 ? 9000 : 300));
                 case 2 -> consume(random.nextInt(WAYS), some);
                 case 3 -> writeNumbers();
                 case 4 -> readNumbers();
                 case 5 -> patchNumbers();
                 case 6 -> search(some, random.nextInt(some, model.length + 1));
-                case 7 -> {
+                case 7 -> xor(some, random.nextInt(model.length - some + 1));
+                case 8 -> peek(some, random.nextInt(model.length - some + 1));
+                case 9 -> {
                     buffer.truncate(some);
                     model = Arrays.copyOf(model, some);
                 }
@@ -154,6 +156,23 @@ class BufferModelTest {
             assertEquals(expected.getInt(at), buffer.getInt(at));
             assertEquals(expected.getLong(at), buffer.getLong(at));
         }
+    }
+
+    private void xor(int index, int count) {
+        int key = random.nextInt();
+        buffer.xor(index, count, key);
+        byte[] mask = ByteBuffer.allocate(4).putInt(key).array();
+        for (int i = 0; i < count; i++) {
+            model[index + i] ^= mask[i % 4];
+        }
+    }
+
+    private void peek(int index, int count) {
+        byte[] actual = new byte[count + 8];
+        buffer.get(index, actual, 5, count);
+        byte[] expected = new byte[count + 8];
+        System.arraycopy(model, index, expected, 5, count);
+        assertArrayEquals(expected, actual);
     }
 
     private void search(int from, int to) {

@@ -3,6 +3,7 @@ package io.gyre.buffer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.HashSet;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 
 class BytesCollectorTest {
@@ -16,6 +17,23 @@ class BytesCollectorTest {
         assertThat(collector.collect(in.write(Bytes.of("defg")))).isEqualTo(Bytes.of("abcde"));
         assertThat(new BytesCollector(0).collect(in)).isEqualTo(Bytes.EMPTY);
         assertThat(in.readBytes(in.size())).isEqualTo(Bytes.of("fg"));
+    }
+
+    @Test
+    void aKeyUnmasksTheSameWhereverThePiecesAreCut() {
+        var random = new Random(1);
+        byte[] plain = new byte[100];
+        random.nextBytes(plain);
+        for (int piece = 1; piece <= plain.length; piece++) {
+            int key = random.nextInt();
+            Buffer masked = new Buffer().write(plain).xor(0, plain.length, key);
+            var collector = new BytesCollector(plain.length, key);
+            Bytes whole = null;
+            while (whole == null) {
+                whole = collector.collect(in.write(masked, Math.min(piece, masked.size())));
+            }
+            assertThat(whole).isEqualTo(Bytes.copyOf(plain));
+        }
     }
 
     @Test

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -77,7 +78,7 @@ class ArrayPoolTest {
             for (int step = 0; step < 6 && model.remaining() >= 8; step++) {
                 int count = random.nextInt(random.nextBoolean() ? model.remaining() - 7 : 1);
                 int at = model.position();
-                switch (random.nextInt(12)) {
+                switch (random.nextInt(18)) {
                     case 0, 1, 2 -> assertThat(buffer.getLong(count)).isEqualTo(model.getLong(at + count));
                     case 3, 4, 5 -> assertThat(buffer.readBytes(count)).isEqualTo(take(model, count));
                     case 6, 7 ->
@@ -85,6 +86,21 @@ class ArrayPoolTest {
                                 .isEqualTo(take(model, count));
                     case 8, 9 -> buffer.skip(take(model, count).size());
                     case 10 -> buffer.truncate(model.limit(at + count).remaining());
+                    case 11, 12, 13 -> {
+                        byte[] copy = new byte[random.nextInt(model.remaining() - count)];
+                        buffer.get(count, copy, 0, copy.length);
+                        assertThat(Bytes.copyOf(copy)).isEqualTo(Bytes.copyOf(model, at + count, copy.length));
+                    }
+                    case 14 -> assertThat(Views.front(buffer, count)).isEqualTo(model.slice(at, count));
+                    case 15 -> {
+                        buffer.xor(count, 8, -1);
+                        model.putLong(at + count, ~model.getLong(at + count));
+                    }
+                    case 16 -> {
+                        ByteBuffer target = random.nextBoolean() ? Views.room(buffer, 300) : ByteBuffer.allocate(300);
+                        Views.append(buffer, target.put(received, 0, 200), 199);
+                        model.limit(model.limit() + 199).put(model.limit() - 199, received, 0, 199);
+                    }
                     default ->
                         buffer.writeInt(model.limit(model.limit() + 4)
                                 .putInt(model.limit() - 4, round)
@@ -99,6 +115,34 @@ class ArrayPoolTest {
         assertThat(buffer.readBytes(buffer.size())).isEqualTo(take(model, model.remaining()));
         pool.tidy(buffer);
         assertThat(pool.bytesInUse()).isZero();
+    }
+
+    @Test
+    void afterALargeMessageLittleIsPulledAheadAndAmongSmallOnesSoonMuchAgain() {
+        var pool = pool();
+        var memory = ByteBuffer.allocate(200_000);
+        pool.lend(buffer, memory, 0, memory.limit());
+        buffer.readBytes(50_000);
+        var pulls = new ArrayList<Integer>();
+        for (int i = 0; i < 5; i++) {
+            buffer.getByte(0);
+            pulls.add(ArrayPool.size(buffer));
+            buffer.skip(pulls.getLast());
+        }
+        assertThat(pulls).containsExactly(256, 1024, 4096, 16_384, 16_384);
+
+        buffer.get(1, new byte[50_000], 0, 50_000);
+        assertThat(ArrayPool.size(buffer)).as("pulled for a copy").isZero();
+        assertThat(pool.pullBytes).isEqualTo(256);
+    }
+
+    @Test
+    void aCopyThatIsRefusedToAnotherThreadLeavesThePoolAlone() {
+        var pool = pool();
+        buffer.write(new byte[5000]);
+        assertThatThrownBy(CompletableFuture.runAsync(() -> buffer.get(0, new byte[5000], 0, 5000))::join)
+                .hasCauseInstanceOf(WrongThreadException.class);
+        assertThat(pool.pullBytes).isEqualTo(Window.PULL_BYTES);
     }
 
     @Test
