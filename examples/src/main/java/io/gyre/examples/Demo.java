@@ -6,7 +6,6 @@ import io.gyre.channel.Bootstrap;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason;
-import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
@@ -20,7 +19,6 @@ import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
 import org.HdrHistogram.SingleWriterRecorder;
 import picocli.CommandLine.Command;
@@ -79,7 +77,7 @@ final class Demo implements Callable<Integer> {
             channels.forEach(channel -> channel.connection().closed().join());
             server.close();
             System.out.println();
-            workers.loops().forEach(Demo::printCloses);
+            workers.loops().forEach(DemoTable::printTotals);
             System.out.printf("%,d answers checked, %d wrong or missing.%n", answers, faults.get());
             return answers > 0 && faults.get() == 0 ? 0 : 1;
         }
@@ -87,25 +85,7 @@ final class Demo implements Callable<Integer> {
 
     /** Prints each worker's figures once a second, and returns the number of answers. */
     private long watch() throws InterruptedException {
-        System.out.printf(
-                "%n%6s  %-8s %5s %10s %7s %7s %5s %5s %5s %8s %5s %6s %8s %8s %6s %7s %8s%n",
-                "second",
-                "loop",
-                "conns",
-                "messages/s",
-                "p50 us",
-                "p99 us",
-                "busy",
-                "I/O",
-                "task",
-                "delay us",
-                "tasks",
-                "timers",
-                "in kB/s",
-                "out kB/s",
-                "queued",
-                "pool kB",
-                "rebuilds");
+        DemoTable.printHead();
         Map<EventLoop, LoopStats> last = new HashMap<>();
         latencies.forEach((loop, recorder) -> {
             recorder.reset();
@@ -118,39 +98,11 @@ final class Demo implements Callable<Integer> {
                 Histogram nanos = worker.getValue().getIntervalHistogram();
                 answers += nanos.getTotalCount();
                 LoopStats now = LoopStats.of(worker.getKey());
-                System.out.printf("%6d  %-8s ", second, worker.getKey());
-                print(nanos, now.since(Objects.requireNonNull(last.put(worker.getKey(), now))));
+                LoopStats before = Objects.requireNonNull(last.put(worker.getKey(), now));
+                DemoTable.printRow(second, worker.getKey(), nanos, now.since(before));
             }
         }
         return answers;
-    }
-
-    private static void print(Histogram nanos, LoopStats stats) {
-        double elapsed = (double) stats.elapsed().toNanos();
-        System.out.printf(
-                "%5d %,10.0f %,7d %,7d %4.0f%% %4.0f%% %4.0f%% %,8d %5d %6d %,8.0f %,8.0f %6d %,7d %8d%n",
-                stats.connections(),
-                (double) nanos.getTotalCount() * 1e9 / elapsed,
-                nanos.getValueAtPercentile(50) / 1000,
-                nanos.getValueAtPercentile(99) / 1000,
-                100 * stats.utilisation(),
-                100 * (double) stats.ioTime().toNanos() / elapsed,
-                100 * (double) stats.taskTime().toNanos() / elapsed,
-                stats.meanTaskDelay().toNanos() / 1000,
-                stats.pendingTasks(),
-                stats.pendingTimers(),
-                (double) stats.bytesRead() * 1e6 / elapsed,
-                (double) stats.bytesWritten() * 1e6 / elapsed,
-                stats.queuedBytes(),
-                stats.pooledBytes() / 1000,
-                stats.selectorRebuilds());
-    }
-
-    private static void printCloses(EventLoop loop) {
-        LoopStats stats = LoopStats.of(loop);
-        Stream.of(Kind.values())
-                .filter(kind -> stats.closes(kind) > 0)
-                .forEach(kind -> System.out.printf("%s closed %d as %s.%n", loop, stats.closes(kind), kind));
     }
 
     /** Sends a new message for each answer. A message names its connection and its number, so no two are alike. */

@@ -76,8 +76,11 @@ class ExamplesTest {
         try (var example = new ExampleProcess("demo --seconds 1")) {
             assertThat(example.exitCode()).as(example.output()).isZero();
             assertThat(example.output())
-                    .contains("messages/s", " 0 wrong or missing")
+                    .contains("messages", "closed 32 as PEER_CLOSED", " 0 wrong or missing")
+                    .containsPattern("1 +worker-1 +32 +[1-9]")
                     .doesNotContain("WARNING");
+            assertThat(example.output().lines().filter(line -> line.contains("worker-")))
+                    .allSatisfy(line -> assertThat(line).hasSizeLessThanOrEqualTo(115));
         }
     }
 
