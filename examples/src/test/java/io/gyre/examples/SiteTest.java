@@ -45,6 +45,12 @@ class SiteTest {
                 assertThat(client.send(request).join().text()).isEqualTo("back");
             }
 
+            assertThat(client.send(Request.get(url + "/metrics")).join().text())
+                    .containsPattern("gyre_loop_written_bytes_total\\{loop=\"worker-\\d+\"} [1-9]")
+                    .containsPattern("gyre_loop_connections\\{loop=\"worker-\\d+\"} [1-9]")
+                    .contains("gyre_loop_utilisation{", "gyre_loop_task_delay_seconds_count{", "reason=\"timed_out\"")
+                    .doesNotContain("NaN");
+
             var heard = new LinkedBlockingQueue<Message>();
             Request join = Request.get(https.url("wss", "/chat")).header("origin", url);
             WebSocket.DEFAULT.connect(client, join, p -> p.handle((_, message) -> heard.add(message)));
