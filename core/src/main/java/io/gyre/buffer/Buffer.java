@@ -15,15 +15,16 @@ import java.util.Objects;
  * in place at an index counted from the front. Numbers are big-endian. Reaching past the end throws
  * {@link IndexOutOfBoundsException} and changes nothing.
  *
- * <p>A buffer that Gyre passes to a handler or a codec belongs to the channel's loop: on any
- * other thread its methods throw {@link WrongThreadException}. To keep or share bytes, use {@link #readBytes}. There is
- * nothing to release. A buffer made with {@code new} may be used by one thread at a time.
+ * <p>A buffer that Gyre passes to a handler or a codec belongs to the channel's loop: on any other thread its methods
+ * throw {@link WrongThreadException}. To keep or share bytes, use {@link #readBytes}. There is nothing to release. A
+ * buffer made with {@code new} may be used by one thread at a time.
  */
 @SuppressWarnings("exports") // the superclass gives Gyre, and only Gyre, access to the storage
 public final class Buffer extends Window implements Payload {
     private static final VarHandle SHORT = MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+
     /** The order of the usual CPUs, in which the compiler can work on several words at once. */
     private static final VarHandle LITTLE_LONG =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);

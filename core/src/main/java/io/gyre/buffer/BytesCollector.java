@@ -29,7 +29,9 @@ public final class BytesCollector {
         this.key = key;
     }
 
-    /** Consumes what is still missing, as far as {@code in} has it. Returns the whole value, or null if it needs more. */
+    /**
+     * Consumes what is still missing, as far as {@code in} has it. Returns the whole value, or null if it needs more.
+     */
     public @Nullable Bytes collect(Buffer in) {
         int count = Math.min(in.size(), total - size);
         if (size + count > array.length) {

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Part of a file, to be written to a channel. It is an immutable value and holds no descriptor: the file is opened when
- * its turn comes, and closed when it has been sent. If by then it has been removed, replaced or shortened, the channel is
- * aborted with a reason that says so. Any thread may use it; the factories ask the file system for the size.
+ * its turn comes, and closed when it has been sent. If by then it has been removed, replaced or shortened, the channel
+ * is aborted with a reason that says so. Any thread may use it; the factories ask the file system for the size.
  */
 public final class FileRegion implements Payload {
     private final Path path;

@@ -208,8 +208,8 @@ public final class EventLoopGroup implements AutoCloseable {
         }
 
         /**
-         * When one turn of a loop takes this long, a warning is logged with the loop, the channel and the stack; at most
-         * one in ten seconds for each loop. The default is 1 second, and zero turns it off.
+         * When one turn of a loop takes this long, a warning is logged with the loop, the channel and the stack; at
+         * most one in ten seconds for each loop. The default is 1 second, and zero turns it off.
          */
         public Builder blockedLoopWarning(Duration after) {
             blockedNanos = Checks.nanos("blockedLoopWarning", after);

@@ -26,8 +26,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.NullUnmarked;
 
 /**
- * An event loop as a {@link ScheduledExecutorService}. Libraries shut down the executors they are given, so the view has
- * a life of its own: it ends when it is shut down and its tasks have run, or when the loop ends. Thread-safe.
+ * An event loop as a {@link ScheduledExecutorService}. Libraries shut down the executors they are given, so the view
+ * has a life of its own: it ends when it is shut down and its tasks have run, or when the loop ends. Thread-safe.
  */
 @NullUnmarked // the JDK's executor interfaces do not say where null may go
 final class ExecutorView extends AbstractExecutorService implements ScheduledExecutorService {

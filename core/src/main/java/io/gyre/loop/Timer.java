@@ -126,8 +126,7 @@ public final class Timer {
             queue.remove(this);
             long wanted = deadline;
             if (wanted >= 0) {
-                // A fixed rate that has fallen behind catches up from the back of the line, or it would starve the
-                // rest.
+                // A fixed rate that is behind catches up from the back of the line, or it would starve the rest.
                 queue.add(this, Math.max(wanted, after));
             }
         }

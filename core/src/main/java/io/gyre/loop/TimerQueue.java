@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Times count from the queue's creation, so they are never negative. A tick is about a millisecond, and its number
  * is read as digits in base 64. A timer for a later tick than {@code cursor} sits at the level of the highest digit in
- * which the two differ, in the slot of its own digit there. So lower levels, and within one lower slots, are due sooner.
+ * which the two differ, in the slot of its own digit there. So lower levels, and within one lower slots, are due
+ * sooner.
  */
 final class TimerQueue {
     /** A timer's place if it is not queued. Places below it are slots of the wheel, and those above heap indexes. */
@@ -70,7 +71,9 @@ final class TimerQueue {
         return size > 0 && firstDue(reactor.now() - origin) != null;
     }
 
-    /** Fires the timers that are due, for a bounded time, and none that are added meanwhile. Returns whether any did. */
+    /**
+     * Fires the timers that are due, for a bounded time, and none that are added meanwhile. Returns whether any did.
+     */
     boolean runDue() {
         if (size == 0) {
             return false;

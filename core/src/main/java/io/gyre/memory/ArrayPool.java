@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One loop's byte arrays, in powers of two, and the operations that put storage under a {@link Window} or take it away.
- * Only the thread that made the pool may use it. It keeps few free arrays, so a burst leaves little behind.
+ * Only the thread that made the pool may use it, except to estimate its size. It keeps few free arrays, so a burst
+ * leaves little behind.
  */
 public final class ArrayPool {
     /** The most that a pool keeps in arrays that are not in use. */

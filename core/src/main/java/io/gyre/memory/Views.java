@@ -3,8 +3,8 @@ package io.gyre.memory;
 import java.nio.ByteBuffer;
 
 /**
- * A window's array as a {@code ByteBuffer}, for a cipher to work in place. A view reaches other connections' bytes, so it
- * must not get to users, and it is good only until the window is next used. For the window's owner.
+ * A window's array as a {@code ByteBuffer}, for a cipher to work in place. A view reaches other connections' bytes, so
+ * it must not get to users, and it is good only until the window is next used. For the window's owner.
  */
 @SuppressWarnings("ByteBufferBackingArray") // all of these are wrapped arrays
 public final class Views {

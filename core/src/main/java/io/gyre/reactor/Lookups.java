@@ -17,8 +17,8 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns names into addresses without making the caller, which may be a loop, wait. Each lookup gets a thread, so that one
- * that hangs delays no other; callers that want the same name meanwhile share it. Any thread may call it.
+ * Turns names into addresses without making the caller, which may be a loop, wait. Each lookup gets a thread, so that
+ * one that hangs delays no other; callers that want the same name meanwhile share it. Any thread may call it.
  *
  * <p>A lookup cannot be stopped, and may never return. So once a caller has given up on one, the next caller starts
  * another, but only a few for each name: one name must not use up the threads of all. Any success serves every caller.

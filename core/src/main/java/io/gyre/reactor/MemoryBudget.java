@@ -110,7 +110,7 @@ public final class MemoryBudget {
             }
         }
 
-        /** Remembers the channel's unsent output, which few channels have room to, and returns how much that has grown. */
+        /** Remembers the channel's unsent output, to spare every channel a field, and returns the growth. */
         public long noteQueued(long bytes) {
             long growth = bytes - queuedBytes;
             queuedBytes = bytes;

@@ -16,8 +16,8 @@ public abstract class Resident {
     }
 
     /**
-     * Marks it as waiting to be settled without putting it in the list, unless it is there already. If this returns true,
-     * the caller must follow with {@link #settleNow}.
+     * Marks it as waiting to be settled without putting it in the list, unless it is there already. If this returns
+     * true, the caller must follow with {@link #settleNow}.
      */
     protected final boolean reserveSettling() {
         boolean reserved = !unsettled;

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * A loop's tasks, first in, first out. The loop's own submissions skip the concurrent queue. To keep one order, they
  * first move over whatever other threads have submitted, so every local task is older than every remote one.
  *
- * <p>Only the loop's thread may call anything but {@link #offerRemote}. After {@link #seal}, the remote queue's consumer
- * is whichever thread holds this object's lock.
+ * <p>Only the loop's thread may call anything but {@link #offerRemote} and, for an estimate, {@link #size}. After
+ * {@link #seal}, the remote queue's consumer is whichever thread holds this object's lock.
  */
 final class TaskQueue {
     private static final int CHUNK_TASKS = 1024;
@@ -20,7 +20,9 @@ final class TaskQueue {
             new MpscUnboundedVarHandleArrayQueue<>(CHUNK_TASKS);
     private volatile boolean sealed;
 
-    /** Tasks that missed the seal, with how many times each was offered. Each waits for its submitter to take it back. */
+    /**
+     * Tasks that missed the seal, with how many times each was offered. Each waits for its submitter to take it back.
+     */
     private final IdentityHashMap<Runnable, Integer> late = new IdentityHashMap<>();
 
     void addLocal(Runnable task) {

@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 
 /**
- * A thread that warns when one of a group's loops is stuck in a turn. It samples each loop's pulse twice in a threshold,
- * and counts samples rather than time, so that a pause of the whole JVM is not blamed on a loop.
+ * A thread that warns when one of a group's loops is stuck in a turn. It samples each loop's pulse twice in a
+ * threshold, and counts samples rather than time, so that a pause of the whole JVM is not blamed on a loop.
  */
 public final class Watchdog {
     private static final long QUIET_NANOS = TimeUnit.SECONDS.toNanos(10);

@@ -39,9 +39,12 @@ public final class LoopStats {
         this.levels = levels;
     }
 
-    /** Takes a snapshot. It neither waits for the loop nor wakes it, so it works on one that is blocked or has ended. */
+    /**
+     * Takes a snapshot. It neither waits for the loop nor wakes it, so it works on one that is blocked or has ended.
+     */
     public static LoopStats of(EventLoop loop) {
         Reactor reactor = Reactor.of(loop);
+        // An acquiring read, after which the plain fields are no older than the last poll.
         var _ = reactor.turns();
         Meters meters = reactor.meters;
         Map<Enum<?>, Long> totals = new HashMap<>();
@@ -95,7 +98,10 @@ public final class LoopStats {
         return Duration.ofNanos(get(Total.TASK_NANOS));
     }
 
-    /** The total of tasks whose wait in the queue was timed: a sample of at most about one in a millisecond. */
+    /**
+     * The total of tasks whose wait in the queue was timed: a sample of at most about one in a millisecond. Of a burst
+     * that is submitted at once, it is the first.
+     */
     public long timedTasks() {
         return get(Total.TIMED_TASKS);
     }
@@ -130,7 +136,7 @@ public final class LoopStats {
         return get(kind);
     }
 
-    /** How many tasks wait, Gyre's own included. */
+    /** How many tasks wait in the queue, Gyre's own included. Those held for the tail of a turn do not count. */
     public int pendingTasks() {
         return levels.tasks;
     }
@@ -145,7 +151,10 @@ public final class LoopStats {
         return levels.connections;
     }
 
-    /** The connections' output that the kernel has had no room for. Backlogs of less than 2 KiB may not count. */
+    /**
+     * The connections' output, files included, that the kernel has had no room for. Backlogs of less than 2 KiB may not
+     * count.
+     */
     public long queuedBytes() {
         return levels.queuedBytes;
     }
@@ -160,7 +169,8 @@ public final class LoopStats {
     public String toString() {
         return String.format(
                 Locale.ROOT,
-                "%s: %.0f%% busy, %d connections, %d tasks waiting, mean delay %d us, %d bytes read, %d written, %d queued",
+                "%s: %.0f%% busy, %d connections, %d tasks waiting, mean delay %d us,"
+                        + " %d bytes read, %d written, %d queued",
                 loop,
                 100 * utilisation(),
                 connections(),

@@ -28,7 +28,10 @@ public interface Stream {
      */
     int send(Source source, int length) throws IOException;
 
-    /** As {@link #send}, for bytes that any stream of this transport is delivering. It copies nothing, and is never pending. */
+    /**
+     * As {@link #send}, for bytes that any stream of this transport is delivering. It copies nothing, and is never
+     * pending.
+     */
     int forward(ByteBuffer received, int offset, int length) throws IOException;
 
     /**
@@ -57,7 +60,9 @@ public interface Stream {
         /** Copies the first {@code length} of them, and keeps them until it is told that they were sent. */
         void copyTo(ByteBuffer target, int offset, int length);
 
-        /** An immutable value that the first {@code length} of them are exactly, and that others may send too; or null. */
+        /**
+         * An immutable value that the first {@code length} of them are exactly, and that others may send too; or null.
+         */
         default @Nullable Object asValue(int length) {
             return null;
         }

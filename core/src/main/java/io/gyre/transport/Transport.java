@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * <p>The contract, which the {@code contract} module tests:
  *
  * <ul>
- *   <li>All methods but {@link #nanoTime}, {@link #wakeUp}, {@link #rebuilds} and {@link #accepts} are called by the thread that opened it.
+ *   <li>All methods but {@link #nanoTime}, {@link #wakeUp}, {@link #rebuilds} and {@link #accepts} are called by
+ *       the thread that opened it.
  *   <li>Events are raised only inside {@link #dispatch} and {@link #close}. They may call back into the transport.
  *   <li>One dispatch does a bounded amount of work for each socket.
  *   <li>A transport borrows sockets. Their owner closes them, after the transport has said that it has let go.
@@ -27,8 +28,8 @@ public interface Transport {
     }
 
     /**
-     * Submits what was asked for, then waits until there are events, {@link #wakeUp} is called or the timeout passes. It
-     * may return early. An exception means that the transport cannot go on.
+     * Submits what was asked for, then waits until there are events, {@link #wakeUp} is called or the timeout passes.
+     * It may return early. An exception means that the transport cannot go on.
      */
     void poll(long timeoutNanos) throws IOException;
 

@@ -87,8 +87,8 @@ public final class UdpBootstrap {
     }
 
     /**
-     * {@code SO_REUSEPORT}: several sockets may bind one port. Each gets every multicast datagram, and on Linux a share of
-     * the other senders, so binding once for each loop uses them all. It is off by default.
+     * {@code SO_REUSEPORT}: several sockets may bind one port. Each gets every multicast datagram, and on Linux a share
+     * of the other senders, so binding once for each loop uses them all. It is off by default.
      */
     public UdpBootstrap reusePort(boolean on) {
         reusePort = on;

@@ -43,7 +43,9 @@ public sealed interface UdpChannel extends AutoCloseable permits UdpLink {
     /** Undoes {@link #pauseReading}. */
     void resumeReading();
 
-    /** Receives a multicast group's datagrams to this port on an interface. Bind to a wildcard address or the group's. */
+    /**
+     * Receives a multicast group's datagrams to this port on an interface. Bind to a wildcard address or the group's.
+     */
     CompletableFuture<@Nullable Void> joinGroup(InetAddress group, NetworkInterface via);
 
     /** Undoes {@link #joinGroup}. */

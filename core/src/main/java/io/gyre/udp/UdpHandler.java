@@ -17,8 +17,8 @@ public interface UdpHandler {
 
     /**
      * A callback threw, a datagram failed ({@link DatagramException}), or a connected channel's peer has nothing on its
-     * port ({@link PortUnreachableException}). What this throws, as it does by default, is logged. The channel stays open
-     * either way: it serves every peer, and one of them must not be able to end it.
+     * port ({@link PortUnreachableException}). What this throws, as it does by default, is logged. The channel stays
+     * open either way: it serves every peer, and one of them must not be able to end it.
      */
     default void onError(UdpChannel channel, Exception cause) throws Exception {
         throw cause;

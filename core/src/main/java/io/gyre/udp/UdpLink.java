@@ -34,9 +34,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One UDP socket's life, the same on every transport. Its state belongs to the loop; other threads queue commands, which
- * the loop carries out before any of its own. As for a connection, calls only change state, and {@link #settle} does what
- * follows.
+ * One UDP socket's life, the same on every transport. Its state belongs to the loop; other threads queue commands,
+ * which the loop carries out before any of its own. As for a connection, calls only change state, and {@link #settle}
+ * does what follows.
  */
 final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
@@ -360,13 +360,11 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
         parked.clear();
         output.drop(last);
         reactor.leave(this);
-        reactor.runGuarded(() -> {
-            try {
-                plan.handler.onClose(this, last);
-            } catch (Exception e) {
-                Log.warn("onClose threw on " + this, e);
-            }
-        });
+        try {
+            plan.handler.onClose(this, last);
+        } catch (Throwable thrown) {
+            Log.warn("onClose threw on " + this, thrown);
+        }
         closed.complete(last);
     }
 

@@ -8,9 +8,9 @@ import java.nio.ByteBuffer;
 /**
  * Moves one connection's bytes when epoll says that it is ready.
  *
- * <p>Events are edge-triggered, which spares the kernel a second look at each socket and lets a pause do without a call.
- * So the stream remembers whether input may be waiting, and if so asks for another turn. A read that did not fill its
- * window has emptied a TCP socket, unless an EOF, an error or an urgent byte lies behind it.
+ * <p>Events are edge-triggered, which spares the kernel a second look at each socket and lets a pause do without a
+ * call. So the stream remembers whether input may be waiting, and if so asks for another turn. A read that did not fill
+ * its window has emptied a TCP socket, unless an EOF, an error or an urgent byte lies behind it.
  */
 final class EpollStream implements Stream {
     private static final int URGENT = 2;

@@ -29,10 +29,12 @@ final class ReceiveBuffers {
     private final Kernel kernel;
     private int tail;
 
-    /** Whether a large receive has come since the last poll; and since the last trim, with when. */
+    /** Whether a large receive has come since {@link #trimIfCalm} last looked. It spares each one a clock read. */
     private boolean justFilled;
 
+    /** Whether one has come since the pages were last given back. */
     private boolean filled;
+
     private long filledAtNanos;
 
     ReceiveBuffers(LinuxTransport owner, Ring ring, int count, int bufferBytes) throws IOException {

@@ -154,8 +154,8 @@ final class Ring {
     }
 
     /**
-     * As {@link #enter(long)} without a wait, when {@code count} queued entries are sure to complete at once. The kernel
-     * serves only 20 ready sockets at a time unless it is asked for more completions than that.
+     * As {@link #enter(long)} without a wait, when {@code count} queued entries are sure to complete at once. The
+     * kernel serves only 20 ready sockets at a time unless it is asked for more completions than that.
      */
     void enterExpecting(int count) throws IOException {
         enter(count, ENTER_GETEVENTS, 0, 0);

@@ -5,7 +5,8 @@ package io.gyre.linux;
  * brief one, which always ends by itself.
  *
  * <p>Subclasses say what they want, and {@link #reconcile} arms or cancels to match, again after every completion. So a
- * change of mind can race with a completion and nothing is lost. The slot is kept until every request's last completion.
+ * change of mind can race with a completion and nothing is lost. The slot is kept until every request's last
+ * completion.
  */
 abstract sealed class UringEndpoint permits UringStream, UringWatch {
     private static final int ASYNC_CANCEL = 14;

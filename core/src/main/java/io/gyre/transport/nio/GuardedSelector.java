@@ -14,8 +14,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A selector that is replaced when it fails, or keeps returning early with nothing, as some JDKs and kernels make it do.
- * Only {@link #wakeUp} may be called by other threads than the loop's.
+ * A selector that is replaced when it fails, or keeps returning early with nothing, as some JDKs and kernels make it
+ * do. Other threads than the loop's may only call {@link #wakeUp} and read {@link #rebuilds}.
  */
 final class GuardedSelector {
     private static final long NANOS_PER_MILLI = 1_000_000;
