@@ -61,26 +61,28 @@ class LoopTimeStatsTest {
 
     @Test
     void aSpinningLoopCountsTurnsThatOnlySendWhatWasLeftOver() throws Exception {
-        clock.run(spinning, loop -> Reactor.of(loop).settleLater(new Resident() {
-            private int turns;
+        clock.run(
+                spinning,
+                loop -> Reactor.of(loop).settleLater(new Resident() {
+                    private int turns;
 
-            @Override
-            protected void settle() {
-                spend(1);
-                if (++turns < 5) {
-                    Reactor.of(loop).settleLater(this);
-                } else {
-                    snapshot(loop);
-                    spinUntilItSleeps();
-                }
-            }
+                    @Override
+                    protected void settle() {
+                        spend(1);
+                        if (++turns < 5) {
+                            Reactor.of(loop).settleLater(this);
+                        } else {
+                            snapshot(loop);
+                            spinUntilItSleeps();
+                        }
+                    }
 
-            @Override
-            protected void drain() {}
+                    @Override
+                    protected void drain() {}
 
-            @Override
-            protected void evict(Throwable cause) {}
-        }));
+                    @Override
+                    protected void evict(Throwable cause) {}
+                }));
         assertTimes(snapshots.getFirst(), 5, 5, 0);
     }
 

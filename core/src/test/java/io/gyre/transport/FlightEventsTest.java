@@ -10,6 +10,7 @@ import io.gyre.loop.EventLoopGroup;
 import io.gyre.reactor.Inside;
 import io.gyre.stats.LoopStats;
 import io.gyre.transport.nio.NioProvider;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.channels.Selector;
 import java.nio.charset.StandardCharsets;
@@ -52,24 +53,24 @@ class FlightEventsTest {
                 group.next().scheduleWithFixedDelay(FlightEventsTest::blockTheLoop, 0, 1, MILLISECONDS);
 
                 RecordedEvent close = next(closes);
-                    assertThat(close.getString("connection")).contains(":" + culprit);
-                    assertThat(close.getString("kind")).isEqualTo("LIMIT_EXCEEDED");
-                    assertThat(close.getString("message")).contains("8");
-                    assertThat(close.getBoolean("unsent")).isFalse();
+                assertThat(close.getString("connection")).contains(":" + culprit);
+                assertThat(close.getString("kind")).isEqualTo("LIMIT_EXCEEDED");
+                assertThat(close.getString("message")).contains("8");
+                assertThat(close.getBoolean("unsent")).isFalse();
 
-                    RecordedEvent rebuild = next(rebuilds);
-                    assertThat(rebuild.getThread().getJavaName()).isEqualTo("recorded-0");
-                    assertThat(rebuild.getString("reason")).contains("4");
-                    assertThat(LoopStats.of(group.next()).selectorRebuilds()).isEqualTo(selectors.size() - 1);
+                RecordedEvent rebuild = next(rebuilds);
+                assertThat(rebuild.getThread().getJavaName()).isEqualTo("recorded-0");
+                assertThat(rebuild.getString("reason")).contains("4");
+                assertThat(LoopStats.of(group.next()).selectorRebuilds()).isEqualTo(selectors.size() - 1);
 
-                    RecordedEvent block = next(blocks);
-                    while (!block.getString("stack").contains("blockTheLoop")) {
-                        block = next(blocks);
-                    }
-                    assertThat(block.getThread("loop").getJavaName()).isEqualTo("recorded-0");
-                    assertThat(block.getDuration("blocked")).isEqualTo(Duration.ofMillis(100));
-                    assertThat(block.getString("culprit")).isEqualTo("a task or timer");
-                    assertThat(closes).as("an event for the orderly close").isEmpty();
+                RecordedEvent block = next(blocks);
+                while (!block.getString("stack").contains("blockTheLoop")) {
+                    block = next(blocks);
+                }
+                assertThat(block.getThread("loop").getJavaName()).isEqualTo("recorded-0");
+                assertThat(block.getDuration("blocked")).isEqualTo(Duration.ofMillis(100));
+                assertThat(block.getString("culprit")).isEqualTo("a task or timer");
+                assertThat(closes).as("an event for the orderly close").isEmpty();
             }
         }
     }
@@ -92,7 +93,7 @@ class FlightEventsTest {
 
     /** Returns the client's port. */
     private static int sendAndAwaitTheEnd(int port, String text) throws Exception {
-        try (var client = new Socket("127.0.0.1", port)) {
+        try (var client = new Socket(InetAddress.ofLiteral("127.0.0.1"), port)) {
             client.getOutputStream().write(text.getBytes(StandardCharsets.UTF_8));
             assertThat(client.getInputStream().read()).isEqualTo(-1);
             return client.getLocalPort();

@@ -9,8 +9,7 @@ import org.HdrHistogram.Histogram;
 
 /** Prints the demo's figures. */
 final class DemoTable {
-    private static final String HEAD =
-            """
+    private static final String HEAD = """
 
                             messages  round trip, us   % of the time   delay       pending         MB/s  queued  pool
         sec loop     conns  a second     p50     p99  busy  I/O task      us  tasks timers     in   out      kB    kB

@@ -13,6 +13,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -107,7 +108,7 @@ class ReceiveBuffersTest {
         while (received.size() < count) {
             turn();
         }
-        String text = received.toString();
+        String text = received.toString(StandardCharsets.US_ASCII);
         received.reset();
         return text;
     }

@@ -13,6 +13,7 @@ import io.gyre.stats.LoopStats;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.search.RequiredSearch;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -64,7 +65,7 @@ class LoopMetersTest {
                 }))
                 .bind("127.0.0.1", 0)
                 .join();
-        try (var client = new Socket("127.0.0.1", server.port())) {
+        try (var client = new Socket(InetAddress.ofLiteral("127.0.0.1"), server.port())) {
             client.getOutputStream().write(new byte[3]);
             await(() -> gauge("queued") > 0 && gauge("queued") + count("written") == reply);
             assertThat(gauge("connections")).isOne();
