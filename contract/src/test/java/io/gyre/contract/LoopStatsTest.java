@@ -71,11 +71,12 @@ class LoopStatsTest {
         Bulk.expect(accepted.peer(), large);
         awaitStats(rig.loop(), it -> it.queuedBytes() == 0 && it.bytesWritten() == large.size());
 
-        // The kernel's buffers have grown.
-        accepted.channel().write(Bulk.noise(16 * MIB));
+        // A new connection, since the kernel's buffers for the first may have grown to hold it all.
+        var doomed = Accepted.raw(rig, rig.server());
+        doomed.channel().write(large);
         awaitStats(rig.loop(), it -> it.queuedBytes() > 0);
-        accepted.channel().abort();
-        accepted.handler().reason();
+        doomed.channel().abort();
+        doomed.handler().reason();
         assertThat(LoopStats.of(rig.loop()).queuedBytes()).isZero();
     }
 
