@@ -1,5 +1,7 @@
 package io.gyre.buffer;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.gyre.memory.Window;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -138,6 +140,16 @@ public final class Buffer extends Window implements Payload {
         return (long) LONG.get(array, at);
     }
 
+    /** Consumes four bytes, as IEEE 754 has them. */
+    public float readFloat() {
+        return Float.intBitsToFloat(readInt());
+    }
+
+    /** Consumes eight bytes, as IEEE 754 has them. */
+    public double readDouble() {
+        return Double.longBitsToDouble(readLong());
+    }
+
     /**
      * Consumes {@code count} bytes as a value that can be kept. Values of 256 to 2,048 bytes that arrived together may
      * share an array of up to sixteen times their size; see {@link Bytes#compact}.
@@ -153,6 +165,11 @@ public final class Buffer extends Window implements Payload {
         System.arraycopy(source, at, copy, 0, count);
         start = at + count;
         return new Bytes(copy, 0, count);
+    }
+
+    /** Consumes {@code count} bytes as UTF-8 text. */
+    public String readString(int count) {
+        return readString(count, UTF_8);
     }
 
     /** Consumes {@code count} bytes as text. */
@@ -241,6 +258,21 @@ public final class Buffer extends Window implements Payload {
         LONG.set(array, at, value);
         end = at + Long.BYTES;
         return this;
+    }
+
+    /** Appends four bytes, as IEEE 754 has them. */
+    public Buffer writeFloat(float value) {
+        return writeInt(Float.floatToRawIntBits(value));
+    }
+
+    /** Appends eight bytes, as IEEE 754 has them. */
+    public Buffer writeDouble(double value) {
+        return writeLong(Double.doubleToRawLongBits(value));
+    }
+
+    /** Appends text in UTF-8. */
+    public Buffer writeString(String text) {
+        return writeString(text, UTF_8);
     }
 
     /** Appends text. */

@@ -162,18 +162,21 @@ public final class ChannelGroup<O> {
     }
 
     /** As {@link #of(Supplier, ChannelPipeline.Converter)}, with other limits. */
-    public static <O, F> ChannelGroup<O> of(Supplier<? extends Codec<?, F>> codec, Converter<O, F> encode, Policy policy) {
+    public static <O, F> ChannelGroup<O> of(
+            Supplier<? extends Codec<?, F>> codec, Converter<O, F> encode, Policy policy) {
         Objects.requireNonNull(codec, "codec");
         Objects.requireNonNull(encode, "encode");
-        return new ChannelGroup<>(message -> {
-            var out = new Buffer();
-            Payload body = codec.get().encodeWhole(encode.convert(message), out);
-            if (body instanceof Bytes bytes && bytes.size() <= MAX_JOINED_BYTES) {
-                // As one value, it is copied towards the kernel once for all members.
-                return new Encoded(out.write(bytes).readBytes(out.size()), null);
-            }
-            return new Encoded(out.readBytes(out.size()), body);
-        }, policy);
+        return new ChannelGroup<>(
+                message -> {
+                    var out = new Buffer();
+                    Payload body = codec.get().encodeWhole(encode.convert(message), out);
+                    if (body instanceof Bytes bytes && bytes.size() <= MAX_JOINED_BYTES) {
+                        // As one value, it is copied towards the kernel once for all members.
+                        return new Encoded(out.write(bytes).readBytes(out.size()), null);
+                    }
+                    return new Encoded(out.readBytes(out.size()), body);
+                },
+                policy);
     }
 
     /** Adds a channel, which gets every later broadcast. Returns false if it is a member already, or closed. */

@@ -112,7 +112,8 @@ public final class ChannelPipeline<I, O> {
      * @throws IllegalStateException if the pipeline's top reads a raw {@code Buffer}
      */
     public Ready<O> respond(Offload offload, Responder<I, O> responder) {
-        return end(new RespondingStage<>(Objects.requireNonNull(offload, "offload"), Objects.requireNonNull(responder, "responder")));
+        return end(new RespondingStage<>(
+                Objects.requireNonNull(offload, "offload"), Objects.requireNonNull(responder, "responder")));
     }
 
     private Offload fitted(Offload offload) {

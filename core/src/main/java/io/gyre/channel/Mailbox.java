@@ -1,7 +1,6 @@
 package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
-import io.gyre.channel.CloseReason.Kind;
 import io.gyre.reactor.Environment;
 import io.gyre.transport.Transport;
 import java.util.ArrayDeque;

@@ -4,7 +4,6 @@ import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.reactor.Reactor;
 import java.util.Comparator;
-import java.util.List;
 import java.util.function.Function;
 
 /** Chooses the worker loop for a server's new connection. It is called on the boss loops, after any admission. */
@@ -28,11 +27,6 @@ public interface Placement {
 
     /** Connections with equal keys share a loop, and so can share state without locks. */
     static Placement byKey(Function<Connection, ?> key) {
-        return (workers, connection) -> {
-            List<EventLoop> loops = workers.loops();
-            // The multiplication spreads keys that differ only in their high bits, or are all even.
-            long hash = Integer.toUnsignedLong(key.apply(connection).hashCode() * 0x9e3779b9);
-            return loops.get((int) ((hash * loops.size()) >>> Integer.SIZE));
-        };
+        return (workers, connection) -> workers.loopFor(key.apply(connection));
     }
 }

@@ -2,6 +2,7 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import org.jspecify.annotations.Nullable;
+
 /** Gives each request a task of its own on an executor, and writes the replies. Its state belongs to the loop. */
 final class RespondingStage<I, O> extends Stage<I, O, I, O> {
     private final Offload offload;
@@ -134,7 +135,9 @@ final class RespondingStage<I, O> extends Stage<I, O, I, O> {
             link.close(failure == null ? null : link.explain(failure));
             return;
         }
-        boolean full = running >= offload.maxMessages() || bytes >= offload.maxBytes() || (running > 0 && link.reactor.budget.isNearLimit());
+        boolean full = running >= offload.maxMessages()
+                || bytes >= offload.maxBytes()
+                || (running > 0 && link.reactor.budget.isNearLimit());
         link.inbound.pause(below, ending || full || link.outbound.isFull());
     }
 }

@@ -1,16 +1,16 @@
 package io.gyre.codec;
 
-import java.util.function.BiConsumer;
-import io.gyre.buffer.Buffer;
-import io.gyre.channel.ChannelPipeline;
-import java.util.Objects;
-import io.gyre.channel.Stage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
+import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.Codec;
+import io.gyre.channel.Stage;
 import io.gyre.reactor.Checks;
 import java.nio.charset.Charset;
+import java.util.Objects;
+import java.util.function.BiConsumer;
 
 /**
  * The stock ways to cut a byte stream into messages. Each call makes a new codec, for one connection; any thread may
@@ -86,7 +86,8 @@ public final class Codecs {
      * A stage above any of the frame codecs that turns each frame into a message, field by field. The reader's buffer
      * holds that frame alone: reading past its end is bad input, and what is left over is ignored.
      */
-    public static <I, O> Stage<Bytes, Bytes, I, O> fields(ChannelPipeline.Converter<Buffer, I> reader, BiConsumer<O, Buffer> writer) {
+    public static <I, O> Stage<Bytes, Bytes, I, O> fields(
+            ChannelPipeline.Converter<Buffer, I> reader, BiConsumer<O, Buffer> writer) {
         return new FieldsStage<>(Objects.requireNonNull(reader, "reader"), Objects.requireNonNull(writer, "writer"));
     }
 

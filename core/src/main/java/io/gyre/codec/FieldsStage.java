@@ -1,13 +1,14 @@
 package io.gyre.codec;
 
-import io.gyre.channel.BadInputException;
-import java.util.function.BiConsumer;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
+import io.gyre.channel.BadInputException;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelPipeline;
-import java.util.Objects;
 import io.gyre.channel.Stage;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+
 /** Reads a message's fields from a frame, and writes them to one. */
 final class FieldsStage<I, O> extends Stage<Bytes, Bytes, I, O> {
     private final ChannelPipeline.Converter<Buffer, I> reader;
@@ -22,7 +23,8 @@ final class FieldsStage<I, O> extends Stage<Bytes, Bytes, I, O> {
     public void onRead(Channel<Bytes> channel, Bytes frame) throws Exception {
         I message;
         try {
-            message = Objects.requireNonNull(reader.convert(new Buffer().write(frame)), "the reader of fields returned null");
+            message = Objects.requireNonNull(
+                    reader.convert(new Buffer().write(frame)), "the reader of fields returned null");
         } catch (IndexOutOfBoundsException e) {
             throw new BadInputException("a frame of " + frame.size() + " bytes is too short for its fields", e);
         }

@@ -81,6 +81,13 @@ public final class EventLoopGroup implements AutoCloseable {
         return loops.get(first);
     }
 
+    /** The same loop for equal keys, so that what belongs to a key needs no lock. */
+    public EventLoop loopFor(Object key) {
+        // The multiplication spreads keys that differ only in their high bits, or are all even.
+        long hash = Integer.toUnsignedLong(key.hashCode() * 0x9e3779b9);
+        return loops.get((int) ((hash * loops.size()) >>> Integer.SIZE));
+    }
+
     /** All the loops. */
     public List<EventLoop> loops() {
         return loops;

@@ -1,9 +1,5 @@
 package io.gyre.stage;
 
-import java.time.Duration;
-import io.gyre.transport.Log;
-import io.gyre.channel.Stage;
-import java.util.function.Supplier;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
@@ -14,9 +10,12 @@ import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
-import java.lang.System.Logger.Level;
+import io.gyre.channel.Stage;
+import io.gyre.transport.Log;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -96,7 +95,8 @@ public final class Pipe {
     }
 
     /** {@code install} makes {@code first} the handler of {@code one}. */
-    private static CompletableFuture<@Nullable Void> join(Channel<?> one, Supplier<Channel<Payload>> install, End first, Channel<?> other) {
+    private static CompletableFuture<@Nullable Void> join(
+            Channel<?> one, Supplier<Channel<Payload>> install, End first, Channel<?> other) {
         if (one.connection() == other.connection()) {
             throw new IllegalArgumentException("a channel cannot be joined to itself");
         }

@@ -86,4 +86,19 @@ class BufferTest {
     private String rest() {
         return buffer.readString(buffer.size(), UTF_8);
     }
+
+    @Test
+    void realNumbersAndTextAreWrittenAsTheJdkWritesThem() {
+        var buffer = new Buffer().writeFloat(-1.5f).writeDouble(Math.PI).writeString("é");
+        byte[] written = new byte[buffer.size()];
+        buffer.get(0, written, 0, written.length);
+        assertThat(written)
+                .isEqualTo(ByteBuffer.allocate(14)
+                        .putFloat(-1.5f)
+                        .putDouble(Math.PI)
+                        .putShort((short) 0xc3a9)
+                        .array());
+        assertThat(List.of(buffer.readFloat(), buffer.readDouble(), buffer.readString(2)))
+                .isEqualTo(List.of(-1.5f, Math.PI, "é"));
+    }
 }

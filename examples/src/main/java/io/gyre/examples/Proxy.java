@@ -4,7 +4,6 @@ import io.gyre.channel.Bootstrap;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.stage.Pipe;
-import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -40,6 +39,9 @@ final class Proxy extends ServerExample {
     void configure(ServerBootstrap bootstrap, EventLoopGroup workers) {
         // It may be idle for as long as it likes, so only the kernel can notice a peer that has vanished.
         var upstream = new Bootstrap(workers).keepAlive(true).pipeline(Pipe::waiting);
-        bootstrap.keepAlive(true).pipeline(p -> p.handle(Pipe.to(upstream.on(p.connection().loop()).connect(target))));
+        bootstrap
+                .keepAlive(true)
+                .pipeline(
+                        p -> p.handle(Pipe.to(upstream.on(p.connection().loop()).connect(target))));
     }
 }
