@@ -30,15 +30,21 @@ record Row(String name, String work, Trial trial, List<Contender> contenders, do
 
     /** This row with Gyre in a JVM that has no native access. Netty keeps its own. */
     Row withoutFlag(double newLead) {
-        List<Contender> others = contenders.stream()
-                .filter(other -> other.family.equals("Netty"))
-                .toList();
+        return variant("-no-flag", "the same, without the flag", Contender.GYRE_NO_FLAG, newLead);
+    }
+
+    /** This row with Gyre on epoll. Netty keeps the better of its transports. */
+    Row onEpoll(double newLead) {
+        return variant("-epoll", "the same, on epoll", Contender.GYRE_EPOLL, newLead);
+    }
+
+    private Row variant(String suffix, String newWork, Contender gyre, double newLead) {
+        Stream<Contender> netty = contenders.stream().filter(other -> other.family.equals("Netty"));
         return new Row(
-                name + "-no-flag",
-                "the same, without the flag",
+                name + suffix,
+                newWork,
                 trial,
-                Stream.concat(Stream.of(Contender.GYRE_NO_FLAG), others.stream())
-                        .toList(),
+                Stream.concat(Stream.of(gyre), netty).toList(),
                 newLead,
                 0);
     }

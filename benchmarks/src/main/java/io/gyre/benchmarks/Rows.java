@@ -41,6 +41,7 @@ final class Rows {
         Row headline = rate("frames", 3.5, "length-prefixed frames, 64 × 64 × 32 B", batches(64, 64, small));
         return List.of(
                 headline.beside(Contender.THREADS),
+                headline.onEpoll(3),
                 headline.withoutFlag(2),
                 rate("frames-1", 2, "1 × 64 × 32 B", batches(1, 64, small)),
                 rate("frames-100", 1, "100 × 16 × 32 B", batches(100, 16, small)),
@@ -115,6 +116,7 @@ final class Rows {
         Row headline = rate("http-pipelined", 2.7, "HTTP GET, 256 × 16", batches(256, 16, get));
         return List.of(
                 headline.beside(Contender.ACTIVEJ, Contender.VERTX),
+                headline.onEpoll(2.4),
                 headline.withoutFlag(1.7),
                 rate("http", 1.3, "256 × 1", batches(256, 1, get)).beside(Contender.ACTIVEJ, Contender.VERTX),
                 rate("http-10000", 1, "10,000 × 1", batches(10_000, 1, get)),

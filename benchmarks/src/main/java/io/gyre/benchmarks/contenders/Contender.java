@@ -7,6 +7,8 @@ public enum Contender {
     GYRE("Gyre"),
     /** Gyre in a JVM without {@code --enable-native-access}, and so on NIO. */
     GYRE_NO_FLAG("Gyre"),
+    /** Gyre where io_uring is refused, as in Docker. */
+    GYRE_EPOLL("Gyre"),
     NETTY_EPOLL("Netty"),
     NETTY_URING("Netty"),
     NETTY_NIO("Netty"),
@@ -27,7 +29,7 @@ public enum Contender {
     public List<String> jvmOptions() {
         return switch (this) {
             case GYRE_NO_FLAG, THREADS, EXECUTOR -> List.of();
-            case GYRE -> List.of("--enable-native-access=ALL-UNNAMED");
+            case GYRE, GYRE_EPOLL -> List.of("--enable-native-access=ALL-UNNAMED");
             default ->
                 List.of(
                         "--enable-native-access=ALL-UNNAMED",

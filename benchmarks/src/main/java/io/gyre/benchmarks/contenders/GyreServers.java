@@ -15,6 +15,7 @@ import io.gyre.http.HttpServer;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.loop.TransportKind;
 import io.gyre.stage.Pipe;
 import io.gyre.tls.ServerTls;
 import io.gyre.tls.TlsIdentity;
@@ -34,10 +35,15 @@ final class GyreServers implements Servers {
     private final EventLoopGroup workers;
     private final EventLoopGroup boss;
 
-    GyreServers(Setup setup) {
+    GyreServers(TransportKind transport, Setup setup) {
         this.setup = setup;
-        workers = new EventLoopGroup(setup.loops());
-        boss = setup.boss() ? new EventLoopGroup(1) : workers;
+        workers = EventLoopGroup.builder()
+                .transport(transport)
+                .loops(setup.loops())
+                .build();
+        boss = setup.boss()
+                ? EventLoopGroup.builder().transport(transport).loops(1).build()
+                : workers;
     }
 
     @Override

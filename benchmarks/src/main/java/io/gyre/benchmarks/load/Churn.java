@@ -3,7 +3,7 @@ package io.gyre.benchmarks.load;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.Channel;
 
-/** See {@link Shape#churn}. A TLS connection ends before it has a ticket to resume with. */
+/** See {@link Shape#churn}. A TLS connection closes at once, and so drops the ticket that it could resume with. */
 final class Churn extends Load {
     private final Script script;
 
@@ -20,8 +20,8 @@ final class Churn extends Load {
             @Override
             void onReady(Channel<Payload> channel) {
                 if (script.isSecure()) {
-                    channel.pauseReading();
-                    channel.drained().thenRun(() -> onReply(channel));
+                    channel.close();
+                    channel.connection().closed().thenRun(() -> onReply(channel));
                 } else {
                     channel.write(script.request());
                 }

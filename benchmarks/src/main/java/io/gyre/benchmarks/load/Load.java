@@ -92,7 +92,7 @@ public abstract class Load implements AutoCloseable {
     }
 
     final void leave(Channel<?> channel, CloseReason reason) {
-        if (open.remove(channel) && reason.kind() != Kind.ABORTED) {
+        if (open.remove(channel) && reason.kind() != Kind.ABORTED && reason.kind() != Kind.CLOSED) {
             fail(new ChannelClosedException(reason));
         }
     }
