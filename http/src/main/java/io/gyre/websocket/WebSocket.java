@@ -10,9 +10,9 @@ import io.gyre.channel.Initializer;
 import io.gyre.http.Answer;
 import io.gyre.http.Headers;
 import io.gyre.http.HttpClient;
-import io.gyre.http.UpgradeRefusedException;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
+import io.gyre.http.UpgradeRefusedException;
 import io.gyre.http.rules.Checks;
 import io.gyre.http.rules.Token;
 import io.gyre.tls.TlsSession;
@@ -70,12 +70,16 @@ public final class WebSocket {
 
     /** As {@link #group()}, with other limits. */
     public static ChannelGroup<Message> group(ChannelGroup.Policy policy) {
-        return ChannelGroup.of(() -> DEFAULT.codec(false, false, false), message -> {
-            if (message instanceof Message.Close) {
-                throw new IllegalArgumentException("a Close cannot be broadcast; write it to each of members()");
-            }
-            return message;
-        }, policy);
+        return ChannelGroup.of(
+                () -> DEFAULT.codec(false, false, false),
+                message -> {
+                    if (message instanceof Message.Close) {
+                        throw new IllegalArgumentException(
+                                "a Close cannot be broadcast; write it to each of members()");
+                    }
+                    return message;
+                },
+                policy);
     }
 
     /** These settings with subprotocols, the most preferred first. If the two sides share none, there is none. */

@@ -275,8 +275,8 @@ class HttpClientTest {
     void tlsConnectionsAreReusedAndTheirCertificatesChecked() {
         var authority = new Authority();
         var serverTls = ServerTls.of(authority.issue("localhost", "::1"));
-        var http =
-                HttpServer.of(request -> Response.ofText("" + request.connection().id()));
+        var http = HttpServer.of(
+                request -> Response.ofText("" + request.connection().id()));
         simulate(settings -> settings.tls(ClientTls.trusting(authority.trust())), () -> {
             int port = simulation
                     .serve(p -> http.initialize(p.add(serverTls.stage())))

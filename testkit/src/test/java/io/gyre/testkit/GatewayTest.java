@@ -1,30 +1,32 @@
 package io.gyre.testkit;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import io.gyre.channel.Bootstrap;
-import io.gyre.buffer.Buffer;
-import java.nio.ByteBuffer;
-import io.gyre.buffer.Bytes;
-import io.gyre.channel.Channel;
-import io.gyre.channel.Client;
-import io.gyre.tls.ClientTls;
-import io.gyre.codec.Codecs;
-import java.time.Duration;
-import io.gyre.stage.Idle;
-import io.gyre.channel.Initializer;
-import java.util.List;
-import java.util.Map;
-import io.gyre.buffer.Payload;
-import io.gyre.stage.Pipe;
-import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLEngine;
-import io.gyre.channel.Server;
-import io.gyre.tls.ServerTls;
-import io.gyre.tls.Sni;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
+import io.gyre.channel.Bootstrap;
+import io.gyre.channel.Channel;
+import io.gyre.channel.Client;
+import io.gyre.channel.Initializer;
+import io.gyre.channel.Server;
+import io.gyre.codec.Codecs;
+import io.gyre.stage.Idle;
+import io.gyre.stage.Pipe;
+import io.gyre.tls.ClientTls;
+import io.gyre.tls.ServerTls;
+import io.gyre.tls.Sni;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLEngine;
+import org.junit.jupiter.api.Test;
+
 class GatewayTest {
     private static final Authority AUTHORITY = new Authority();
     private static final ServerTls SHOP = ServerTls.of(AUTHORITY.issue("shop.test"));
@@ -43,14 +45,17 @@ class GatewayTest {
         Server vault = simulation.serve(greeter(VAULT, "the vault"));
         Client<Payload> upstream = upstream(simulation);
         Map<String, Initializer> routes = Map.of(
-                "shop.test", greeter(SHOP, "the shop"),
-                "vault.test", p -> p.handle(Pipe.to(upstream.connect("localhost", vault.port()))));
+                "shop.test",
+                greeter(SHOP, "the shop"),
+                "vault.test",
+                p -> p.handle(Pipe.to(upstream.connect("localhost", vault.port()))));
         return simulation.serve(Sni.route(routes::get));
     }
 
     private static String ask(Simulation simulation, Server server, String name) throws Exception {
         var tls = ClientTls.trusting(AUTHORITY.trust());
-        var client = new Bootstrap(simulation.group(1)).blocking(p -> p.add(tls.stage(name)).add(Codecs.lines()));
+        var client = new Bootstrap(simulation.group(1))
+                .blocking(p -> p.add(tls.stage(name)).add(Codecs.lines()));
         try (var channel = client.connect("localhost", server.port())) {
             channel.send("who is it?");
             return channel.receive();
@@ -91,7 +96,8 @@ class GatewayTest {
         Simulation.run(1, simulation -> {
             Server server = simulation.serve(SHOP.route(_ -> null));
             var tls = ClientTls.trusting(AUTHORITY.trust());
-            var client = new Bootstrap(simulation.group(1)).blocking(p -> p.add(tls.stage("shop.test")).add(Codecs.lines()));
+            var client = new Bootstrap(simulation.group(1))
+                    .blocking(p -> p.add(tls.stage("shop.test")).add(Codecs.lines()));
             assertThat(client.connect("localhost", server.port()).receive()).isNull();
         });
     }
@@ -102,7 +108,8 @@ class GatewayTest {
         for (int size : List.of(hello.length, 100, 31)) {
             Bytes records = inRecords(hello, size);
             Simulation.run(10, simulation -> {
-                Server server = simulation.serve(Sni.route(name -> name.equals("shop.test") ? p -> p.handle(Channel::write) : null));
+                Server server = simulation.serve(
+                        Sni.route(name -> name.equals("shop.test") ? p -> p.handle(Channel::write) : null));
                 assertThat(simulation.connect(server).write(records).read()).isEqualTo(records);
             });
         }
@@ -114,11 +121,17 @@ class GatewayTest {
         Simulation.run(200, simulation -> {
             byte[] damaged = hello.clone();
             for (int i = 0; i < 8; i++) {
-                damaged[4 + simulation.random().nextInt(200)] = (byte) simulation.random().nextInt();
+                damaged[4 + simulation.random().nextInt(200)] =
+                        (byte) simulation.random().nextInt();
             }
             List<String> names = new ArrayList<>();
             Server server = simulation.serve(Sni.route(name -> names.add(name) ? null : p -> p.handle(Channel::write)));
-            assertThat(simulation.connect(server).write(inRecords(damaged, damaged.length)).read().size()).isEqualTo(7);
+            assertThat(simulation
+                            .connect(server)
+                            .write(inRecords(damaged, damaged.length))
+                            .read()
+                            .size())
+                    .isEqualTo(7);
             assertThat(names).singleElement().asString().matches("[a-z0-9_.-]*");
         });
     }
@@ -128,7 +141,8 @@ class GatewayTest {
         Simulation.run(20, simulation -> {
             Server echo = simulation.serve(p -> p.handle(Channel::write));
             Client<Payload> upstream = upstream(simulation);
-            Initializer direct = p -> p.add(Idle.ALL.closeAfter(IDLE)).handle(Pipe.to(upstream.connect("localhost", echo.port())));
+            Initializer direct =
+                    p -> p.add(Idle.ALL.closeAfter(IDLE)).handle(Pipe.to(upstream.connect("localhost", echo.port())));
             Initializer joined = p -> p.handle((channel, _) -> {
                 channel.pauseReading();
                 upstream.connect("localhost", echo.port()).thenAccept(other -> Pipe.join(channel, other, IDLE));

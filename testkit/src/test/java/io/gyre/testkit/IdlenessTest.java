@@ -1,11 +1,10 @@
 package io.gyre.testkit;
 
-import io.gyre.channel.CloseReason;
-import java.util.concurrent.CompletableFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
+import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Event;
 import io.gyre.channel.Initializer;
@@ -15,6 +14,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /** What counts as activity, on a clock that no busy machine can disturb. */
@@ -72,7 +72,9 @@ class IdlenessTest {
             var closed = new CompletableFuture<CloseReason>();
             Peer peer = simulation.connect(simulation.serve(p -> {
                 p.connection().closed().thenAccept(closed::complete);
-                return p.add(Codecs.lines()).add(Idle.heartbeat("x".repeat(5000), SECOND, PERIOD)).handle((_, _) -> {});
+                return p.add(Codecs.lines())
+                        .add(Idle.heartbeat("x".repeat(5000), SECOND, PERIOD))
+                        .handle((_, _) -> {});
             }));
             peer.wire().stall();
             simulation.advance(PERIOD.multipliedBy(3));

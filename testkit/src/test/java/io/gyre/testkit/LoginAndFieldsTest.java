@@ -1,15 +1,17 @@
 package io.gyre.testkit;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.gyre.buffer.Buffer;
 import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason;
-import io.gyre.codec.Codecs;
-import java.util.concurrent.CompletableFuture;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
+import io.gyre.codec.Codecs;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class LoginAndFieldsTest {
     private record Point(int x, long y) {
         static Point read(Buffer in) {
@@ -32,7 +34,8 @@ class LoginAndFieldsTest {
                     .pipeline(p -> p.add(Codecs.lines()).handle(Channel::write))
                     .bind(0)
                     .join();
-            assertThat(simulation.connect(server).write("secret\na\nb\n").readText()).isEqualTo("welcome\na\nb\n");
+            assertThat(simulation.connect(server).write("secret\na\nb\n").readText())
+                    .isEqualTo("welcome\na\nb\n");
         });
     }
 
@@ -49,7 +52,9 @@ class LoginAndFieldsTest {
             var frames = new Buffer().writeInt(13).writeInt(1).writeLong(2).writeByte(9);
             frames.writeInt(4).writeInt(3).writeInt(12).writeInt(4).writeLong(5);
             Peer peer = simulation.connect(server).write(frames.readBytes(frames.size()));
-            assertThat(peer.read()).isEqualTo(new Buffer().writeInt(12).writeInt(2).writeLong(3).readBytes(16));
+            assertThat(peer.read())
+                    .isEqualTo(
+                            new Buffer().writeInt(12).writeInt(2).writeLong(3).readBytes(16));
             simulation.runUntil(closed::isDone);
             assertThat(closed.join().kind()).isEqualTo(Kind.BAD_INPUT);
             assertThat(closed.join().message()).contains("4 bytes is too short");

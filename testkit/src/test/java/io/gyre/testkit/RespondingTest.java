@@ -1,24 +1,26 @@
 package io.gyre.testkit;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Offload;
+import io.gyre.channel.Server;
+import io.gyre.channel.ServerBootstrap;
+import io.gyre.codec.Codecs;
+import io.gyre.loop.EventLoopGroup;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
-import io.gyre.channel.CloseReason;
-import io.gyre.codec.Codecs;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import io.gyre.loop.EventLoopGroup;
-import java.util.concurrent.Executor;
-import java.io.IOException;
-import io.gyre.channel.CloseReason.Kind;
-import java.util.List;
-import java.util.Map;
-import io.gyre.channel.Offload;
-import java.util.concurrent.RejectedExecutionException;
-import io.gyre.channel.Server;
-import io.gyre.channel.ServerBootstrap;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
+
 class RespondingTest {
     private static final int SEEDS = 20;
 
@@ -50,10 +52,13 @@ class RespondingTest {
 
     @Test
     void noMoreRunAtOnceThanEitherLimitAllows() {
-        for (Offload offload : List.of(Offload.virtualThreads().maxMessages(3), Offload.virtualThreads().maxBytes(6))) {
+        for (Offload offload : List.of(
+                Offload.virtualThreads().maxMessages(3),
+                Offload.virtualThreads().maxBytes(6))) {
             Simulation.run(SEEDS, simulation -> {
                 var sleeper = new Sleeper();
-                Peer peer = simulation.connect(sleeper.serve(simulation, offload)).write("1\n".repeat(12));
+                Peer peer =
+                        simulation.connect(sleeper.serve(simulation, offload)).write("1\n".repeat(12));
                 simulation.advance(Duration.ofSeconds(4));
                 assertThat(peer.readText()).isEqualTo("1\n".repeat(12));
                 assertThat(sleeper.mostRunning).isEqualTo(3);
@@ -85,10 +90,11 @@ class RespondingTest {
         Simulation.run(5, simulation -> {
             var answered = new AtomicInteger();
             String reply = "x".repeat(32 * 1024);
-            Peer peer = simulation.connect(simulation.serve(p -> p.add(Codecs.lines()).respond(Offload.virtualThreads().maxMessages(2), (_, _) -> {
-                answered.incrementAndGet();
-                return reply;
-            })));
+            Peer peer = simulation.connect(simulation.serve(
+                    p -> p.add(Codecs.lines()).respond(Offload.virtualThreads().maxMessages(2), (_, _) -> {
+                        answered.incrementAndGet();
+                        return reply;
+                    })));
             peer.write("?\n".repeat(200));
             simulation.runUntilIdle();
             assertThat(answered.get()).isLessThan(100);

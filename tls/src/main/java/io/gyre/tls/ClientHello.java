@@ -1,13 +1,15 @@
 package io.gyre.tls;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.gyre.buffer.Buffer;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
-import java.util.function.Function;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Function;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /** A client's first message, read without an engine. What is malformed has no extensions: an engine will judge it. */
 final class ClientHello {
     private static final int SERVER_NAME = 0;

@@ -1,12 +1,11 @@
 package io.gyre.tls;
 
-import org.jspecify.annotations.Nullable;
-import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLParameters;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Spares a server a costly key exchange. The JDK takes whichever key share a client sends first, and one for P-384
@@ -26,7 +25,9 @@ final class KeyShares {
 
     /** For an engine that has not begun. */
     static void steer(SSLEngine engine, @Nullable ClientHello hello) {
-        if (hello == null || !hello.read(KEY_SHARE, false, KeyShares::firstKnownIsCostly) || !hello.read(SUPPORTED_GROUPS, false, KeyShares::hasX25519)) {
+        if (hello == null
+                || !hello.read(KEY_SHARE, false, KeyShares::firstKnownIsCostly)
+                || !hello.read(SUPPORTED_GROUPS, false, KeyShares::hasX25519)) {
             return;
         }
         SSLParameters parameters = engine.getSSLParameters();

@@ -1,12 +1,12 @@
 package io.gyre.tls;
 
-import io.gyre.channel.CloseReason;
-import io.gyre.channel.CloseReason.Kind;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.ByteStage;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.ServerBootstrap;
 import java.util.List;

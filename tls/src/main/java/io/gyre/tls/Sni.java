@@ -1,15 +1,16 @@
 package io.gyre.tls;
 
-import java.util.concurrent.atomic.AtomicReference;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.CloseReason;
-import io.gyre.stage.Detector;
-import java.util.function.Function;
-import io.gyre.channel.Initializer;
 import io.gyre.channel.CloseReason.Kind;
-import org.jspecify.annotations.Nullable;
+import io.gyre.channel.Initializer;
+import io.gyre.stage.Detector;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Chooses a connection's pipeline by the name that its client asks for, before the handshake. Nothing is consumed, so the
  * pipeline may end TLS itself or pass it on. Any thread may call it.
@@ -30,7 +31,10 @@ public final class Sni {
         return pipeline -> {
             var name = new AtomicReference<>("");
             return new Detector()
-                    .when(in -> look(in, name), next -> orRefusal(choice.apply(name.get()), name.get()).initialize(next))
+                    .when(
+                            in -> look(in, name),
+                            next -> orRefusal(choice.apply(name.get()), name.get())
+                                    .initialize(next))
                     .initialize(pipeline);
         };
     }
@@ -52,7 +56,8 @@ public final class Sni {
                 ? chosen
                 : pipeline -> pipeline.handle((channel, _) -> {
                     channel.write(REFUSAL);
-                    channel.close(CloseReason.of(Kind.HANDSHAKE_FAILED, "no pipeline is chosen for the server name '" + name + "'"));
+                    channel.close(CloseReason.of(
+                            Kind.HANDSHAKE_FAILED, "no pipeline is chosen for the server name '" + name + "'"));
                 });
     }
 }
