@@ -12,6 +12,7 @@
   <description>Gyre beside its peers; not published</description>
 
   <properties>
+    <unpublished>true</unpublished>
     <jmh.version>1.37</jmh.version>
     <vertx.version>5.2.3</vertx.version>
   </properties>

@@ -12,6 +12,7 @@
   <description>The tests that every transport must pass; not published</description>
 
   <properties>
+    <unpublished>true</unpublished>
     <!-- The leak check looks at a whole JVM, so each runs one test at a time. Most tests wait, so there can be more than cores. -->
     <contract.jvms>3</contract.jvms>
   </properties>

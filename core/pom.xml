@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>gyre-core</artifactId>
+  <name>Gyre Core</name>
   <description>Buffers, event loops, channels, pipelines, codecs and the NIO transport</description>
 
   <dependencies>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>gyre-http</artifactId>
+  <name>Gyre HTTP</name>
   <description>HTTP/1.1 and WebSocket, for servers and clients</description>
 
   <dependencies>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>gyre-linux</artifactId>
+  <name>Gyre Linux</name>
   <description>The io_uring and epoll transports, through the FFM API</description>
 
   <dependencies>

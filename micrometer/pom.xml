@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>gyre-micrometer</artifactId>
+  <name>Gyre Micrometer</name>
   <description>Gyre's loop statistics as Micrometer meters</description>
 
   <dependencies>

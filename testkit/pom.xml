@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>gyre-testkit</artifactId>
+  <name>Gyre Testkit</name>
   <description>A simulated network and clock, and a codec verifier, for tests</description>
 
   <dependencies>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>gyre-tls</artifactId>
+  <name>Gyre TLS</name>
   <description>TLS for servers and clients</description>
 
   <dependencies>

@@ -12,6 +12,10 @@
   <artifactId>gyre-fuzz</artifactId>
   <description>What holds for every decoder on any input, for jqwik and Jazzer; not published</description>
 
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
   <dependencyManagement>
     <dependencies>
       <!-- Without this, jqwik's older JUnit platform wins. -->

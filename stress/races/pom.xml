@@ -12,6 +12,10 @@
   <artifactId>gyre-races</artifactId>
   <description>Races between a loop and other threads, for jcstress; not published</description>
 
+  <properties>
+    <unpublished>true</unpublished>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.gyre</groupId>
