@@ -22,6 +22,7 @@
     <module>http</module>
     <module>micrometer</module>
     <module>testkit</module>
+    <module>programs</module>
     <module>contract</module>
     <module>examples</module>
     <module>benchmarks</module>
@@ -31,6 +32,7 @@
   </modules>
 
   <properties>
+    <assertj.version>3.27.7</assertj.version>
     <junit.version>6.1.3</junit.version>
     <maven.build.timestamp.format>yyyyMMddHHmmss</maven.build.timestamp.format>
     <maven.compiler.release>25</maven.compiler.release>
@@ -48,6 +50,11 @@
 
   <dependencyManagement>
     <dependencies>
+      <dependency>
+        <groupId>io.gyre</groupId>
+        <artifactId>gyre-programs</artifactId>
+        <version>${project.version}</version>
+      </dependency>
       <dependency>
         <groupId>io.micrometer</groupId>
         <artifactId>micrometer-bom</artifactId>
@@ -88,7 +95,7 @@
     <dependency>
       <groupId>org.assertj</groupId>
       <artifactId>assertj-core</artifactId>
-      <version>3.27.7</version>
+      <version>${assertj.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -56,6 +56,11 @@
       <artifactId>conscrypt-openjdk-uber</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-programs</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -69,6 +69,11 @@
       <version>2.7.2</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-programs</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,9 +1,9 @@
 package io.gyre.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.gyre.loop.TransportKind;
+import io.gyre.programs.Program;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,16 +12,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.spi.ToolProvider;
-import java.util.stream.Stream;
 
 /** A {@link ChildServer} in a JVM of its own, with Gyre in jars as users have it. */
 final class ChildJvm implements AutoCloseable {
     static final String NATIVE_ACCESS = "--enable-native-access=ALL-UNNAMED";
-
-    /** The JVM announces these on the stream that must stay clean. */
-    static final Set<String> ANNOUNCED_VARIABLES = Set.of("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS");
 
     private static final String LIBRARIES = String.join(
             File.pathSeparator,
@@ -40,7 +35,7 @@ final class ChildJvm implements AutoCloseable {
     /** @param launcher the command that Java's own is appended to, if any */
     ChildJvm(List<String> launcher, boolean modulePath, TransportKind kind, String... options) throws IOException {
         List<String> command = new ArrayList<>(launcher);
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.add(Program.JAVA);
         command.addAll(List.of(
                 "-Xmx128m",
                 "-XX:TieredStopAtLevel=1",
@@ -53,24 +48,12 @@ final class ChildJvm implements AutoCloseable {
                         : List.of("-cp", MAIN + File.pathSeparator + LIBRARIES));
         command.addAll(List.of(ChildServer.class.getName(), kind.name()));
         var builder = new ProcessBuilder(command).redirectError(errors.toFile());
-        builder.environment().keySet().removeAll(ANNOUNCED_VARIABLES);
+        builder.environment().keySet().removeAll(Program.ANNOUNCED_VARIABLES);
         process = builder.start();
     }
 
-    /** Skips the test unless the condition holds. CI must run every test. */
-    static void require(boolean condition, String what) {
-        assumeTrue(condition || System.getenv("CI") != null, "needs " + what);
-    }
-
-    static void requireProgram(String name) {
-        require(
-                Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
-                        .anyMatch(folder -> Files.isExecutable(Path.of(folder, name))),
-                name);
-    }
-
     static void requireTransport(TransportKind kind) {
-        require(Rig.all().anyMatch(rig -> rig.setup.kind == kind), kind.toString());
+        Program.needs(Rig.all().anyMatch(rig -> rig.setup.kind == kind), kind.toString());
     }
 
     String transport() throws IOException {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gyre.channel.Server;
+import io.gyre.programs.Program;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.ServerSocket;
@@ -30,7 +31,7 @@ final class Haproxy implements AutoCloseable {
             port = free.getLocalPort();
         }
         // In the foreground, without sharing its port, and sized for a test rather than for the descriptor limit.
-        var builder = new ProcessBuilder("haproxy", "-db", "-dR", "-n", "100", "-f", config.toString())
+        var builder = new ProcessBuilder(Program.find("haproxy"), "-db", "-dR", "-n", "100", "-f", config.toString())
                 .redirectErrorStream(true)
                 .redirectOutput(folder.resolve("log").toFile());
         builder.environment()

@@ -29,7 +29,6 @@ class HaproxyTest {
     @OnEveryTransport
     void serversSeeTheTrueClientAndOneRestartsUnderLoadWithoutAFailedRequest(Rig rig, @TempDir Path folder)
             throws Exception {
-        ChildJvm.requireProgram("haproxy");
         Server old = start(rig, "a", 0);
         Haproxy haproxy = rig.closeLater(new Haproxy(folder, old, start(rig, "b", 0)));
         haproxy.awaitStart();

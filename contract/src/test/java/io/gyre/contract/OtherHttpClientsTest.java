@@ -11,6 +11,7 @@ import io.gyre.http.BodyWriter;
 import io.gyre.http.HttpServer;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
+import io.gyre.programs.Program;
 import io.gyre.testkit.Authority;
 import io.gyre.tls.ServerTls;
 import java.io.ByteArrayInputStream;
@@ -62,7 +63,6 @@ class OtherHttpClientsTest {
 
     @Test
     void curlKeepsItsConnectionAndMovesBodiesInEveryFraming() throws Exception {
-        ChildJvm.requireProgram("curl");
         for (String origin : origins) {
             assertThat(curl("-w", " %{num_connects};", origin + "/caf%C3%A9?q=a+b", origin + "/?q=c"))
                     .asString(UTF_8)
@@ -128,7 +128,8 @@ class OtherHttpClientsTest {
     }
 
     private byte[] curl(String... arguments) throws Exception {
-        var command = new ArrayList<>(List.of("curl", "-q", "-sS", "--noproxy", "*", "--cacert", trust.toString()));
+        var command = new ArrayList<>(
+                List.of(Program.find("curl"), "-q", "-sS", "--noproxy", "*", "--cacert", trust.toString()));
         command.addAll(List.of("--max-time", "" + Rig.PATIENCE_SECONDS));
         command.addAll(List.of(arguments));
         Path output = folder.resolve("output");

@@ -7,6 +7,7 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Server;
 import io.gyre.codec.Codecs;
+import io.gyre.programs.Program;
 import io.gyre.testkit.Authority;
 import io.gyre.testkit.Authority.KeyType;
 import io.gyre.tls.ClientTls;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gyre.channel.Channel;
 import io.gyre.channel.Server;
+import io.gyre.programs.Program;
 import io.gyre.tls.ClientTls;
 import io.gyre.tls.ServerTls;
 import io.gyre.tls.TlsIdentity;

@@ -7,6 +7,7 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.programs.Program;
 import io.gyre.testkit.Authority;
 import io.gyre.tls.ClientTls;
 import io.gyre.tls.ServerTls;
@@ -63,7 +64,7 @@ class TlsProviderTest {
         var child = new Program(
                 folder,
                 List.of(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        Program.JAVA,
                         "-XX:TieredStopAtLevel=1",
                         "-Duser.language=en",
                         "-Djava.util.logging.SimpleFormatter.format=%4$s %5$s%6$s%n",

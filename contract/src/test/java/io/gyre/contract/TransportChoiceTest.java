@@ -3,6 +3,7 @@ package io.gyre.contract;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gyre.loop.TransportKind;
+import io.gyre.programs.Program;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -43,10 +44,9 @@ class TransportChoiceTest {
     }
 
     private static ChildJvm refusing(String call, TransportKind kind) throws IOException {
-        ChildJvm.requireProgram("strace");
         ChildJvm.requireTransport(TransportKind.EPOLL);
         var strace = List.of(
-                "strace",
+                Program.find("strace"),
                 "-f",
                 "-qq",
                 "--seccomp-bpf",

@@ -1,5 +1,6 @@
 package io.gyre.examples;
 
+import io.gyre.programs.Program;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;

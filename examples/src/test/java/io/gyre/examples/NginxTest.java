@@ -11,6 +11,7 @@ import io.gyre.http.HttpConnection;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.programs.Program;
 import io.gyre.testkit.Authority;
 import io.gyre.tls.ClientTls;
 import java.net.ServerSocket;

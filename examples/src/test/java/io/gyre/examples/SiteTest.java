@@ -8,6 +8,7 @@ import io.gyre.http.BodyWriter;
 import io.gyre.http.HttpClient;
 import io.gyre.http.Request;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.programs.Program;
 import io.gyre.testkit.Authority;
 import io.gyre.tls.ClientTls;
 import io.gyre.websocket.Message;

@@ -1,6 +1,6 @@
 package io.gyre.examples;
 
-import static io.gyre.examples.Program.PATIENCE_SECONDS;
+import static io.gyre.programs.Program.PATIENCE_SECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +9,7 @@ import io.gyre.channel.Channel;
 import io.gyre.http.HttpClient;
 import io.gyre.http.Request;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.programs.Program;
 import io.gyre.websocket.Message;
 import io.gyre.websocket.WebSocket;
 import java.net.URI;
