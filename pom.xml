@@ -25,6 +25,7 @@
     <module>programs</module>
     <module>contract</module>
     <module>examples</module>
+    <module>packaging</module>
     <module>benchmarks</module>
     <module>stress/soak</module>
     <module>stress/races</module>
