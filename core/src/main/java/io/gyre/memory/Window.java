@@ -20,9 +20,29 @@ public abstract class Window {
 
     private static final int SHARING_FACTOR = 16;
 
+    /**
+     * The array that holds the bytes.
+     *
+     * @hidden
+     */
     protected byte[] array = NOTHING;
+    /**
+     * The index of the first byte.
+     *
+     * @hidden
+     */
     protected int start;
+    /**
+     * The index after the last byte.
+     *
+     * @hidden
+     */
     protected int end;
+    /**
+     * How many more bytes are in the loop's receive memory.
+     *
+     * @hidden
+     */
     protected int lent;
 
     @Nullable
@@ -30,7 +50,11 @@ public abstract class Window {
 
     protected Window() {}
 
-    /** Throws unless the caller may use the window: on the pool's thread if it has a pool, and otherwise on any. */
+    /**
+     * Throws unless the caller may use the window: on the pool's thread if it has a pool, and otherwise on any.
+     *
+     * @hidden
+     */
     protected final void checkOwner() {
         ArrayPool owner = pool;
         if (owner != null && owner.thread != Thread.currentThread()) {
@@ -38,7 +62,11 @@ public abstract class Window {
         }
     }
 
-    /** Makes it possible to append {@code count} bytes at {@code end}, in amortised constant time per byte. */
+    /**
+     * Makes it possible to append {@code count} bytes at {@code end}, in amortised constant time per byte.
+     *
+     * @hidden
+     */
     protected final void makeRoom(int count) {
         fit((long) lent + count);
         if (lent > 0) {
@@ -48,7 +76,11 @@ public abstract class Window {
         }
     }
 
-    /** Moves at least {@code count} of the lent bytes into the array. */
+    /**
+     * Moves at least {@code count} of the lent bytes into the array.
+     *
+     * @hidden
+     */
     protected final void pull(int count) {
         int size = end - start;
         int most = lent;
@@ -65,7 +97,11 @@ public abstract class Window {
         end += pulled;
     }
 
-    /** Moves the first {@code count} of the lent bytes straight to another array. */
+    /**
+     * Moves the first {@code count} of the lent bytes straight to another array.
+     *
+     * @hidden
+     */
     protected final void takeLent(byte[] target, int offset, int count) {
         if (pool != null) {
             pool.copyLent(lent, target, offset, count);
@@ -73,14 +109,22 @@ public abstract class Window {
         }
     }
 
-    /** Copies some of the lent bytes straight to another array, and leaves them lent. */
+    /**
+     * Copies some of the lent bytes straight to another array, and leaves them lent.
+     *
+     * @hidden
+     */
     protected final void peekLent(int index, byte[] target, int offset, int count) {
         if (pool != null) {
             pool.copyLent(lent - index, target, offset, count);
         }
     }
 
-    /** A large message has been read from the lent bytes. If more follow, pulling ahead would copy them twice. */
+    /**
+     * A large message has been read from the lent bytes. If more follow, pulling ahead would copy them twice.
+     *
+     * @hidden
+     */
     protected final void expectLargeMessages() {
         if (pool != null) {
             pool.pullBytes = MIN_PULL_BYTES;
@@ -91,6 +135,8 @@ public abstract class Window {
      * Whether the next {@code count} bytes, a message of middling size, may stay in the array for good once they are
      * consumed. Such messages are gathered into arrays that are never reused, because allocating one array for each
      * makes the CPU wait for memory each time. Keeping one of them keeps at most {@code SHARING_FACTOR} times its size.
+     *
+     * @hidden
      */
     protected final boolean mayShare(int count) {
         if (pool == null) {

@@ -9,6 +9,11 @@ public final class Inside {
 
     /** An event loop. See {@link Reactor#of}. */
     public abstract static class Loop {
+        /**
+         * What runs the loop.
+         *
+         * @hidden
+         */
         protected final Reactor reactor;
 
         protected Loop(Reactor reactor) {
@@ -18,6 +23,11 @@ public final class Inside {
 
     /** A group's builder. */
     public abstract static class Builder {
+        /**
+         * The transport to use in place of the usual kinds, if any.
+         *
+         * @hidden
+         */
         protected @Nullable TransportProvider provider;
 
         protected Builder() {}
