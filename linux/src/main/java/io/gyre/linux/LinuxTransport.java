@@ -70,10 +70,15 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
         return sendMemory;
     }
 
+    /** Whether a value is what the last call of {@link #sendNow} sent. */
+    final boolean wasJustSent(@Nullable Object value) {
+        return value != null && value == staged.get();
+    }
+
     /** Sends with a system call of its own. */
     final int sendNow(int fd, Stream.Source source, int length) throws IOException {
         Object value = source.asValue(length);
-        if (value == null || value != staged.get()) {
+        if (!wasJustSent(value)) {
             source.copyTo(sendMemory().bytes, 0, length);
             staged = value == null ? NOTHING_STAGED : new WeakReference<>(value);
         }

@@ -4,6 +4,7 @@ import io.gyre.transport.Socket;
 import io.gyre.transport.Stream;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /** The transport over io_uring, with one system call in a turn for all its small sends and all its receives. */
 final class UringTransport extends LinuxTransport implements Ring.Completions {
@@ -39,6 +40,10 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     private int batchedSends;
     private int newSends;
     private int batchedBytes;
+
+    // What was last copied into the batch, if it is a value that others may send too, and where.
+    private @Nullable Object lastValue;
+    private int lastOffset;
 
     /** A batch's completions end the next wait, and so cost a turn. In a quiet turn, calls of their own cost less. */
     private int loneSends;
@@ -79,6 +84,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
         if (ring.hasSubmittedAll()) {
             batchedSends = 0;
             batchedBytes = 0;
+            lastValue = null;
         }
     }
 
@@ -126,22 +132,29 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
 
     /**
      * Copies bytes for a send that goes with the next enter, and returns their address; or 0 if it should be made at
-     * once. A large one gains nothing from a batch, and made at once finds its bytes in the CPU's cache.
+     * once. A large one gains nothing from a batch, and made at once finds its bytes in the CPU's cache;
+     * unless it is a broadcast, whose sends share one copy.
      */
     long batch(Stream.Source source, int length) {
-        if (length > MAX_BATCHED_SEND_BYTES || batchedBytes + length > BATCH_BYTES || batchedSends == maxBatchedSends) {
+        Object value = length > MAX_BATCHED_SEND_BYTES ? source.asValue(length) : null;
+        if ((length > MAX_BATCHED_SEND_BYTES && !wasJustSent(value))
+                || batchedBytes + length > BATCH_BYTES
+                || batchedSends == maxBatchedSends) {
             return 0;
         }
         if (loneSends > 0) {
             loneSends--;
             return 0;
         }
-        int offset = batchedBytes;
-        source.copyTo(batchMemory.bytes(), offset, length);
+        if (value == null || value != lastValue) {
+            source.copyTo(batchMemory.bytes(), batchedBytes, length);
+            lastValue = value;
+            lastOffset = batchedBytes;
+            batchedBytes += length;
+        }
         batchedSends++;
         newSends++;
-        batchedBytes += length;
-        return batchMemory.address() + offset;
+        return batchMemory.address() + lastOffset;
     }
 
     @Override
