@@ -49,6 +49,15 @@ final class Field implements AutoCloseable {
     }
 
     void exerciseUntilQuiet(Exercise exercise) throws Exception {
+        exerciseUntil(QUIET_NANOS, exercise);
+    }
+
+    /** For tail latencies, which even a compiler that takes a hundredth of the time would decide. */
+    void exerciseUntilSilent(Exercise exercise) throws Exception {
+        exerciseUntil(QUIET_NANOS / 30, exercise);
+    }
+
+    private void exerciseUntil(long quietNanos, Exercise exercise) throws Exception {
         int[] quietTurns = new int[children.size()];
         for (long began = System.nanoTime(); System.nanoTime() - began < MAX_WARM_UP.toNanos(); ) {
             int[] cold = IntStream.range(0, children.size())
@@ -61,7 +70,7 @@ final class Field implements AutoCloseable {
                 Child child = children.get(i);
                 long before = child.compilerNanos();
                 exercise.run(child);
-                quietTurns[i] = child.compilerNanos() - before < QUIET_NANOS ? quietTurns[i] + 1 : 0;
+                quietTurns[i] = child.compilerNanos() - before < quietNanos ? quietTurns[i] + 1 : 0;
             }
         }
     }

@@ -59,7 +59,7 @@ record Latency(
                 double chosen = rate;
                 Duration length = rounds.length.multipliedBy(2);
                 field.stopAll();
-                field.exerciseUntilQuiet(child -> child.alone(() -> measure(
+                field.exerciseUntilSilent(child -> child.alone(() -> measure(
                         targets.get(field.children.indexOf(child)),
                         loop,
                         backgroundLoop,
