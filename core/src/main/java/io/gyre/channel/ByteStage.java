@@ -47,8 +47,8 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     }
 
     /**
-     * The stage has been opened. If this returns true, the layers above are opened only by {@link #endHandshake}, and hear
-     * nothing but {@code onClose} if that never comes. Give the handshake a deadline with {@link #setAlarm}.
+     * The stage has been opened. If this returns true, the layers above are opened only by {@link #endHandshake}, and
+     * hear nothing but {@code onClose} if that never comes. Give the handshake a deadline with {@link #setAlarm}.
      */
     protected boolean beginHandshake() throws Exception {
         return false;
@@ -129,6 +129,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     @Override
     public final void onRead(Channel<Payload> channel, Buffer in) {
         input = in;
+        spool.expectReplies();
         try {
             // What was decoded before a pause goes first, and may pause again.
             passUp();
@@ -137,6 +138,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
             }
         } finally {
             link.reactor.pool.tidy(decoded);
+            spool.afterReplies();
         }
         if (broken) {
             in.clear();

@@ -4,8 +4,8 @@ import io.gyre.buffer.Buffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What has been written to a {@link ByteStage} and not yet encoded. Small messages gather in one buffer. Files and large
- * messages are encoded a piece at a time, and only as fast as the peer takes the result. It belongs to the loop.
+ * What has been written to a {@link ByteStage} and not yet encoded. Small messages gather in one buffer. Files and
+ * large messages are encoded a piece at a time, and only as fast as the peer takes the result. It belongs to the loop.
  */
 final class Spool {
     static final int BATCH_BYTES = 64 * 1024;
@@ -25,6 +25,7 @@ final class Spool {
 
     private boolean lost;
     private long encodedBytes;
+    private int lastBatchBytes;
 
     Spool(ByteStage stage) {
         this.stage = stage;
@@ -70,9 +71,24 @@ final class Spool {
             encodeBacklog();
             written.sealIfLarge();
         } else if (always || !written.tail.isEmpty()) {
+            lastBatchBytes = Math.min(written.tail.size(), BATCH_BYTES);
             encodeSome(hasBacklog() ? new Buffer() : written.tail);
         }
         stage.link.reactor.pool.tidy(written.tail);
+    }
+
+    /**
+     * Input is about to be passed up. Its replies are likely as long as the last ones, so make room for them at once.
+     */
+    void expectReplies() {
+        stage.link.reactor.pool.reserve(written.tail, lastBatchBytes);
+    }
+
+    /** If there were no replies, their room is given back. */
+    void afterReplies() {
+        if (written.tail.isEmpty()) {
+            stage.link.reactor.pool.tidy(written.tail);
+        }
     }
 
     /** Whatever the encoder leaves from now on is dropped. */
