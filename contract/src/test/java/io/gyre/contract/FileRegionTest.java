@@ -32,7 +32,9 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Files as output. The simulation's {@code LargeOutputTest} has the finer points of sending them through byte stages. */
+/**
+ * Files as output. The simulation's {@code LargeOutputTest} has the finer points of sending them through byte stages.
+ */
 class FileRegionTest {
     private static final long HUGE = 5L << 30;
 

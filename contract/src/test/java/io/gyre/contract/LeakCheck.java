@@ -17,8 +17,8 @@ import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
 /**
- * Closes each test's rigs, and fails the test if it has left a descriptor, or one of Gyre's threads, incomplete futures,
- * connections, pooled arrays or budgeted bytes. It looks at the whole JVM, which must run one test at a time.
+ * Closes each test's rigs, and fails the test if it has left a descriptor, or one of Gyre's threads, incomplete
+ * futures, connections, pooled arrays or budgeted bytes. It looks at the whole JVM, which must run one test at a time.
  */
 public final class LeakCheck implements BeforeEachCallback, AfterEachCallback {
     /** The JUnit setting for how long things may take to end, as an ISO 8601 duration. */

@@ -81,7 +81,9 @@ class NothingStarvesTest {
         Rig.await("the added work is done", () -> done.getCount() == 0);
     }
 
-    /** Starts a hog, then checks that accepting, echo, timers, tasks, shutdown and the hog itself all get their turn. */
+    /**
+     * Starts a hog, then checks that accepting, echo, timers, tasks, shutdown and the hog itself all get their turn.
+     */
     private static void assertAllGoesOn(Rig rig, EventLoopGroup group, Consumer<Runnable> startHog) throws Exception {
         var runs = new AtomicInteger();
         startHog.accept(runs::incrementAndGet);

@@ -12,9 +12,9 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * A server with default settings for a JVM of its own, on the transport that its argument names. It prints its port, and
- * echoes each line after blocking for 20 ms. The line "stop" starts a graceful shutdown, after which it prints how many
- * lines it had dispatched to the handler.
+ * A server with default settings for a JVM of its own, on the transport that its argument names. It prints its port,
+ * and echoes each line after blocking for 20 ms. The line "stop" starts a graceful shutdown, after which it prints how
+ * many lines it had dispatched to the handler.
  */
 final class OffloadServerMain {
     private OffloadServerMain() {}

@@ -31,7 +31,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** What a handshake agrees on, with Gyre, the JDK and OpenSSL as the peer. The transport makes no difference to that. */
+/**
+ * What a handshake agrees on, with Gyre, the JDK and OpenSSL as the peer. The transport makes no difference to that.
+ */
 class TlsHandshakeTest {
     private final Rig rig = new Rig(Setup.NIO);
     private final BlockingQueue<TlsSession> sessions = new LinkedBlockingQueue<>();

@@ -5,8 +5,8 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The peer broke the protocol. The handler sees it in {@code onError}, and then the channel closes with it as the reason.
- * It is the peer's fault and not the program's, so it is logged only at debug level. Any thread may use it.
+ * The peer broke the protocol. The handler sees it in {@code onError}, and then the channel closes with it as the
+ * reason. It is the peer's fault and not the program's, so it is logged only at debug level. Any thread may use it.
  */
 public final class BadInputException extends IOException {
     private final Kind kind;

@@ -8,9 +8,9 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A channel for code that waits, best on a virtual thread: it receives {@code I} and sends {@code O} through an ordinary
- * pipeline. Any thread but a loop's may call it, and one may receive while others send. A wait that is interrupted or
- * times out has no effect, and the channel can still be used.
+ * A channel for code that waits, best on a virtual thread: it receives {@code I} and sends {@code O} through an
+ * ordinary pipeline. Any thread but a loop's may call it, and one may receive while others send. A wait that is
+ * interrupted or times out has no effect, and the channel can still be used.
  */
 public interface BlockingChannel<I, O> extends AutoCloseable {
     /** Blocking code that serves one connection. */

@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
  * when the last member has passed it. Only {@code next} changes, once.
  */
 final class Broadcast {
-    /** Numbers the broadcasts of all groups, so that they can be ordered among each other and among writes. It wraps. */
+    /**
+     * Numbers the broadcasts of all groups, so that they can be ordered among each other and among writes. It wraps.
+     */
     private static final AtomicInteger EPOCH = new AtomicInteger();
 
     private static final int OVERHEAD_BYTES = 128;

@@ -284,8 +284,8 @@ final class Chain extends Layer<Buffer, Payload> {
     }
 
     /**
-     * Whether output waits for a handshake, so that neither a close nor full output may stop the reading for that. A chain
-     * that has yet to be opened may begin one.
+     * Whether output waits for a handshake, so that neither a close nor full output may stop the reading for that. A
+     * chain that has yet to be opened may begin one.
      */
     boolean awaitsHandshake() {
         return link.outbound.heldBytes > 0

@@ -51,8 +51,8 @@ public interface Channel<O> {
      *
      * <p>Nothing past the current message may have been decoded. So call it from one of this channel's callbacks, or,
      * if a callback has called {@link #pauseReading}, later from any thread; the upgrade ends that pause. The
-     * initializer runs on the calling thread. From another thread than the loop's, later writes race with the new handler;
-     * make its first ones in its {@code onOpen}.
+     * initializer runs on the calling thread. From another thread than the loop's, later writes race with the new
+     * handler; make its first ones in its {@code onOpen}.
      *
      * @return the new handler's channel
      * @throws IllegalStateException if later messages may have been decoded, or this channel was already replaced

@@ -2,8 +2,8 @@ package io.gyre.channel;
 
 /**
  * Receives a channel's messages of type {@code I} and answers with messages of type {@code O}. One channel's callbacks
- * run on its loop, one at a time and never nested, so they need no locks and, unless they are offloaded, must not block. What a callback throws
- * goes to {@link #onError}.
+ * run on its loop, one at a time and never nested, so they need no locks and, unless they are offloaded, must not
+ * block. What a callback throws goes to {@link #onError}.
  */
 @FunctionalInterface
 public interface ChannelHandler<I, O> {

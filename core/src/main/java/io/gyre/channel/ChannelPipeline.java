@@ -3,8 +3,8 @@ package io.gyre.channel;
 import java.util.Objects;
 
 /**
- * A pipeline under construction, whose top so far reads {@code I} and writes {@code O}. Stages are added from the socket
- * upwards, and a handler ends it. Use it only inside the {@link Initializer} that was given it.
+ * A pipeline under construction, whose top so far reads {@code I} and writes {@code O}. Stages are added from the
+ * socket upwards, and a handler ends it. Use it only inside the {@link Initializer} that was given it.
  */
 public final class ChannelPipeline<I, O> {
     private final Layer<I, O> top;
@@ -105,9 +105,9 @@ public final class ChannelPipeline<I, O> {
     }
 
     /**
-     * Ends the pipeline with code that answers requests off the loop, side by side even on one channel. Replies leave as
-     * they are ready, so the protocol needs ids. Reading pauses while the offload's limits are reached or the output is
-     * full. EOF, bad input and a shutdown close the channel once the requests before them have been answered.
+     * Ends the pipeline with code that answers requests off the loop, side by side even on one channel. Replies leave
+     * as they are ready, so the protocol needs ids. Reading pauses while the offload's limits are reached or the output
+     * is full. EOF, bad input and a shutdown close the channel once the requests before them have been answered.
      *
      * @throws IllegalStateException if the pipeline's top reads a raw {@code Buffer}
      */

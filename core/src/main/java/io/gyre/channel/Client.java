@@ -8,9 +8,14 @@ import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
-/** Makes connections whose channels write {@code O}. It is immutable, and any thread may call it any number of times. */
+/**
+ * Makes connections whose channels write {@code O}. It is immutable, and any thread may call it any number of times.
+ */
 public final class Client<O> {
-    /** The address that was given to {@code connect}, with its name if it had one. It is set before the pipeline is built. */
+    /**
+     * The address that was given to {@code connect}, with its name if it had one. It is set before the pipeline is
+     * built.
+     */
     public static final Attribute<SocketAddress> TARGET = Attribute.named("target");
 
     private final Supplier<EventLoop> loops;
@@ -38,9 +43,9 @@ public final class Client<O> {
     }
 
     /**
-     * Connects to an IP address or a {@link UnixDomainSocketAddress}. The future completes after the handler's {@code onOpen}. It fails with a
-     * {@link java.net.ConnectException} if the peer refuses, and with a {@link java.net.SocketTimeoutException} after
-     * {@code connectTimeout}. Cancelling it gives up the attempt.
+     * Connects to an IP address or a {@link UnixDomainSocketAddress}. The future completes after the handler's
+     * {@code onOpen}. It fails with a {@link java.net.ConnectException} if the peer refuses, and with a
+     * {@link java.net.SocketTimeoutException} after {@code connectTimeout}. Cancelling it gives up the attempt.
      */
     public CompletableFuture<Channel<O>> connect(SocketAddress address) {
         return new Connector<>(loops.get(), plan, address).start();

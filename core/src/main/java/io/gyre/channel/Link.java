@@ -25,8 +25,8 @@ import org.jspecify.annotations.Nullable;
  * One connection's life, from its arrival on a loop to {@code onClose}; the same on every transport.
  *
  * <p>All state belongs to the {@code owner} thread. Other threads, and every thread while the connection is between
- * loops, go through the {@link Outbox}. Calls and events only change state and ask to be settled. {@link #settle}, after a
- * read or at the end of the turn, does what follows from the state, which is why callbacks never nest.
+ * loops, go through the {@link Outbox}. Calls and events only change state and ask to be settled. {@link #settle},
+ * after a read or at the end of the turn, does what follows from the state, which is why callbacks never nest.
  */
 final class Link extends Identity implements Stream.Events {
     private static final CloseReason CLOSED = CloseReason.of(Kind.CLOSED, "close() was called");
@@ -196,7 +196,9 @@ final class Link extends Identity implements Stream.Events {
         }
     }
 
-    /** Runs an action on the loop, after all that was asked of the connection before. Returns false if it never will. */
+    /**
+     * Runs an action on the loop, after all that was asked of the connection before. Returns false if it never will.
+     */
     boolean perform(Runnable action) {
         if (!isLoop()) {
             return outbox().post(action);
@@ -236,8 +238,8 @@ final class Link extends Identity implements Stream.Events {
     }
 
     /**
-     * For the loop that it was sent to: starts to serve it there, or with no initializer or during a shutdown only sends
-     * what is queued. Returns false if it was closed instead.
+     * For the loop that it was sent to: starts to serve it there, or with no initializer or during a shutdown only
+     * sends what is queued. Returns false if it was closed instead.
      */
     boolean arrive(@Nullable Initializer initializer) {
         boolean late = initializer == null || reactor.isShuttingDown() || (server != null && server.isStopping());

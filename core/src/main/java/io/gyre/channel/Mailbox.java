@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * The top of a pipeline whose messages are consumed on another thread, and that consumer's channel. It queues messages
  * and signals in order, and pauses reading while it is full.
  *
- * <p>The loop fills a batch without any lock, and hands it over at the end of the turn. The queue, and the count of what
- * the consumer has finished with, are guarded by {@code lock}.
+ * <p>The loop fills a batch without any lock, and hands it over at the end of the turn. The queue, and the count of
+ * what the consumer has finished with, are guarded by {@code lock}.
  */
 abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingStage, OffloadStage {
     private static final int MAX_BATCH_MESSAGES = 64;
@@ -206,7 +206,10 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
         return offload.maxMessages() == 1 && below.pausedInCallback;
     }
 
-    /** Whether the consumer is behind while other channels hold a fair part of the budget, so that reads should not grow. */
+    /**
+     * Whether the consumer is behind while other channels hold a fair part of the budget, so that reads should not
+     * grow.
+     */
     final boolean isStraining() {
         return items > 0 && link.reactor.budget.totalBytes() > link.reactor.budget.limitBytes() / 16;
     }
@@ -237,8 +240,8 @@ abstract sealed class Mailbox<I, O> extends Stage<I, O, I, O> permits BlockingSt
     }
 
     /**
-     * For the consumer, without the lock: unless {@code isOver}, asked with the lock, waits for {@link #wakeSleepers} or the
-     * timeout. It may return early. A monitor's own wait would cost a virtual thread two more context switches.
+     * For the consumer, without the lock: unless {@code isOver}, asked with the lock, waits for {@link #wakeSleepers}
+     * or the timeout. It may return early. A monitor's own wait would cost a virtual thread two more context switches.
      */
     final void sleepUnless(BooleanSupplier isOver, long timeoutNanos) throws InterruptedException {
         Thread self = Thread.currentThread();

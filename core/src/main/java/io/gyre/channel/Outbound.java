@@ -9,9 +9,9 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection's writing half: it has the pipeline encode messages into the queue, keeps that within its limits, and says
- * when there is room. It belongs to the loop, except for {@link #write} and {@link #isWritable}. Only {@link #announce}
- * and {@link #finish} run callbacks or complete pending futures.
+ * A connection's writing half: it has the pipeline encode messages into the queue, keeps that within its limits, and
+ * says when there is room. It belongs to the loop, except for {@link #write} and {@link #isWritable}. Only
+ * {@link #announce} and {@link #finish} run callbacks or complete pending futures.
  */
 final class Outbound extends Sender {
     /** A queue this long is sent without waiting for the end of the turn, while it is still in the CPU's cache. */
@@ -257,7 +257,9 @@ final class Outbound extends Sender {
         return thrown instanceof EncoderFailed ? Objects.requireNonNull(thrown.getCause()) : thrown;
     }
 
-    /** At the end of a turn: sends what can be sent. {@code closing} is set if the socket is about to be closed anyway. */
+    /**
+     * At the end of a turn: sends what can be sent. {@code closing} is set if the socket is about to be closed anyway.
+     */
     void flush(boolean closing) {
         runHooks(state == State.ENDING ? Chain::endStages : Chain::flushStages);
         placeReceipts();

@@ -6,7 +6,9 @@ import io.gyre.reactor.MemoryBudget;
 import io.gyre.transport.OpenFile;
 import org.jspecify.annotations.Nullable;
 
-/** A part of an {@link OutputQueue} that waits by reference, and how much of it has been sent. It belongs to the loop. */
+/**
+ * A part of an {@link OutputQueue} that waits by reference, and how much of it has been sent. It belongs to the loop.
+ */
 sealed interface Piece {
     long left();
 

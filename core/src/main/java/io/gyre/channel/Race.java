@@ -24,8 +24,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Dials a name's addresses as Happy Eyeballs (RFC 8305) has it: the families take turns, and the next attempt starts when
- * the last has failed or has had its head start. It belongs to the loop.
+ * Dials a name's addresses as Happy Eyeballs (RFC 8305) has it: the families take turns, and the next attempt starts
+ * when the last has failed or has had its head start. It belongs to the loop.
  */
 final class Race {
     private final EventLoop loop;

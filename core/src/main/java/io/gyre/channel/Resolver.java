@@ -7,8 +7,8 @@ import java.util.List;
 @FunctionalInterface
 public interface Resolver {
     /**
-     * Returns the addresses, the most preferred first. It runs on a thread of its own and may block. What it throws fails
-     * the connect. Several calls may run at once, also for one name.
+     * Returns the addresses, the most preferred first. It runs on a thread of its own and may block. What it throws
+     * fails the connect. Several calls may run at once, also for one name.
      */
     List<InetAddress> resolve(String host) throws Exception;
 }

@@ -134,7 +134,9 @@ abstract sealed class Sender permits Outbound {
         }
     }
 
-    /** Input is about to be delivered. Its replies are likely as long as the last ones, so make room for them at once. */
+    /**
+     * Input is about to be delivered. Its replies are likely as long as the last ones, so make room for them at once.
+     */
     void expectReplies() {
         if (!waiting) {
             link.reactor.pool.reserve(queue.tail, Math.min(offeredBytes, MAX_REPLY_GUESS_BYTES));

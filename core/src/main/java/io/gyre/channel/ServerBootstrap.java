@@ -103,8 +103,9 @@ public final class ServerBootstrap extends Settings<ServerBootstrap> {
     }
 
     /**
-     * Listens on an IP address or a {@link UnixDomainSocketAddress}. The future fails with a {@link BindException} if that
-     * is taken. A Unix socket's file is removed when the server stops, and one that a dead server left is replaced.
+     * Listens on an IP address or a {@link UnixDomainSocketAddress}. The future fails with a {@link BindException} if
+     * that is taken. A Unix socket's file is removed when the server stops, and one that a dead server left is
+     * replaced.
      */
     public CompletableFuture<Server> bind(SocketAddress address) {
         return bind(Lookups.system().resolve(address));

@@ -189,8 +189,8 @@ public final class ChannelPool<O> implements AutoCloseable {
     }
 
     /**
-     * Takes a channel back. Its loop passes it on, so that the caller never runs another user's callbacks, and a line of
-     * waiters that each give it straight back makes no recursion.
+     * Takes a channel back. Its loop passes it on, so that the caller never runs another user's callbacks, and a line
+     * of waiters that each give it straight back makes no recursion.
      */
     void offer(Channel<O> channel) {
         boolean kept;

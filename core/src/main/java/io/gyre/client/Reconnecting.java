@@ -26,11 +26,11 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection to an address, made again whenever it ends, until this is closed or its loop shuts down. Each connection
- * gets a new pipeline, so a login belongs in the handler's {@code onOpen}.
+ * One connection to an address, made again whenever it ends, until this is closed or its loop shuts down. Each
+ * connection gets a new pipeline, so a login belongs in the handler's {@code onOpen}.
  *
- * <p>Nothing is kept for a later connection, and so nothing is ever sent twice: between connections, writes are refused.
- * Every method may be called from any thread.
+ * <p>Nothing is kept for a later connection, and so nothing is ever sent twice: between connections, writes are
+ * refused. Every method may be called from any thread.
  */
 @SuppressWarnings("UndefinedEquals") // the futures are Gyre's own, and are told apart by identity
 public final class Reconnecting<O> implements AutoCloseable {
@@ -93,8 +93,8 @@ public final class Reconnecting<O> implements AutoCloseable {
     }
 
     /**
-     * As {@link Channel#send}. Between connections it fails with a {@link ConnectException}, which says why and means that
-     * nothing was sent. Once this is closed, it fails with a {@link ChannelClosedException}.
+     * As {@link Channel#send}. Between connections it fails with a {@link ConnectException}, which says why and means
+     * that nothing was sent. Once this is closed, it fails with a {@link ChannelClosedException}.
      */
     public CompletableFuture<@Nullable Void> send(O message) {
         Channel<O> present = channel;

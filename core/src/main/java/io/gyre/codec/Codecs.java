@@ -16,9 +16,9 @@ import java.util.function.BiConsumer;
  * The stock ways to cut a byte stream into messages. Each call makes a new codec, for one connection; any thread may
  * call them.
  *
- * <p>A message past its limit, or cut off by EOF, closes the channel after the earlier messages' answers have been sent.
- * Limits count a message without its framing, and apply to input only. A message that the framing cannot carry, such as
- * a line with a line feed in it, is refused when it is written.
+ * <p>A message past its limit, or cut off by EOF, closes the channel after the earlier messages' answers have been
+ * sent. Limits count a message without its framing, and apply to input only. A message that the framing cannot carry,
+ * such as a line with a line feed in it, is refused when it is written.
  */
 public final class Codecs {
     /** The default limit on a line: 64 KiB. */

@@ -19,8 +19,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Pairs requests of type {@code Q} with replies of type {@code R}, for drivers and RPC clients; a {@link Caller} makes the
- * calls. A message that answers no call goes on to the handler. When the channel ends, all calls in flight fail; a
+ * Pairs requests of type {@code Q} with replies of type {@code R}, for drivers and RPC clients; a {@link Caller} makes
+ * the calls. A message that answers no call goes on to the handler. When the channel ends, all calls in flight fail; a
  * graceful shutdown waits for them. Set it up inside the initializer, before it is added.
  */
 public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
@@ -62,8 +62,8 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
     }
 
     /**
-     * For a peer that answers in any order, with the request's id; ids are compared with {@code equals}. A message with a
-     * null or unknown id, such as a reply that comes after its timeout, goes to the handler.
+     * For a peer that answers in any order, with the request's id; ids are compared with {@code equals}. A message with
+     * a null or unknown id, such as a reply that comes after its timeout, goes to the handler.
      */
     public static <Q, R> Calls<Q, R> byId(
             Function<? super Q, ?> requestId, Function<? super R, ? extends @Nullable Object> replyId) {

@@ -75,7 +75,10 @@ public final class Detector implements Initializer {
         return when(in -> Match.prefix(prefix, in), pipeline);
     }
 
-    /** This detector with a further rule. The test runs on the loop, gets from one byte to 16 KiB, and must consume none. */
+    /**
+     * This detector with a further rule. The test runs on the loop, gets from one byte to 16 KiB, and must consume
+     * none.
+     */
     public Detector when(Function<Buffer, Match> test, Initializer pipeline) {
         var rule = new Rule(Objects.requireNonNull(test, "test"), Objects.requireNonNull(pipeline, "pipeline"));
         return new Detector(Stream.concat(rules.stream(), Stream.of(rule)).toList(), fallback, timeout);

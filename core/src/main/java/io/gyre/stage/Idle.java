@@ -9,9 +9,9 @@ import java.time.Duration;
 import java.util.Objects;
 
 /**
- * The ways in which a channel can be idle, and stages that watch for them. Any byte counts as activity, not only a whole
- * message, and time in which this side had paused reading is not the peer's silence. Each call makes a new stage, for
- * one connection; any thread may call them.
+ * The ways in which a channel can be idle, and stages that watch for them. Any byte counts as activity, not only a
+ * whole message, and time in which this side had paused reading is not the peer's silence. Each call makes a new stage,
+ * for one connection; any thread may call them.
  */
 public enum Idle implements Event {
     /** The peer has sent nothing, and has not been working through a backlog of our output. */

@@ -18,8 +18,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stages that log what passes through a pipeline, with bytes as a hex dump. Control characters in text are escaped, so a
- * peer cannot forge log lines; secrets are logged like anything else. An immutable value, whose methods any thread may call.
+ * Stages that log what passes through a pipeline, with bytes as a hex dump. Control characters in text are escaped, so
+ * a peer cannot forge log lines; secrets are logged like anything else. An immutable value, whose methods any thread
+ * may call.
  *
  * @param logger where to log
  * @param level at what level; if that is off, the stages format nothing

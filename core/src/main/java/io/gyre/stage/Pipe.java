@@ -19,9 +19,10 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Joins two channels, so that each sends what the other receives. Each is read only as fast as the other's peer takes it.
- * An EOF is passed on, and the other direction goes on. Any other end is passed on as a reset, once the kernel has
- * the bytes that came before it. A graceful shutdown lets pipes run until its deadline. Any thread may call the methods.
+ * Joins two channels, so that each sends what the other receives. Each is read only as fast as the other's peer takes
+ * it. An EOF is passed on, and the other direction goes on. Any other end is passed on as a reset, once the kernel has
+ * the bytes that came before it. A graceful shutdown lets pipes run until its deadline. Any thread may call the
+ * methods.
  *
  * <p>The channels may be on different loops. On one loop, large reads are sent on without being copied.
  */
@@ -35,8 +36,9 @@ public final class Pipe {
 
     /**
      * A handler that joins its channel to a {@link #waiting} one, when that has connected. The stages below it stay, so
-     * an {@link Idle} one there gives the pipe a timeout. If connecting fails, it logs that and aborts its channel. If that closes first, it cancels the future, so pass the one that {@code connect} returned: cancelling one
-     * that is derived from it would leave the connection open.
+     * an {@link Idle} one there gives the pipe a timeout. If connecting fails, it logs that and aborts its channel. If
+     * that closes first, it cancels the future, so pass the one that {@code connect} returned: cancelling one that is
+     * derived from it would leave the connection open.
      */
     public static ChannelHandler<Buffer, Payload> to(CompletableFuture<Channel<Payload>> connecting) {
         return to(connecting, Bytes.EMPTY);

@@ -9,8 +9,9 @@ import java.time.Duration;
 import java.util.Objects;
 
 /**
- * Takes the PROXY header, of version 1 or 2, that a load balancer sends ahead of each connection. The header is required,
- * and whoever can reach the port can claim any address, so let only the balancer reach it. Any thread may call the methods.
+ * Takes the PROXY header, of version 1 or 2, that a load balancer sends ahead of each connection. The header is
+ * required, and whoever can reach the port can claim any address, so let only the balancer reach it. Any thread may
+ * call the methods.
  */
 public final class ProxyProtocol {
     private ProxyProtocol() {}
@@ -21,8 +22,9 @@ public final class ProxyProtocol {
     }
 
     /**
-     * An initializer that reads the header, stores it as {@link ProxyHeader#ATTRIBUTE}, and then builds the next pipeline,
-     * which costs nothing extra from then on. A connection without a good header within the timeout is closed.
+     * An initializer that reads the header, stores it as {@link ProxyHeader#ATTRIBUTE}, and then builds the next
+     * pipeline, which costs nothing extra from then on. A connection without a good header within the timeout is
+     * closed.
      */
     public static Initializer before(Duration timeout, Initializer next) {
         Checks.positiveNanos("timeout", timeout);

@@ -17,7 +17,9 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
-/** A full chat room in a small heap. Raise {@code -Dchat.messages} for a run in which the stalled members are closed. */
+/**
+ * A full chat room in a small heap. Raise {@code -Dchat.messages} for a run in which the stalled members are closed.
+ */
 class CrowdedChatTest {
     private static final int MEMBERS = 5000;
     private static final int STALLED = 50;

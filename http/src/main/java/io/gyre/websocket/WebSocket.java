@@ -157,8 +157,9 @@ public final class WebSocket {
     }
 
     /**
-     * Opens a WebSocket to a request's {@code ws} or {@code wss} URL. The future fails with a {@link UpgradeRefusedException}
-     * if the server gives an ordinary response, and with a {@link BadInputException} if its handshake is wrong.
+     * Opens a WebSocket to a request's {@code ws} or {@code wss} URL. The future fails with a
+     * {@link UpgradeRefusedException} if the server gives an ordinary response, and with a {@link BadInputException} if
+     * its handshake is wrong.
      */
     public <O> CompletableFuture<Channel<O>> connect(HttpClient client, Request request, Stages<O> stages) {
         String key = Challenge.newKey();

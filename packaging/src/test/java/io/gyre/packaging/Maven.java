@@ -9,7 +9,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 
-/** Maven with a local repository of its own, which it fills from that of the running build and never from the network. */
+/**
+ * Maven with a local repository of its own, which it fills from that of the running build and never from the network.
+ */
 final class Maven {
     private static final int PATIENCE_SECONDS = 240;
 

@@ -4,7 +4,9 @@ import io.gyre.transport.Transport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** One of a simulation's threads, and what it waits for. Apart from {@code running}, the running actor owns all of it. */
+/**
+ * One of a simulation's threads, and what it waits for. Apart from {@code running}, the running actor owns all of it.
+ */
 final class Actor {
     /** Null until the thread has started. */
     volatile @Nullable Thread thread;

@@ -87,7 +87,9 @@ public final class Authority {
         return Trust.of(List.of(certificate));
     }
 
-    /** A new identity, for a server or a client, with the given DNS names or IP addresses. The first is its common name. */
+    /**
+     * A new identity, for a server or a client, with the given DNS names or IP addresses. The first is its common name.
+     */
     public TlsIdentity issue(String name, String... moreNames) {
         KeyPair pair = newKeys(type);
         var subject = new X500NameBuilder().addRDN(BCStyle.CN, name).build();

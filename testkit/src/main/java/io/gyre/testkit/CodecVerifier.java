@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Checks a {@link Codec} without a socket, by feeding it the same bytes cut in many ways: whole, a byte at a time, and
- * in two at every position (at 2,000 of them, in longer input). A check that fails throws an {@link AssertionError} that
- * names the cut. Messages are compared with {@code equals}. It is immutable, and any thread may call it.
+ * in two at every position (at 2,000 of them, in longer input). A check that fails throws an {@link AssertionError}
+ * that names the cut. Messages are compared with {@code equals}. It is immutable, and any thread may call it.
  */
 public final class CodecVerifier<I, O> {
     private static final int MAX_CUTS = 2000;
@@ -124,7 +124,9 @@ public final class CodecVerifier<I, O> {
         return this;
     }
 
-    /** Checks that these messages come back as they were written, and that EOF in the last one is not taken for an end. */
+    /**
+     * Checks that these messages come back as they were written, and that EOF in the last one is not taken for an end.
+     */
     public CodecVerifier<I, O> roundTrips(List<? extends O> messages) {
         Bytes wire = encode(messages);
         expect(decodeAtEverySplit(wire), messages, null, wire);

@@ -5,8 +5,8 @@ import io.gyre.buffer.Bytes;
 import java.io.IOException;
 
 /**
- * A bare client socket in a simulation, for sending a server any bytes at all and seeing exactly what comes back. It reads
- * only when asked to, so until then it is a stalled reader. No method moves the clock. For the test's thread.
+ * A bare client socket in a simulation, for sending a server any bytes at all and seeing exactly what comes back. It
+ * reads only when asked to, so until then it is a stalled reader. No method moves the clock. For the test's thread.
  */
 public final class Peer implements AutoCloseable {
     /** What the reads so far have shown of the other end. */

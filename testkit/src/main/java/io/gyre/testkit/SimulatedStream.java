@@ -10,8 +10,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Moves a simulated connection's bytes, using all the freedom that {@link Stream} gives a transport. What the kernel does
- * and when the loop hears of it are separate steps, so bytes arrive after a pause and sends end after a close.
+ * Moves a simulated connection's bytes, using all the freedom that {@link Stream} gives a transport. What the kernel
+ * does and when the loop hears of it are separate steps, so bytes arrive after a pause and sends end after a close.
  */
 final class SimulatedStream extends Endpoint implements Stream {
     private static final int MAX_UNHEARD_EVENTS = 4;

@@ -18,7 +18,9 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One loop's view of the simulated network and clock. It fails the test if the loop breaks the transport's contract. */
+/**
+ * One loop's view of the simulated network and clock. It fails the test if the loop breaks the transport's contract.
+ */
 final class SimulatedTransport implements Transport {
     final Network network;
     final Set<Endpoint> endpoints = new LinkedHashSet<>();

@@ -177,7 +177,9 @@ public final class Simulation {
         scheduler.outlast(Checks.nanos("time", time));
     }
 
-    /** Runs at most this many steps, each a turn of a loop or a thread's run until it waits. It stops things half-way. */
+    /**
+     * Runs at most this many steps, each a turn of a loop or a thread's run until it waits. It stops things half-way.
+     */
     public void step(int steps) {
         LoopThread.refuseToWait("Running a simulation");
         scheduler.step(Checks.positive("steps", steps));
@@ -215,7 +217,9 @@ public final class Simulation {
         return done;
     }
 
-    /** Stands in for a thread pool, as in {@code Offload.on(simulation.executor())}. Each task gets a simulated thread. */
+    /**
+     * Stands in for a thread pool, as in {@code Offload.on(simulation.executor())}. Each task gets a simulated thread.
+     */
     public Executor executor() {
         return scheduler::start;
     }

@@ -8,7 +8,9 @@ import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 
-/** What one seed has shown to be wrong. Gyre catches what a callback throws, so faults are collected and thrown later. */
+/**
+ * What one seed has shown to be wrong. Gyre catches what a callback throws, so faults are collected and thrown later.
+ */
 final class Findings extends Handler implements AutoCloseable {
     static final String PLANTED = "planted by the scenario";
 

@@ -29,9 +29,9 @@ import java.util.random.RandomGenerator;
 /**
  * One seed's servers, clients and misfortunes, checked against Gyre's promises.
  *
- * <p>In a calm scenario nothing goes wrong and the clock stands still, so every message must arrive. In a rough one there
- * are aborts, resets, stalls, exceptions, deadlines and shutdowns, and what arrives must be a prefix that nobody takes for
- * the whole.
+ * <p>In a calm scenario nothing goes wrong and the clock stands still, so every message must arrive. In a rough one
+ * there are aborts, resets, stalls, exceptions, deadlines and shutdowns, and what arrives must be a prefix that nobody
+ * takes for the whole.
  */
 final class RandomScenario {
     private static final Duration WRITE_TIMEOUT = Duration.ofSeconds(3);

@@ -103,7 +103,9 @@ class SimulatedTlsTest {
         });
     }
 
-    /** A reply that only its EOF frames, from a server that shakes hands on a boss loop, over a network that may fail. */
+    /**
+     * A reply that only its EOF frames, from a server that shakes hands on a boss loop, over a network that may fail.
+     */
     private static Download download(Simulation simulation) {
         ServerTls tls = ServerTls.builder(IDENTITY)
                 .versions(simulation.random().nextBoolean() ? "TLSv1.3" : "TLSv1.2")

@@ -64,8 +64,8 @@ public final class ServerTls {
     }
 
     /**
-     * An initializer that does the handshake, and then builds the pipeline chosen for its protocol, name or client. With
-     * null, the connection is closed. To choose before the handshake, see {@link Sni}.
+     * An initializer that does the handshake, and then builds the pipeline chosen for its protocol, name or client.
+     * With null, the connection is closed. To choose before the handshake, see {@link Sni}.
      */
     public Initializer route(Function<TlsSession, @Nullable Initializer> choice) {
         Objects.requireNonNull(choice, "choice");

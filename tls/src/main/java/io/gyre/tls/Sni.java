@@ -12,8 +12,8 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses a connection's pipeline by the name that its client asks for, before the handshake. Nothing is consumed, so the
- * pipeline may end TLS itself or pass it on. Any thread may call it.
+ * Chooses a connection's pipeline by the name that its client asks for, before the handshake. Nothing is consumed, so
+ * the pipeline may end TLS itself or pass it on. Any thread may call it.
  */
 public final class Sni {
     /** A fatal {@code unrecognized_name}. */
@@ -23,8 +23,8 @@ public final class Sni {
 
     /**
      * An initializer that builds the pipeline which the function gives for the name, such as {@code routes::get} of a
-     * map. The name is in lower case, and empty if the client sent none. With null, the client is refused with an alert.
-     * One that sends no TLS hello of up to 16 KiB within 10 seconds is closed.
+     * map. The name is in lower case, and empty if the client sent none. With null, the client is refused with an
+     * alert. One that sends no TLS hello of up to 16 KiB within 10 seconds is closed.
      */
     public static Initializer route(Function<String, @Nullable Initializer> choice) {
         Objects.requireNonNull(choice, "choice");

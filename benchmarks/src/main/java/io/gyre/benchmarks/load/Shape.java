@@ -28,7 +28,9 @@ public record Shape(List<Service> services, Function<Target, Load> starter) {
                 List.of(script.service()), target -> new Batches(target, connections, depth, List.of(script), false));
     }
 
-    /** Each client connects, has one exchange and resets, or with TLS has a full handshake and closes; and begins again. */
+    /**
+     * Each client connects, has one exchange and resets, or with TLS has a full handshake and closes; and begins again.
+     */
     public static Shape churn(int clients, Script script) {
         return new Shape(List.of(script.service()), target -> new Churn(target, clients, script));
     }

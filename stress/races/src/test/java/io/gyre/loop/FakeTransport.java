@@ -14,8 +14,8 @@ import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
- * A transport whose clock stands still, so that only an event or a wake-up ends a sleep. A sleep that nothing is left to
- * end throws {@link Stuck}, which turns a lost wake-up from a hang into an outcome.
+ * A transport whose clock stands still, so that only an event or a wake-up ends a sleep. A sleep that nothing is left
+ * to end throws {@link Stuck}, which turns a lost wake-up from a hang into an outcome.
  */
 final class FakeTransport implements Transport {
     /** A real wake-up is a system call, and a close can fall inside it. */

@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 
 /**
  * A real {@link EventLoop} without a thread of its own, for one race of two actors. jcstress chooses the threads, so
- * whichever runs the loop is made its owner for that time. Only the constructor of a race, its loop actor and its arbiter
- * may use it, except where a method says otherwise.
+ * whichever runs the loop is made its owner for that time. Only the constructor of a race, its loop actor and its
+ * arbiter may use it, except where a method says otherwise.
  */
 public final class RacingLoop {
     private static final Constructor<EventLoop> NEW =
@@ -41,7 +41,9 @@ public final class RacingLoop {
 
     private static final ThreadLocal<ArrayDeque<RacingLoop>> UNUSED = ThreadLocal.withInitial(ArrayDeque::new);
 
-    /** An actor starts up to 2^12 ns late, and each power of two is as likely, to meet near and far steps of the other. */
+    /**
+     * An actor starts up to 2^12 ns late, and each power of two is as likely, to meet near and far steps of the other.
+     */
     private static final int MAX_DELAY_BITS = 12;
 
     private record Owned(Object object, Field owner) {}
@@ -129,7 +131,9 @@ public final class RacingLoop {
         return transport.wokenAfterClose;
     }
 
-    /** jcstress lines actors up only once in many races, and these differ so much in length that they would not meet. */
+    /**
+     * jcstress lines actors up only once in many races, and these differ so much in length that they would not meet.
+     */
     private void meet() {
         var random = ThreadLocalRandom.current();
         int delayNanos = random.nextInt(1 << random.nextInt(MAX_DELAY_BITS + 1));

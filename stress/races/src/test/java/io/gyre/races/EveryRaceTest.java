@@ -14,7 +14,9 @@ import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.Outcome;
 
-/** Runs each race a few times without jcstress: too few to find a rare order, but enough to show that it still works. */
+/**
+ * Runs each race a few times without jcstress: too few to find a rare order, but enough to show that it still works.
+ */
 class EveryRaceTest {
     private static final int ROUNDS = 10;
 

@@ -10,7 +10,10 @@ import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.LL_Result;
 import org.openjdk.jcstress.infra.results.L_Result;
 
-/** An offloaded handler gets every message once, in order, and one at a time. Most of these have no reply and no EOF, since either would bring the loop back and so hide a lost hand-over or resume. */
+/**
+ * An offloaded handler gets every message once, in order, and one at a time. Most of these have no reply and no EOF,
+ * since either would bring the loop back and so hide a lost hand-over or resume.
+ */
 public final class MailboxRaces {
     private MailboxRaces() {}
 

@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.BiConsumer;
 
-/** The clients' process. It keeps a number of connections open, and paces their rounds. The state belongs to its loop. */
+/**
+ * The clients' process. It keeps a number of connections open, and paces their rounds. The state belongs to its loop.
+ */
 final class Clients {
     private static final int TICKS_PER_SECOND = 50;
     private static final int MAX_OPENED_OR_DRAINED_PER_TICK = 100;

@@ -25,7 +25,9 @@ final class Side {
     /** For Gyre's deadlines, which must neither fail a slow run nor tidy away a connection that is stuck. */
     static final Duration NEVER = Duration.ofDays(30);
 
-    /** Asks for a sample. Every order is answered with one; an order that is a number says how many connections to keep. */
+    /**
+     * Asks for a sample. Every order is answered with one; an order that is a number says how many connections to keep.
+     */
     static final String SAMPLE = "sample";
 
     /** Shuts the loops down. */
