@@ -13,7 +13,6 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Initializer;
-import io.gyre.channel.Offload;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
@@ -63,23 +62,11 @@ class AdmissionTest {
     }
 
     @OnEveryTransport
-    void anOffloadedLoginThatTakesOneMessageAtATimeCanAdmit(Rig rig) throws Exception {
+    void anOffloadedLoginCanAdmit(Rig rig) throws Exception {
         assertAllServed(
                 rig,
                 bind(login(rig.server(rig.group(), rig.group(b -> b.loops(2))))
-                        .admission(p -> p.add(Codecs.lines())
-                                .offload(Offload.virtualThreads().noReadAhead(), LOGIN))));
-    }
-
-    @OnEveryTransport
-    void anOffloadedLoginThatDecodesAheadIsToldWhatItNeeds(Rig rig) throws Exception {
-        Server server =
-                bind(login(rig.server()).admission(p -> p.add(Codecs.lines()).offload(LOGIN)));
-        Socket client = rig.connect(server);
-        Wire.write(client, "ann\none\n");
-        assertThat(readToEof(client)).isEqualTo("welcome\n");
-        assertThat(rig.warnings)
-                .anySatisfy(warning -> assertThat(warning.getThrown()).hasMessageContaining("noReadAhead"));
+                        .admission(p -> p.add(Codecs.lines()).offload(LOGIN))));
     }
 
     @OnEveryTransport

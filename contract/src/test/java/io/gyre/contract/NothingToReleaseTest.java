@@ -176,25 +176,18 @@ class NothingToReleaseTest {
     }
 
     private static void callWithSamples(Method method, Buffer buffer) throws Throwable {
-        Map<Class<?>, Object> samples = Map.of(
-                byte.class,
-                (byte) 1,
-                int.class,
-                1,
-                long.class,
-                1L,
-                byte[].class,
-                new byte[2],
-                String.class,
-                "x",
-                Charset.class,
-                UTF_8,
-                Bytes.class,
-                Bytes.of("x"),
-                ByteBuffer.class,
-                ByteBuffer.allocate(2),
-                Buffer.class,
-                new Buffer().writeInt(0));
+        Map<Class<?>, Object> samples = Map.ofEntries(
+                Map.entry(byte.class, (byte) 1),
+                Map.entry(int.class, 1),
+                Map.entry(long.class, 1L),
+                Map.entry(float.class, 1f),
+                Map.entry(double.class, 1d),
+                Map.entry(byte[].class, new byte[2]),
+                Map.entry(String.class, "x"),
+                Map.entry(Charset.class, UTF_8),
+                Map.entry(Bytes.class, Bytes.of("x")),
+                Map.entry(ByteBuffer.class, ByteBuffer.allocate(2)),
+                Map.entry(Buffer.class, new Buffer().writeInt(0)));
         try {
             method.invoke(
                     buffer,

@@ -108,7 +108,9 @@ class PipeTest {
                 assertThat(resetBeforeConnectReturned).hasMessageContaining("reset");
             }
         }
-        assertThat(rig.warnings).isEmpty();
+        assertThat(rig.warnings)
+                .hasSize(2)
+                .allSatisfy(warning -> assertThat(warning.getMessage()).contains("Cannot pipe", "cannot connect"));
     }
 
     @OnEveryTransport

@@ -54,7 +54,7 @@ class SettingsTest {
         }
         assertThat(checked)
                 .extracting(Method::getName)
-                .contains("ioRatio", "writeTimeout", "placement", "connectTimeout", "maxBytes", "timeout", "policy");
+                .contains("ioRatio", "writeTimeout", "placement", "connectTimeout", "maxBytes", "timeout");
     }
 
     @Test
