@@ -6,30 +6,49 @@ import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoField;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The {@code Date} field, and the span of the loops' clock in which it is right. That clock is read anyway, so most
  * responses need no other.
  */
-record DateLine(Bytes bytes, long fromNanos, long spanNanos) {
+final class DateLine {
     private static final DateTimeFormatter FORMAT = DateTimeFormatter.ofPattern(
                     "'date: 'EEE, dd MMM yyyy HH:mm:ss 'GMT\r\n'", Locale.ROOT)
             .withZone(ZoneOffset.UTC);
     private static final long SECOND_NANOS = 1_000_000_000;
 
     /** Its fields are final, so any thread may see any that was stored. */
-    private static DateLine latest = new DateLine(Bytes.EMPTY, 0, 0);
+    private static @Nullable DateLine latest;
 
-    static Bytes at(long nowNanos) {
-        DateLine line = latest;
-        return Long.compareUnsigned(nowNanos - line.fromNanos, line.spanNanos) < 0 ? line.bytes : renew(nowNanos);
+    private final String text;
+    private final long fromNanos;
+
+    /** Filled in on demand. A race only makes one twice. */
+    private final @Nullable Bytes[] byStatus = new Bytes[StatusLines.COUNT];
+
+    private DateLine(long nowNanos) {
+        Instant now = Instant.now();
+        text = FORMAT.format(now);
+        fromNanos = nowNanos - now.get(ChronoField.NANO_OF_SECOND);
     }
 
-    private static Bytes renew(long nowNanos) {
-        Instant now = Instant.now();
-        var line = new DateLine(
-                Bytes.of(FORMAT.format(now)), nowNanos - now.get(ChronoField.NANO_OF_SECOND), SECOND_NANOS);
-        latest = line;
-        return line.bytes;
+    static DateLine at(long nowNanos) {
+        DateLine line = latest;
+        if (line == null || Long.compareUnsigned(nowNanos - line.fromNanos, SECOND_NANOS) >= 0) {
+            line = new DateLine(nowNanos);
+            latest = line;
+        }
+        return line;
+    }
+
+    /** A status line and then this one, to be copied as one. */
+    Bytes after(int status) {
+        Bytes lines = byStatus[status];
+        if (lines == null) {
+            lines = Bytes.of(StatusLines.of(status).text() + text);
+            byStatus[status] = lines;
+        }
+        return lines;
     }
 }

@@ -19,6 +19,7 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
 
     private static final Bytes CHUNKED = Bytes.of("transfer-encoding: chunked\r\n\r\n");
     private static final int CRLF_TWICE = Syntax.CRLF << 16 | Syntax.CRLF;
+    private static final int MIN_LONG_LENGTH = 10_000;
 
     final HeadReader heads;
 
@@ -165,14 +166,20 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
             return;
         }
         out.writeLong(CONTENT).writeLong(LENGTH);
-        if (length >= 100) {
-            out.writeString(Long.toString(length), US_ASCII);
-        } else if (length >= 10) {
-            out.writeShort((int) (('0' + length / 10) << 8 | ('0' + length % 10)));
-        } else {
-            out.writeByte((int) ('0' + length));
+        if (length >= MIN_LONG_LENGTH) {
+            out.writeString(Long.toString(length), US_ASCII).writeInt(CRLF_TWICE);
+            return;
         }
-        out.writeInt(CRLF_TWICE);
+        // Up to four digits and the two line ends make one word, which is filled from its end.
+        long word = (long) CRLF_TWICE << Integer.SIZE;
+        int end = out.size() + Integer.BYTES;
+        int rest = (int) length;
+        do {
+            word = (long) ('0' + rest % 10) << (Long.SIZE - Byte.SIZE) | word >>> Byte.SIZE;
+            end++;
+            rest /= 10;
+        } while (rest > 0);
+        out.writeLong(word).truncate(end);
     }
 
     /** Writes a body that is all there. A stream is the session's to send. */

@@ -101,11 +101,11 @@ public final class Request implements Part {
      *     segment
      */
     public String path() {
-        boolean plain = line[targetFrom] == '/';
-        int at = targetFrom + 1;
-        for (; plain && at < targetTo && line[at] != '?'; at++) {
-            plain = line[at] > 0 && isLiteral(line[at]) && (line[at] != '.' || line[at - 1] != '.');
+        int at = targetFrom;
+        while (at < targetTo && isLiteral(at)) {
+            at++;
         }
+        boolean plain = line[targetFrom] == '/' && (at == targetTo || line[at] == '?');
         return plain ? Syntax.text(line, targetFrom, at) : Target.path(target());
     }
 
@@ -116,18 +116,22 @@ public final class Request implements Part {
     public boolean hasPath(String path) {
         int length = Math.min(path.length(), targetTo - targetFrom);
         int same = 0;
-        while (same < length && line[targetFrom + same] == path.charAt(same) && isLiteral(line[targetFrom + same])) {
+        while (same < length && line[targetFrom + same] == path.charAt(same) && isLiteral(targetFrom + same)) {
             same++;
         }
-        int next = targetFrom + same == targetTo ? '?' : line[targetFrom + same];
-        if (line[targetFrom] != '/' || next == '%' || next == '#' || next < 0) {
+        int at = targetFrom + same;
+        boolean ends = at == targetTo || line[at] == '?';
+        if (line[targetFrom] != '/' || !(ends || isLiteral(at))) {
             return path().equals(path);
         }
-        return same == path.length() && next == '?' && (!path.contains("..") || path().equals(path));
+        return ends && same == path.length();
     }
 
-    private static boolean isLiteral(byte character) {
-        return character != '%' && character != '?' && character != '#';
+    /** Whether a byte of the target is part of the path and stands for itself. The second of two dots does not. */
+    private boolean isLiteral(int at) {
+        int character = line[at];
+        return character > '?'
+                || (character > '%' && character != '?' && (character != '.' || (at > 0 && line[at - 1] != '.')));
     }
 
     /**

@@ -174,11 +174,9 @@ final class ServerCodec extends HttpCodec {
         // These tell of a body that they do not have, so the handler's length stands.
         boolean describes = headers.has(Fields.CONTENT_LENGTH)
                 && (response.status() == 304 || (headOnly && !bodiless && body.length() == 0));
-        out.write(StatusLines.of(response.status()));
+        boolean dated = response.status() >= 200 && !headers.has(Fields.DATE);
+        out.write(dated ? DateLine.at(now()).after(response.status()) : StatusLines.of(response.status()));
         (describes ? headers.without("transfer-encoding") : headers.unframed()).writeTo(out);
-        if (response.status() >= 200 && !headers.has(Fields.DATE)) {
-            out.write(DateLine.at(now()));
-        }
         boolean old = asked != null && asked.is(Request.HTTP_1_0);
         if ((closing || old) && !response.isInterim()) {
             writeConnection(headers, out);

@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The first line of a response, for each status. */
 final class StatusLines {
+    static final int COUNT = 600;
+
     private static final Map<Integer, String> PHRASES = """
             100 Continue|101 Switching Protocols|103 Early Hints
             200 OK|201 Created|202 Accepted|203 Non-Authoritative Information|204 No Content|205 Reset Content
@@ -24,7 +26,7 @@ final class StatusLines {
             .collect(Collectors.toMap(entry -> Integer.parseInt(entry.substring(0, 3)), entry -> entry.substring(4)));
 
     /** Filled in on demand. A race only makes one twice. */
-    private static final @Nullable Bytes[] LINES = new Bytes[600];
+    private static final @Nullable Bytes[] LINES = new Bytes[COUNT];
 
     private StatusLines() {}
 

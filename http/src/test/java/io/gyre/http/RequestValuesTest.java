@@ -27,7 +27,7 @@ class RequestValuesTest {
 
     @Test
     void hasPathIsTrueOnlyForWhatPathReturns() {
-        List<String> parts = List.of("", "/", "a", ".", "..", "?", "%", "%61", "%3F", "%2e", "\\", "\u00e9");
+        List<String> parts = List.of("", "/", "a", "$", ".", "..", "?", "%", "%61", "%3F", "%2e", "\\", "\u00e9");
         List<String> paths = parts.stream()
                 .flatMap(first -> parts.stream().map(second -> "/" + first + second))
                 .toList();

@@ -92,6 +92,17 @@ class ServerAnswersTest {
     }
 
     @Test
+    void aLengthOfAnyNumberOfDigitsIsWrittenWhole() {
+        Simulation.run(1, simulation -> {
+            var visitor = new Visitor(simulation, request -> say("x".repeat(Integer.parseInt(request.parameter("n")))));
+            for (int length : new int[] {0, 9, 10, 99, 100, 909, 1000, 9999, 10_000, 12_345}) {
+                assertThat(visitor.send(get("/?n=" + length)).peer.readText())
+                        .endsWith("\r\ncontent-length: " + length + "\r\n\r\n" + "x".repeat(length));
+            }
+        });
+    }
+
+    @Test
     void aResponseHasOneDateInTheStandardForm() {
         Simulation.run(1, simulation -> {
             var visitor = new Visitor(
