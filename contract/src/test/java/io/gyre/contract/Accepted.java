@@ -9,8 +9,7 @@ import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import java.net.Socket;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
+import java.util.concurrent.Executors;
 
 /** An accepted channel, its handler, and the plain socket at its other end. */
 record Accepted<I, O>(Channel<O> channel, Probe<I, O> handler, Socket peer) {
@@ -55,17 +54,6 @@ record Accepted<I, O>(Channel<O> channel, Probe<I, O> handler, Socket peer) {
 
     /** Runs an action on this thread while the channel's loop is stuck in a task. */
     void whileLoopIsBusy(Runnable action) throws Exception {
-        var entered = new CompletableFuture<Void>();
-        var gate = new Semaphore(0);
-        loop().execute(() -> {
-            entered.complete(null);
-            gate.acquireUninterruptibly();
-        });
-        try {
-            Rig.await(entered);
-            action.run();
-        } finally {
-            gate.release();
-        }
+        HeldLoop.during(loop(), Executors.callable(action));
     }
 }

@@ -77,7 +77,7 @@ class EventLoopTest {
         EventLoop loop = rig.group(builder -> builder.maxPendingTasks(2)).next();
         for (int round = 0; round < 3; round++) {
             var ran = new AtomicInteger();
-            Loops.whileHeld(loop, () -> {
+            HeldLoop.during(loop, () -> {
                 loop.execute(ran::incrementAndGet);
                 loop.executeAtTail(ran::incrementAndGet);
                 assertThatThrownBy(() -> loop.execute(() -> {}))
@@ -101,7 +101,7 @@ class EventLoopTest {
         var client = rig.client(workers).pipeline(p -> p.add(Codecs.lines()).handle((_, _) -> {}));
         var channel = handler.channel();
         var dialled = new AtomicReference<CompletableFuture<Channel<String>>>();
-        var second = Loops.whileHeld(loop, () -> {
+        var second = HeldLoop.during(loop, () -> {
             loop.execute(() -> {});
             assertThat(channel.write("bye")).isTrue();
             channel.close();
@@ -113,7 +113,7 @@ class EventLoopTest {
         assertThat(Wire.readToEof(first)).isEqualTo("bye\n");
         Loops.assertEchoes(second);
         assertThat(Rig.await(dialled.get()).isOpen()).isTrue();
-        Rig.await(Loops.whileHeld(loop, () -> {
+        Rig.await(HeldLoop.during(loop, () -> {
             loop.execute(() -> {});
             return workers.shutdown(Duration.ZERO);
         }));

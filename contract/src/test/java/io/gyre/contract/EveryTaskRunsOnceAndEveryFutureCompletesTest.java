@@ -68,7 +68,7 @@ class EveryTaskRunsOnceAndEveryFutureCompletesTest {
     void tasksQueuedBehindAShutdownStillRunInOrder(Rig rig) throws Exception {
         EventLoop loop = rig.loop();
         List<Integer> ran = new ArrayList<>();
-        Rig.await(Loops.whileHeld(loop, () -> {
+        Rig.await(HeldLoop.during(loop, () -> {
             var terminated = rig.group().shutdown(Duration.ZERO);
             IntStream.range(0, 5000).forEach(i -> loop.execute(() -> ran.add(i)));
             return terminated;
@@ -81,7 +81,7 @@ class EveryTaskRunsOnceAndEveryFutureCompletesTest {
         EventLoop loop = rig.loop();
         var ran = new AtomicInteger();
         Timer early = loop.schedule(ran::incrementAndGet, 1, HOURS);
-        var late = Loops.whileHeld(loop, () -> {
+        var late = HeldLoop.during(loop, () -> {
             rig.group().shutdown(Duration.ofHours(2));
             return CompletableFuture.supplyAsync(() -> loop.schedule(ran::incrementAndGet, 1, HOURS), loop);
         });

@@ -79,7 +79,7 @@ class ExecutorViewTest {
     @Test
     void shuttingTheViewDownFinishesItsTasksCancelsItsTimersAndSparesTheLoop() throws Exception {
         var scheduled = view.schedule(() -> {}, 1, HOURS);
-        var accepted = Loops.whileHeld(loop, () -> {
+        var accepted = HeldLoop.during(loop, () -> {
             var future = view.submit(() -> 7);
             view.shutdown();
             assertThat(view.isShutdown()).isTrue();

@@ -126,7 +126,7 @@ class HeavyTrafficTest {
         for (int round = 0; round < 3; round++) {
             int skip = round;
             // With the loop held, all are ready at once, and a small ring is sure to run out of entries and buffers.
-            long before = Loops.whileHeld(rig.loop(), () -> {
+            long before = HeldLoop.during(rig.loop(), () -> {
                 for (int i = 0; i < sockets.size(); i++) {
                     sockets.get(i)
                             .getOutputStream()

@@ -18,7 +18,6 @@ import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.nio.channels.Selector;
-import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
@@ -46,22 +45,6 @@ final class Loops {
     /** Cuts a long count short on the cramped setups, which differ from the others only in their I/O. */
     static int rounds(Rig rig, int count) {
         return rig.setup.cramped ? count / 100 : count;
-    }
-
-    /** Keeps a loop inside one task while the action runs. */
-    static <T> T whileHeld(EventLoop loop, Callable<T> action) throws Exception {
-        var held = new CompletableFuture<Void>();
-        var release = new CompletableFuture<Void>();
-        loop.execute(() -> {
-            held.complete(null);
-            release.join();
-        });
-        try {
-            Rig.await(held);
-            return action.call();
-        } finally {
-            release.complete(null);
-        }
     }
 
     /** Waits for a timer of the given delay, and so for all that were due before it. */
