@@ -10,7 +10,10 @@ import java.util.stream.IntStream;
 /** The contenders of one row, all running. */
 final class Field implements AutoCloseable {
     private static final int QUIET_TURNS = 2;
+
+    /** Each has its own, so that one that is slow to answer does not use up the others'. */
     private static final Duration MAX_WARM_UP = Duration.ofSeconds(15);
+
     private static final long QUIET_NANOS = 15_000_000;
 
     /** Keeps one contender busy for a while. */
@@ -59,9 +62,10 @@ final class Field implements AutoCloseable {
 
     private void exerciseUntil(long quietNanos, Exercise exercise) throws Exception {
         int[] quietTurns = new int[children.size()];
-        for (long began = System.nanoTime(); System.nanoTime() - began < MAX_WARM_UP.toNanos(); ) {
+        long[] spentNanos = new long[children.size()];
+        while (true) {
             int[] cold = IntStream.range(0, children.size())
-                    .filter(i -> quietTurns[i] < QUIET_TURNS)
+                    .filter(i -> quietTurns[i] < QUIET_TURNS && spentNanos[i] < MAX_WARM_UP.toNanos())
                     .toArray();
             if (cold.length == 0) {
                 return;
@@ -69,7 +73,9 @@ final class Field implements AutoCloseable {
             for (int i : cold) {
                 Child child = children.get(i);
                 long before = child.compilerNanos();
+                long began = System.nanoTime();
                 exercise.run(child);
+                spentNanos[i] += System.nanoTime() - began;
                 quietTurns[i] = child.compilerNanos() - before < quietNanos ? quietTurns[i] + 1 : 0;
             }
         }

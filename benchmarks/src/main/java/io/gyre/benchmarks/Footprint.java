@@ -42,9 +42,12 @@ record Footprint(Part part, boolean burst) implements Trial {
     }
 
     private double measure(Contender contender, Workshop workshop, EventLoopGroup loop) throws Exception {
-        List<String> heap = part == Part.RESIDENT
-                ? List.of("-XX:+UseG1GC", "-Xms16m", "-Xmx512m")
-                : List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch");
+        List<String> heap = switch (part) {
+            // A thread's allocation buffer would count as live, and is as large as 3,000 connections.
+            case HEAP -> List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-XX:-UseTLAB");
+            case NATIVE -> List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch");
+            case RESIDENT -> List.of("-XX:+UseG1GC", "-Xms16m", "-Xmx512m");
+        };
         Script small = Script.echo(Service.FRAMES, Service.SMALL_BYTES);
         try (var child = new Child(contender, 1, heap)) {
             child.ask("collect");
