@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 /** A client's first message, read without an engine. What is malformed has no extensions: an engine will judge it. */
 final class ClientHello {
     private static final int SERVER_NAME = 0;
-    private static final int RECORD_HEADER_BYTES = 5;
     private static final int HEADER_BYTES = 4;
 
     /** The message's header, the version and the random bytes. */
@@ -34,11 +33,11 @@ final class ClientHello {
     static @Nullable ClientHello peek(Buffer in) {
         var message = new Buffer();
         for (int at = 0, records = 0; records < MAX_RECORDS && !isWhole(message); records++) {
-            int body = at + RECORD_HEADER_BYTES;
-            if (in.size() < body || in.size() < body + Short.toUnsignedInt(in.getShort(at + 3))) {
+            int body = at + Records.HEADER_BYTES;
+            if (in.size() < body || in.size() < body + Records.bodyBytes(in, at)) {
                 return null;
             }
-            byte[] fragment = new byte[Short.toUnsignedInt(in.getShort(at + 3))];
+            byte[] fragment = new byte[Records.bodyBytes(in, at)];
             in.get(body, fragment, 0, fragment.length);
             message.write(fragment);
             at = body + fragment.length;

@@ -7,15 +7,20 @@ import javax.net.ssl.SSLException;
 final class Records {
     static final int ALERT = 21;
     static final int HANDSHAKE = 22;
+    static final int HEADER_BYTES = 5;
     static final int MAX_PLAIN_BYTES = 16 * 1024;
 
-    private static final int HEADER_BYTES = 5;
     private static final int MAX_BODY_BYTES = MAX_PLAIN_BYTES + 2048;
     private static final int FIRST_TYPE = 20;
     private static final int LAST_TYPE = 23;
     private static final int MAJOR_VERSION = 3;
 
     private Records() {}
+
+    /** What the header at an index announces. */
+    static int bodyBytes(Buffer in, int at) {
+        return Short.toUnsignedInt(in.getShort(at + 3));
+    }
 
     /** The size of the first record with its header, or 0 if it has not all come. */
     static int wholeBytes(Buffer in) throws SSLException {
@@ -31,7 +36,7 @@ final class Records {
         if (size < HEADER_BYTES) {
             return 0;
         }
-        int body = Short.toUnsignedInt(in.getShort(3));
+        int body = bodyBytes(in, 0);
         if (body > MAX_BODY_BYTES) {
             throw new SSLException("a record announces " + body + " bytes; TLS allows " + MAX_BODY_BYTES);
         }
