@@ -145,9 +145,7 @@ abstract sealed class Sender permits Outbound {
 
     /** Input has been delivered. If it had no replies, their room is given back. */
     void afterReplies() {
-        if (queue.tail.isEmpty()) {
-            link.reactor.pool.tidy(queue.tail);
-        }
+        link.reactor.pool.unreserve(queue.tail);
     }
 
     /** Sends input that is being passed on unread from where the kernel put it, if nothing is ahead of it. */

@@ -86,9 +86,7 @@ final class Spool {
 
     /** If there were no replies, their room is given back. */
     void afterReplies() {
-        if (written.tail.isEmpty()) {
-            stage.link.reactor.pool.tidy(written.tail);
-        }
+        stage.link.reactor.pool.unreserve(written.tail);
     }
 
     /** Whatever the encoder leaves from now on is dropped. */

@@ -120,6 +120,13 @@ public final class ArrayPool {
         window.makeRoom(count);
     }
 
+    /** Takes back the room of a window that has nothing lent, if none of it was used. */
+    public void unreserve(Window window) {
+        if (size(window) == 0) {
+            tidy(window);
+        }
+    }
+
     /** The size of a window that has nothing lent, for its owner. */
     public static int size(Window window) {
         return window.end - window.start;
