@@ -201,7 +201,7 @@ public final class ChannelPool<O> implements AutoCloseable {
         }
         if (!kept) {
             channel.close();
-        } else if (awaited && !Reactor.of(channel.connection().loop()).submit(this::lend)) {
+        } else if (awaited && !Reactor.of(channel.loop()).submit(this::lend)) {
             lend();
         }
     }

@@ -18,7 +18,7 @@ final class Futures {
      */
     static boolean onLoop(Channel<?> channel, Runnable action) {
         try {
-            channel.connection().loop().execute(action);
+            channel.loop().execute(action);
             return true;
         } catch (RejectedExecutionException e) {
             channel.abort(CloseReason.of(Kind.REJECTED, e));

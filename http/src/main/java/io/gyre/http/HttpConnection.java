@@ -80,7 +80,7 @@ public final class HttpConnection implements AutoCloseable {
 
     static Exchange send(Channel<Exchange> channel, Exchange exchange) {
         // On the loop, a write that is accepted has reached the session, so only a refusal needs a future to tell why.
-        if (channel.connection().loop().inEventLoop() && channel.write(exchange)) {
+        if (channel.loop().inEventLoop() && channel.write(exchange)) {
             return exchange;
         }
         channel.send(exchange).whenComplete((_, failure) -> {
