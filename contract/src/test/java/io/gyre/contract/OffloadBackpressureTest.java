@@ -1,7 +1,6 @@
 package io.gyre.contract;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason.Kind;
@@ -24,10 +23,9 @@ import java.util.function.Consumer;
 class OffloadBackpressureTest {
     private static final int UPLOAD_LINES = 2 * OffLoop.BULK_LINES;
 
-    /** The cramped ring stands for older kernels, where a read cannot be kept to its window. */
     @OnEveryTransport
     void clientsThatFloodASlowHandlerAreHeldBackAndNotEvicted(Rig rig) throws Exception {
-        assumeFalse(rig.setup == Setup.IO_URING_CRAMPED);
+
         var group = rig.group(builder -> builder.maxBufferedBytes(1_600_000));
         var server = Rig.bind(rig.server(group, group)
                 .pipeline(p -> p.add(Codecs.lines()).offload((channel, _) -> {

@@ -21,11 +21,13 @@ class PureJavaTest {
 
     @ParameterizedTest(name = "module path {0}")
     @CsvSource({"false, ALL-UNNAMED", "true, io.gyre.linux"})
-    void withNativeAccessItServesOnIoUringAndPrintsNoWarning(boolean modulePath, String module) throws Exception {
+    void withNativeAccessItServesOnANativeTransportAndPrintsNoWarning(boolean modulePath, String module)
+            throws Exception {
         ChildJvm.requireTransport(TransportKind.IO_URING);
         try (var child = new ChildJvm(
                 List.of(), modulePath, TransportKind.AUTO, NO_UNSAFE, "--enable-native-access=" + module)) {
-            serveAndFinish(child, "io_uring");
+            assertThat(child.transport()).isIn("io_uring", "epoll");
+            serveAndFinish(child, child.transport());
         }
     }
 

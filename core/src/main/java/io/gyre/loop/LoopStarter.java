@@ -21,6 +21,24 @@ record LoopStarter(String name, int count, LoopSettings settings, TransportProvi
     /** Running loops, and the name of their transport. */
     record Started(List<EventLoop> loops, String transport) {}
 
+    private record WithoutDrawback(TransportProvider provider) implements TransportProvider {
+        @Override
+        public String name() {
+            return provider.name();
+        }
+
+        @Override
+        public Transport open() throws IOException {
+            Transport transport = provider.open();
+            String drawback = transport.drawback();
+            if (drawback != null) {
+                transport.close();
+                throw new IOException(drawback);
+            }
+            return transport;
+        }
+    }
+
     Started start(TransportKind wanted) {
         var refusals = new StringJoiner("; ");
         List<TransportKind> candidates = wanted == TransportKind.AUTO
@@ -29,7 +47,8 @@ record LoopStarter(String name, int count, LoopSettings settings, TransportProvi
         var failure = new IOException();
         for (TransportKind kind : candidates) {
             try {
-                Started started = tryToStart(find(kind));
+                Started started =
+                        tryToStart(wanted == TransportKind.AUTO ? new WithoutDrawback(find(kind)) : find(kind));
                 if (wanted == TransportKind.AUTO) {
                     String reason = refusals.length() == 0 ? "the first choice" : refusals.toString();
                     Log.log(Level.INFO, name + " runs on " + kind + " (" + reason + ")", null);

@@ -38,6 +38,11 @@ public interface Transport {
         return false;
     }
 
+    /** What it does badly on this system, if anything. It is then used only when it is asked for by name. */
+    default @Nullable String drawback() {
+        return null;
+    }
+
     /** How often it has replaced its selector, if it has one. Any thread may ask. */
     default long rebuilds() {
         return 0;

@@ -3,7 +3,6 @@ package io.gyre.linux;
 import io.gyre.transport.Socket;
 import io.gyre.transport.Stream;
 import java.io.IOException;
-import java.util.ArrayDeque;
 
 /** The transport over epoll, with one read for each ready socket in a turn. */
 final class EpollTransport extends LinuxTransport {
@@ -17,11 +16,7 @@ final class EpollTransport extends LinuxTransport {
     private static final int WAKE_SLOT = Integer.MIN_VALUE;
     private static final long NANOS_PER_MILLI = 1_000_000;
 
-    final Region receiveMemory;
     final Slots<EpollStream> streams = new Slots<>();
-
-    /** Streams that may have more input than their last read took. */
-    final ArrayDeque<EpollStream> unfinished = new ArrayDeque<>();
 
     private final Slots<EpollWatch> watches = new Slots<>();
     private final int epollFd;
@@ -37,7 +32,7 @@ final class EpollTransport extends LinuxTransport {
         try {
             epollFd = own(Errno.check("epoll_create1", kernel.call(Kernel.EPOLL_CREATE1, Kernel.CLOEXEC, 0, 0)));
             Errno.check("epoll_ctl", control(ADD, wakeFd, Watch.IN | EDGE_TRIGGERED, WAKE_SLOT));
-            receiveMemory = allocate(Stream.MAX_WINDOW_BYTES);
+
         } catch (IOException e) {
             free();
             throw e;
@@ -57,19 +52,13 @@ final class EpollTransport extends LinuxTransport {
         readyCount = result == -Errno.EINTR ? 0 : Errno.check("epoll_pwait", result);
     }
 
-    @Override
-    public boolean isBusy() {
-        return hasDeferred() || !unfinished.isEmpty();
-    }
-
     private long waitPrecisely(long nanos) {
         Kernel.putTime(kernel.scratch, nanos);
         return kernel.call(Kernel.EPOLL_PWAIT2, epollFd, events, MAX_EVENTS, kernel.scratch, 0, 0);
     }
 
     @Override
-    public boolean dispatch() {
-        int again = unfinished.size();
+    boolean dispatchPolled() {
         for (int i = 0; i < readyCount; i++) {
             long event = events + (long) i * EVENT_BYTES;
             int slot = (int) Memory.getLong(event + DATA_OFFSET);
@@ -85,10 +74,7 @@ final class EpollTransport extends LinuxTransport {
                 }
             }
         }
-        for (int i = 0; i < again; i++) {
-            unfinished.remove().readAgain();
-        }
-        return runDeferred() || readyCount + again > 0;
+        return readyCount > 0;
     }
 
     @Override

@@ -56,7 +56,7 @@ final class Kernel {
     static final Charset PATH_CHARSET = Charset.forName(System.getProperty("native.encoding"));
 
     private static final int PROT_READ_WRITE = 3;
-    private static final int MADV_DONTNEED = 4;
+    private static final int MADV_NOHUGEPAGE = 15;
     private static final int MAP_SHARED = 1;
     private static final int MAP_PRIVATE_ANONYMOUS = 0x22;
     private static final StructLayout CALL_STATE = Linker.Option.captureStateLayout();
@@ -110,12 +110,11 @@ final class Kernel {
         if (address < 0) {
             throw new Errno("mmap", address);
         }
+        if (fd < 0) {
+            // Or the first byte that is touched could take 2 MiB. It fails only where there are no huge pages.
+            call(MADVISE, address, length, MADV_NOHUGEPAGE);
+        }
         return address;
-    }
-
-    /** Gives mapped memory's pages back to the system. They read as zeros from then on. */
-    void forget(long address, long length) {
-        call(MADVISE, address, length, MADV_DONTNEED);
     }
 
     void unmap(long address, long length) {

@@ -34,6 +34,12 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     /** Never read: each write is an edge, and the count cannot overflow in any process's life. */
     final int wakeFd;
 
+    /** Streams that may have more input than their last read took. */
+    final ArrayDeque<ReadyStream<?>> unfinished = new ArrayDeque<>();
+
+    /** Where {@link #receiveNow} puts bytes. */
+    final Region receiveMemory;
+
     /** Where bytes are copied to be sent. */
     private final Region sendMemory;
 
@@ -48,6 +54,7 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     LinuxTransport() throws IOException {
         try {
             wakeFd = own(Errno.check("eventfd", kernel.call(Kernel.EVENTFD2, 0, Kernel.NONBLOCK | Kernel.CLOEXEC, 0)));
+            receiveMemory = allocate(Stream.MAX_WINDOW_BYTES);
             sendMemory = allocate(Stream.MAX_SEND_BYTES);
         } catch (IOException e) {
             free();
@@ -83,6 +90,29 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
             staged = value == null ? NOTHING_STAGED : new WeakReference<>(value);
         }
         return sockets.send(fd, sendMemory.address, length);
+    }
+
+    /** Receives with a system call of its own, and returns that call's result. */
+    final int receiveNow(int fd, int length) {
+        return (int) kernel.call(Kernel.RECVFROM, fd, receiveMemory.address, length);
+    }
+
+    /** Raises the events that the last poll found, and returns whether there were any. */
+    abstract boolean dispatchPolled();
+
+    @Override
+    public final boolean dispatch() {
+        int again = unfinished.size();
+        boolean polled = dispatchPolled();
+        for (int i = 0; i < again; i++) {
+            unfinished.remove().takeTurn();
+        }
+        return runDeferred() || polled || again > 0;
+    }
+
+    @Override
+    public boolean isBusy() {
+        return hasDeferred() || !unfinished.isEmpty();
     }
 
     abstract Watch watch(int fd, Watch.Events events);

@@ -16,7 +16,6 @@ final class Ring {
     static final int ADDRESS = 16;
     static final int LENGTH = 24;
     static final int OPERATION_FLAGS = 28;
-    static final int OPTION_LENGTH = 44;
 
     private static final int ENTRY_BYTES = 64;
     private static final int COMPLETION_BYTES = 16;
@@ -91,7 +90,7 @@ final class Ring {
         for (int i = 0; i < size; i++) {
             Memory.putInt(queues + indexesOffset + 4L * i, i);
         }
-        // Without NO_IOWAIT, the system's statistics show an idle loop as waiting for a disk.
+
         boolean noIoWait = newFeatures && (Memory.getInt(params + 20) & FEATURE_NO_IOWAIT) != 0;
         enterFlags = ENTER_REGISTERED_RING | (noIoWait ? ENTER_NO_IOWAIT : 0);
 
@@ -101,14 +100,14 @@ final class Ring {
         owner.onFree(() -> registerSelf(UNREGISTER_RING_FDS, registered, 0));
     }
 
-    static int checkSetup(String call, long result) throws IOException {
+    private static int checkSetup(String call, long result) throws IOException {
         if (result == -Errno.EINVAL) {
             throw new IOException("it needs Linux 6.1 or later", new Errno(call, result));
         }
         return Errno.check(result == -Errno.ENOMEM ? call + " (see ulimit -l)" : call, result);
     }
 
-    long register(int operation, long argument) {
+    private long register(int operation, long argument) {
         return kernel.call(Kernel.IO_URING_REGISTER, fd, operation, argument, 1, 0, 0);
     }
 
@@ -164,6 +163,11 @@ final class Ring {
     /** Whether the kernel has work that it does only inside an enter. */
     boolean hasPendingWork() {
         return (Memory.getIntAcquire(flagsAt) & OVERFLOW_OR_TASKRUN) != 0;
+    }
+
+    /** Whether the system's statistics may show a wait in this ring as one for a disk. */
+    boolean countsAsIoWait() {
+        return (enterFlags & ENTER_NO_IOWAIT) == 0;
     }
 
     boolean hasSubmittedAll() {

@@ -2,17 +2,18 @@ package io.gyre.linux;
 
 /**
  * Something with requests in a ring: at most one standing request, which waits until it is cancelled, and at most one
- * brief one, which always ends by itself.
+ * brief read and one brief write, which always end by themselves.
  *
  * <p>Subclasses say what they want, and {@link #reconcile} arms or cancels to match, again after every completion. So a
  * change of mind can race with a completion and nothing is lost. The slot is kept until every request's last
  * completion.
  */
-abstract sealed class UringEndpoint permits UringStream, UringWatch {
+abstract class UringEndpoint {
+    static final int READ = 1;
+    static final int WRITE = 2;
     private static final int ASYNC_CANCEL = 14;
     private static final int STANDING = 0;
-    private static final int BRIEF = 1;
-    private static final int CANCEL = 2;
+    private static final int CANCEL = 3;
     private static final int KIND_BITS = 2;
 
     final UringTransport transport;
@@ -20,7 +21,7 @@ abstract sealed class UringEndpoint permits UringStream, UringWatch {
     private final int slot;
     private boolean armed;
     private boolean cancelling;
-    private boolean briefPending;
+    private byte briefs;
     private boolean detaching;
     private boolean completing;
 
@@ -37,7 +38,7 @@ abstract sealed class UringEndpoint permits UringStream, UringWatch {
 
     abstract void onStanding(int result, int flags);
 
-    void onBrief(int result) {}
+    void onBrief(int kind, int result) {}
 
     /** The kernel has finished with this endpoint's memory. */
     void onReleased() {}
@@ -60,9 +61,9 @@ abstract sealed class UringEndpoint permits UringStream, UringWatch {
                 armed = (flags & UringTransport.MORE) != 0;
                 onStanding(result, flags);
             }
-            case BRIEF -> {
-                briefPending = false;
-                onBrief(result);
+            case READ, WRITE -> {
+                briefs--;
+                onBrief(kind, result);
             }
             // Whatever a cancel says, only its target's last completion counts. Until that comes, it is repeated.
             default -> cancelling = false;
@@ -85,10 +86,10 @@ abstract sealed class UringEndpoint permits UringStream, UringWatch {
         }
     }
 
-    /** Queues the brief request, and returns its entry. */
-    final long prepareBrief(int opcode) {
-        briefPending = true;
-        return transport.ring.prepare(opcode, fd, tag(BRIEF));
+    /** Queues a brief request, and returns its entry. */
+    final long prepareBrief(int kind, int opcode) {
+        briefs++;
+        return transport.ring.prepare(opcode, fd, tag(kind));
     }
 
     /** Returns true if no request was under way, or else {@link #onDetached} comes. */
@@ -105,7 +106,7 @@ abstract sealed class UringEndpoint permits UringStream, UringWatch {
     }
 
     private boolean release() {
-        boolean done = detaching && !armed && !cancelling && !briefPending;
+        boolean done = detaching && !armed && !cancelling && briefs == 0;
         if (done) {
             transport.endpoints.remove(slot);
             onReleased();

@@ -3,20 +3,23 @@ package io.gyre.linux;
 import io.gyre.transport.Socket;
 import io.gyre.transport.Stream;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
-/** The transport over io_uring, with one system call in a turn for all its small sends and all its receives. */
+/** The transport over io_uring, with one system call in a turn for all its small reads and sends. */
 final class UringTransport extends LinuxTransport implements Ring.Completions {
-    static final int POLL_ADD = 6;
-    static final int POLL_MULTISHOT = 1;
     static final int MORE = 2;
+
+    private static final int POLL_ADD = 6;
+    private static final int POLL_MULTISHOT = 1;
 
     private static final int CLOSE_QUIETLY = 19 | (64 << 8);
     private static final long WAKE_TAG = -1;
     private static final long IGNORED_TAG = -2;
     private static final int MAX_BATCHED_SEND_BYTES = 8 * 1024;
     private static final int BATCH_BYTES = 512 * 1024;
+    /** The kernel reports about as many ready sockets as completions are expected, and each then wants a buffer. */
+    private static final int MAX_EXPECTED = 128;
+
     private static final int CLOSE_ATTEMPTS = 1000;
     private static final long CLOSE_POLL_NANOS = 5_000_000;
 
@@ -25,12 +28,6 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     final ReceiveBuffers buffers;
     final Slots<UringEndpoint> endpoints = new Slots<>();
 
-    /** Streams whose receive found no buffer. Arming them all at once would only have most of them fail again. */
-    final ArrayDeque<UringStream> starved = new ArrayDeque<>();
-
-    /** Whether a multishot receive can be given a total, as it can from Linux 6.17. Cleared by the first refusal. */
-    boolean hasReceiveBudget;
-
     private final Region batchMemory;
 
     /** So that their completions fit the queue. */
@@ -38,7 +35,9 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
 
     private final int quietTurnEvents;
     private int batchedSends;
-    private int newSends;
+    /** The reads and sends that the next enter submits. */
+    private int newBriefs;
+
     private int batchedBytes;
 
     // What was last copied into the batch, if it is a value that others may send too, and where.
@@ -48,10 +47,12 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     /** A batch's completions end the next wait, and so cost a turn. In a quiet turn, calls of their own cost less. */
     private int loneSends;
 
+    private boolean quiet;
+
     UringTransport(UringProvider sizes) throws IOException {
         try {
             ring = new Ring(this, sizes.entries(), sizes.newFeatures());
-            buffers = new ReceiveBuffers(this, ring, sizes.buffers(), sizes.bufferBytes());
+            buffers = new ReceiveBuffers(this, sizes.buffers(), sizes.bufferBytes());
             batchMemory = allocate(BATCH_BYTES);
             armWakeUp();
             // A seccomp profile may allow setting a ring up and still refuse to enter it.
@@ -61,7 +62,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
             throw e;
         }
         newFeatures = sizes.newFeatures();
-        hasReceiveBudget = newFeatures;
+
         quietTurnEvents = sizes.quietTurnEvents();
         maxBatchedSends = 4 * sizes.entries();
     }
@@ -69,17 +70,12 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     @Override
     public void poll(long timeoutNanos) throws IOException {
         endpoints.recycle();
-        for (int i = 0; i < buffers.count && !starved.isEmpty(); i++) {
-            starved.remove().feed();
-        }
-        if (newSends > 0) {
-            // The kernel makes two passes, and between them they must not run out of buffers.
-            ring.enterExpecting(Math.min(newSends, buffers.count / 2));
-            newSends = 0;
-        } else if (timeoutNanos == 0 || isBusy() || ring.completionCount() > 0) {
-            ring.enter(0);
+
+        if (newBriefs > 0) {
+            ring.enterExpecting(Math.min(newBriefs, MAX_EXPECTED));
+            newBriefs = 0;
         } else {
-            ring.enter(Math.min(timeoutNanos, buffers.trimIfCalm()));
+            ring.enter(isBusy() || ring.completionCount() > 0 ? 0 : timeoutNanos);
         }
         if (ring.hasSubmittedAll()) {
             batchedSends = 0;
@@ -90,15 +86,28 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
 
     @Override
     public boolean isBusy() {
-        return newSends > 0 || hasDeferred() || !starved.isEmpty() || ring.hasPendingWork();
+        return newBriefs > 0 || super.isBusy() || ring.hasPendingWork();
     }
 
     @Override
-    public boolean dispatch() {
+    public @Nullable String drawback() {
+        return ring.countsAsIoWait() ? "this kernel would show an idle loop as a core of iowait" : null;
+    }
+
+    @Override
+    boolean dispatchPolled() {
         int count = ring.completionCount();
-        loneSends = count <= quietTurnEvents ? count : 0;
+        quiet = count + unfinished.size() <= quietTurnEvents;
+        loneSends = quiet ? count : 0;
         ring.reap(count, this);
-        return runDeferred() || count > 0;
+        return count > 0;
+    }
+
+    /** Whether a small read should go with the next enter, which then counts on it. */
+    boolean batchesRead() {
+        boolean batches = !quiet && buffers.hasFree();
+        newBriefs += batches ? 1 : 0;
+        return batches;
     }
 
     @Override
@@ -153,7 +162,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
             batchedBytes += length;
         }
         batchedSends++;
-        newSends++;
+        newBriefs++;
         return batchMemory.address() + lastOffset;
     }
 
@@ -175,9 +184,14 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
         }
     }
 
+    /** Queues a poll. A multishot one reports each change until it is cancelled, or the completion queue is full. */
+    void preparePoll(int fd, long tag, int events, boolean multishot) {
+        long entry = ring.prepare(POLL_ADD, fd, tag);
+        Memory.putInt(entry + Ring.LENGTH, multishot ? POLL_MULTISHOT : 0);
+        Memory.putInt(entry + Ring.OPERATION_FLAGS, events);
+    }
+
     private void armWakeUp() {
-        long entry = ring.prepare(POLL_ADD, wakeFd, WAKE_TAG);
-        Memory.putInt(entry + Ring.LENGTH, POLL_MULTISHOT);
-        Memory.putInt(entry + Ring.OPERATION_FLAGS, Watch.IN);
+        preparePoll(wakeFd, WAKE_TAG, Watch.IN, true);
     }
 }

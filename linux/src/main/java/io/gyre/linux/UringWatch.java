@@ -36,9 +36,7 @@ sealed class UringWatch extends UringEndpoint implements Watch permits UringAcce
     @Override
     void arm(long tag) {
         polled = wanted;
-        long entry = transport.ring.prepare(UringTransport.POLL_ADD, fd, tag);
-        Memory.putInt(entry + Ring.OPERATION_FLAGS, wanted);
-        Memory.putInt(entry + Ring.LENGTH, wanted == OUT ? UringTransport.POLL_MULTISHOT : 0);
+        transport.preparePoll(fd, tag, wanted, wanted == OUT);
     }
 
     @Override
