@@ -6,7 +6,7 @@
   <!-- This is the parent of gyre-parent, and not its child, so that importing it brings no version but Gyre's. -->
   <groupId>io.gyre</groupId>
   <artifactId>gyre-bom</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.2.0-SNAPSHOT</version>
   <packaging>pom</packaging>
   <name>Gyre BOM</name>
   <description>The versions of Gyre's modules</description>
