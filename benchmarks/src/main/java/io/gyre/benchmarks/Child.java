@@ -14,8 +14,9 @@ import java.util.stream.Stream;
 
 /** A contender's JVM, and what Linux knows of it. */
 final class Child implements AutoCloseable {
-    /** The heap of every contender whose speed is timed. */
-    static final List<String> FIXED_HEAP = List.of("-XX:+UseParallelGC", "-Xms512m", "-Xmx512m");
+    /** The heap of every contender whose speed is timed. Netty would take it for small, and turn a fast path off. */
+    static final List<String> FIXED_HEAP =
+            List.of("-XX:+UseParallelGC", "-Xms512m", "-Xmx512m", "-Dio.netty.allocator.lowMemory=false");
 
     final Contender contender;
     private final Process process;

@@ -30,7 +30,7 @@ record InProcess(String method, int pendingTimers) implements Trial {
                                         .toArray(String[]::new))
                                 .jvmArgsAppend("--sun-misc-unsafe-memory-access=allow")
                                 .forks(1)
-                                .warmupIterations(2)
+                                .warmupIterations(6)
                                 .warmupTime(length)
                                 .measurementIterations(2)
                                 .measurementTime(length)

@@ -222,32 +222,39 @@ final class Rows {
                 .toList();
     }
 
+    /** Netty's NIO transport starts soonest, and may take least memory. */
     private static List<Row> costs() {
-        Row startup = new Row("startup", 2, "JVM start to first answer", new Startup()).beside(Contender.NETTY_NIO);
-        return List.of(
-                startup,
-                startup.withoutFlag(2),
-                new Row(
-                        "idle-heap",
-                        3,
-                        "heap for each of 15,000 idle connections",
-                        new Footprint(Footprint.Part.HEAP, false)),
-                new Row(
-                        "idle-native",
-                        2,
-                        "memory outside the heap with them",
-                        new Footprint(Footprint.Part.NATIVE, false)),
-                new Row("idle-rss", 2, "the whole process with them", new Footprint(Footprint.Part.RESIDENT, false)),
-                new Row(
-                        "burst-native",
-                        2,
-                        "memory outside the heap after a burst",
-                        new Footprint(Footprint.Part.NATIVE, true)),
-                new Row(
-                        "burst-rss",
-                        2,
-                        "the whole process after a burst",
-                        new Footprint(Footprint.Part.RESIDENT, true)));
+        Row startup = new Row("startup", 2, "JVM start to first answer", new Startup());
+        return Stream.of(
+                        startup,
+                        startup.withoutFlag(2),
+                        new Row(
+                                "idle-heap",
+                                3,
+                                "heap for each of 15,000 idle connections",
+                                new Footprint(Footprint.Part.HEAP, false)),
+                        new Row(
+                                "idle-native",
+                                2,
+                                "memory outside the heap with them",
+                                new Footprint(Footprint.Part.NATIVE, false)),
+                        new Row(
+                                "idle-rss",
+                                2,
+                                "the whole process with them",
+                                new Footprint(Footprint.Part.RESIDENT, false)),
+                        new Row(
+                                "burst-native",
+                                2,
+                                "memory outside the heap after a burst",
+                                new Footprint(Footprint.Part.NATIVE, true)),
+                        new Row(
+                                "burst-rss",
+                                2,
+                                "the whole process after a burst",
+                                new Footprint(Footprint.Part.RESIDENT, true)))
+                .map(row -> row.beside(Contender.NETTY_NIO))
+                .toList();
     }
 
     private static Row rate(String name, double lead, String work, Shape shape) {

@@ -37,6 +37,13 @@ public enum Contender {
                         "-Dio.netty.leakDetection.level=disabled",
                         "-Dio.netty.buffer.checkBounds=false",
                         "-Dio.netty.buffer.checkAccessible=false",
+                        "-Dio.netty.jfr.enabled=false",
+                        // Spares Netty the zeroing of buffers that are too large for its pool.
+                        "--add-opens=java.base/java.nio=ALL-UNNAMED",
+                        "-Dio.netty.tryReflectionSetAccessible=true",
+                        // ActiveJ's, which would otherwise grow for each batch and each request.
+                        "-DHttpServerConnection.initialWriteBufferSize=4096",
+                        "-DHttpHeadersMultimap.initialSize=16",
                         "-Dslf4j.internal.verbosity=error");
         };
     }

@@ -11,9 +11,12 @@ import io.netty.channel.pool.AbstractChannelPoolHandler;
 import io.netty.channel.pool.ChannelPool;
 import io.netty.channel.pool.SimpleChannelPool;
 import io.netty.handler.codec.http.DefaultFullHttpRequest;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
+import io.netty.handler.codec.http.EmptyHttpHeaders;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpClientCodec;
 import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpVersion;
@@ -36,7 +39,7 @@ final class NettyClients {
     private final Calling calling;
     private final Tally answers;
     private final ByteBuf frame;
-    private final AsciiString host;
+    private final HttpHeaders headers;
 
     NettyClients(NettyIo io, Calling calling, int port, Tally answers) {
         this.calling = calling;
@@ -44,7 +47,7 @@ final class NettyClients {
         group = io.group(1);
         bootstrap = io.client(group).remoteAddress(Setup.HOST, port);
         frame = Unpooled.unreleasableBuffer(Unpooled.directBuffer().writeZero(calling.bytes()));
-        host = AsciiString.cached(Setup.HOST + ":" + port);
+        headers = new DefaultHttpHeaders().set(HttpHeaderNames.HOST, AsciiString.cached(Setup.HOST + ":" + port));
     }
 
     void start() throws InterruptedException {
@@ -116,10 +119,13 @@ final class NettyClients {
         if (calling.service() != Service.HTTP) {
             return calling.bytes() >= LARGE_BYTES ? frame.duplicate() : frame;
         }
-        var request =
-                new DefaultFullHttpRequest(HttpVersion.HTTP_1_1, HttpMethod.GET, "/plaintext", Unpooled.EMPTY_BUFFER);
-        request.headers().set(HttpHeaderNames.HOST, host);
-        return request;
+        return new DefaultFullHttpRequest(
+                HttpVersion.HTTP_1_1,
+                HttpMethod.GET,
+                "/plaintext",
+                Unpooled.EMPTY_BUFFER,
+                headers,
+                EmptyHttpHeaders.INSTANCE);
     }
 
     /** Releases an answer, and returns its size, or -1 for a failure. */

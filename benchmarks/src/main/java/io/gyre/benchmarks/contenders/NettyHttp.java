@@ -34,7 +34,17 @@ final class NettyHttp extends NettyEcho {
     private static final HttpHeadersFactory HEADERS =
             DefaultHttpHeadersFactory.headersFactory().withValidation(false);
 
+    private static final HttpHeaders HELLO_HEADERS = headers(HELLO_LENGTH);
+
     private boolean echoing;
+
+    private static HttpHeaders headers(CharSequence length) {
+        return HEADERS.newHeaders()
+                .set(CONTENT_TYPE, HttpHeaderValues.TEXT_PLAIN)
+                .set(SERVER, NAME)
+                .set(DATE, SOME_DATE)
+                .set(CONTENT_LENGTH, length);
+    }
 
     static void addTo(ChannelPipeline pipeline) {
         pipeline.addLast(new HttpRequestDecoder(4096, 64 * 1024, 64 * 1024), new HttpResponseEncoder());
@@ -44,11 +54,7 @@ final class NettyHttp extends NettyEcho {
     public void channelRead(ChannelHandlerContext context, Object message) {
         if (message instanceof HttpRequest request) {
             echoing = !request.uri().equals("/plaintext");
-            HttpHeaders headers = HEADERS.newHeaders()
-                    .set(CONTENT_TYPE, HttpHeaderValues.TEXT_PLAIN)
-                    .set(SERVER, NAME)
-                    .set(DATE, SOME_DATE)
-                    .set(CONTENT_LENGTH, echoing ? request.headers().get(CONTENT_LENGTH) : HELLO_LENGTH);
+            HttpHeaders headers = echoing ? headers(request.headers().get(CONTENT_LENGTH)) : HELLO_HEADERS;
             super.channelRead(
                     context,
                     echoing

@@ -5,8 +5,10 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.FixedRecvByteBufAllocator;
+import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.epoll.EpollChannelOption;
 import io.netty.channel.epoll.EpollDatagramChannel;
 import io.netty.channel.epoll.EpollIoHandler;
@@ -24,6 +26,8 @@ import io.netty.channel.uring.IoUringIoHandler;
 import io.netty.channel.uring.IoUringIoHandlerConfig;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 import io.netty.channel.uring.IoUringSocketChannel;
+import io.netty.util.concurrent.RejectedExecutionHandlers;
+import java.util.concurrent.Executor;
 
 /** Netty's transports, each set up for speed. */
 enum NettyIo {
@@ -33,6 +37,7 @@ enum NettyIo {
 
     private static final short BUFFER_GROUP = 1;
     private static final int DATAGRAM_BYTES = 2048;
+    private static final int TASK_SLICE_MILLIS = 1;
 
     static NettyIo of(Contender contender) {
         return contender == Contender.NETTY_EPOLL ? EPOLL : contender == Contender.NETTY_URING ? URING : NIO;
@@ -43,7 +48,14 @@ enum NettyIo {
                 loops,
                 this == URING
                         ? withBufferRing()
-                        : this == EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+                        : this == EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory()) {
+            /** By default, tasks may keep a loop from its sockets for a second. */
+            @Override
+            protected IoEventLoop newChild(Executor executor, IoHandlerFactory io, Object... arguments) {
+                return new SingleThreadIoEventLoop(
+                        this, executor, io, Integer.MAX_VALUE, RejectedExecutionHandlers.reject(), TASK_SLICE_MILLIS);
+            }
+        };
     }
 
     ServerBootstrap server(ServerBootstrap bootstrap) {
@@ -74,7 +86,9 @@ enum NettyIo {
         }
         return bootstrap
                 .channel(this == EPOLL ? EpollDatagramChannel.class : IoUringDatagramChannel.class)
-                .option(ChannelOption.RECVBUF_ALLOCATOR, new FixedRecvByteBufAllocator(32 * DATAGRAM_BYTES))
+                .option(
+                        ChannelOption.RECVBUF_ALLOCATOR,
+                        new FixedRecvByteBufAllocator(32 * DATAGRAM_BYTES).maxMessagesPerRead(16))
                 .option(
                         this == EPOLL
                                 ? EpollChannelOption.MAX_DATAGRAM_PAYLOAD_SIZE

@@ -26,8 +26,6 @@ import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.websocketx.WebSocketServerProtocolHandler;
 import io.netty.handler.codec.protobuf.ProtobufVarint32FrameDecoder;
 import io.netty.handler.codec.protobuf.ProtobufVarint32LengthFieldPrepender;
-import io.netty.handler.codec.string.LineEncoder;
-import io.netty.handler.codec.string.LineSeparator;
 import io.netty.handler.codec.string.StringDecoder;
 import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.handler.ssl.SslContext;
@@ -90,13 +88,13 @@ final class NettyServers implements Servers {
         switch (service) {
             case ECHO, TLS_ECHO, UDP -> pipeline.addLast(new NettyEcho());
             case FRAMES, LARGE_FRAMES ->
-                NettyFrames.addTo(pipeline, service == Service.LARGE_FRAMES).addLast(new NettyEcho());
+                NettyFrames.addTo(pipeline, service == Service.LARGE_FRAMES).addLast(NettyEcho.SHARED);
             case OFFLOAD, BLOCKING -> offload(NettyFrames.addTo(pipeline, false), new NettyEcho());
             case LINES ->
                 pipeline.addLast(
                         new LineBasedFrameDecoder(65_536),
                         new StringDecoder(UTF_8),
-                        new LineEncoder(LineSeparator.UNIX, UTF_8),
+                        new NettyFrames.Lines(),
                         new NettyEcho());
             case DELIMITED ->
                 pipeline.addLast(

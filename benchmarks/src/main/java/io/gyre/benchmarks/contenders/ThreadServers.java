@@ -14,14 +14,17 @@ import java.net.Socket;
 final class ThreadServers implements Servers {
     /** Streams over a socket, which can tell without a system call whether more input is at hand. */
     static final class Frames extends BufferedInputStream {
+        /** So that the largest frame and its header take one call. */
+        private static final int BUFFER_BYTES = 64 * 1024 + Integer.BYTES;
+
         private final DataInputStream input;
         private final DataOutputStream output;
 
         Frames(Socket socket) throws IOException {
-            super(socket.getInputStream());
+            super(socket.getInputStream(), BUFFER_BYTES);
             socket.setTcpNoDelay(true);
             input = new DataInputStream(this);
-            output = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream()));
+            output = new DataOutputStream(new BufferedOutputStream(socket.getOutputStream(), BUFFER_BYTES));
         }
 
         byte[] receive() throws IOException {

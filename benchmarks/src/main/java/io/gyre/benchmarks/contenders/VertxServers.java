@@ -16,17 +16,21 @@ final class VertxServers implements Servers {
 
     @Override
     public int bind(Service service) {
-        for (String check : List.of("HttpHeadersValidation", "Metrics", "ContextTimings", "TCCL", "URIValidation")) {
+        for (String check : List.of("HttpHeadersValidation", "Metrics", "ContextTimings", "TCCL")) {
             System.setProperty("vertx.disable" + check, "true");
         }
+        System.setProperty("vertx.cacheImmutableHttpResponseHeaders", "true");
+        System.setProperty("vertx.disableWebsockets", Boolean.toString(service != Service.WEBSOCKET));
         MultiMap headers = HttpHeaders.headers()
                 .add(HttpHeaders.CONTENT_TYPE, "text/plain")
                 .add(HttpHeaders.SERVER, "peer")
                 .add(HttpHeaders.DATE, "Thu, 01 Jan 1970 00:00:00 GMT")
+                .add(HttpHeaders.CONTENT_LENGTH, Integer.toString(HELLO.length()))
                 .copy(false);
         HttpServer server = Vertx.vertx(
                         new VertxOptions().setEventLoopPoolSize(1).setPreferNativeTransport(true))
-                .createHttpServer(new HttpServerOptions().setHttp2ClearTextEnabled(false))
+                .createHttpServer(
+                        new HttpServerOptions().setHttp2ClearTextEnabled(false).setStrictThreadMode(true))
                 .exceptionHandler(_ -> {});
         if (service == Service.WEBSOCKET) {
             server.webSocketHandler(socket -> socket.exceptionHandler(_ -> {}).handler(socket::writeBinaryMessage));
