@@ -10,6 +10,7 @@ import io.gyre.channel.ServerBootstrap;
 import io.gyre.channel.Settings;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.programs.Program;
 import io.gyre.reactor.Reactor;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -34,7 +35,7 @@ import java.util.stream.Stream;
 
 /** One test's groups, servers and client sockets on one {@link Setup}. {@link LeakCheck} closes it after the test. */
 final class Rig implements AutoCloseable {
-    static final int PATIENCE_SECONDS = 20;
+    static final int PATIENCE_SECONDS = 20 * Program.SLOWNESS;
     static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
 
     private static final Set<Setup> AVAILABLE = Setup.available();

@@ -6,7 +6,9 @@ import io.gyre.loop.TransportKind;
 import io.gyre.reactor.Inside;
 import java.io.UncheckedIOException;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** The ways the suite runs. A cramped one forces short sends, and on io_uring also a tiny ring without new features. */
 enum Setup {
@@ -27,10 +29,13 @@ enum Setup {
         this.cramped = cramped;
     }
 
-    /** Those that work on this machine. CI must have them all. */
+    /** Those that work on this machine, of all or of those that {@code gyre.setups} lists. CI must have them all. */
     static Set<Setup> available() {
         Set<Setup> available = EnumSet.noneOf(Setup.class);
-        for (Setup setup : values()) {
+        String wanted = System.getProperty("gyre.setups");
+        for (Setup setup : wanted == null
+                ? List.of(values())
+                : Stream.of(wanted.split(",", -1)).map(Setup::valueOf).toList()) {
             try (var _ = setup.builder().loops(1).build()) {
                 available.add(setup);
             } catch (UncheckedIOException e) {

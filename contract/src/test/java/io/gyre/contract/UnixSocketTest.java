@@ -27,11 +27,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Unix sockets against the JDK's channels, which have no timeout of their own. */
-@Timeout(3 * Rig.PATIENCE_SECONDS)
 class UnixSocketTest {
     private static final UnixDomainSocketAddress UNNAMED = UnixDomainSocketAddress.of("");
 

@@ -18,7 +18,10 @@ import java.util.stream.Stream;
 
 /** A child process and what it prints. Closing it kills it, and its own children. */
 public class Program implements AutoCloseable {
-    public static final int PATIENCE_SECONDS = 40;
+    /** How many times longer than usual tests should wait, as on an emulated machine. */
+    public static final int SLOWNESS = Integer.getInteger("gyre.slowness", 1);
+
+    public static final int PATIENCE_SECONDS = 40 * SLOWNESS;
 
     /** A JVM announces these variables, in output that must stay clean. */
     public static final Set<String> ANNOUNCED_VARIABLES =
