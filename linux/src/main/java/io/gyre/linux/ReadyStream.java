@@ -95,12 +95,16 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
             events.onReceived(memory, offset, result);
         } else if (result == 0) {
             window = 0;
-            events.onEndOfInput();
+            endInput();
         } else if (result != -Errno.EAGAIN && result != -Errno.EINTR) {
             fail(new Errno(result));
         }
         busy = false;
         queueIfDue();
+    }
+
+    void endInput() {
+        events.onEndOfInput();
     }
 
     final void fail(Errno cause) {

@@ -28,6 +28,8 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
     /** Whether the last read was too large for a buffer, as the next then probably is. */
     private boolean bulk;
 
+    private boolean sending;
+    private boolean endWaits;
     private boolean watching;
     private boolean stopped;
 
@@ -64,10 +66,8 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
                 bulk = result == buffers.bufferBytes;
                 onRead(result, asked, buffers.memory.bytes(), buffers.offset(used));
                 buffers.giveBack(used);
-            } else if (result >= 0 || result == -Errno.EAGAIN) {
-                events.onSent(Math.max(result, 0));
             } else {
-                events.onSendFailed(new Errno(result));
+                onSent(result);
             }
         }
 
@@ -112,7 +112,29 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
             return transport.sendNow(fd, source, length);
         }
         submit(UringEndpoint.WRITE, SEND, address, length);
+        sending = true;
         return PENDING;
+    }
+
+    private void onSent(int result) {
+        sending = false;
+        if (result >= 0 || result == -Errno.EAGAIN) {
+            events.onSent(Math.max(result, 0));
+        } else {
+            events.onSendFailed(new Errno(result));
+        }
+        if (endWaits) {
+            endInput();
+        }
+    }
+
+    /** The kernel reports a reset only once, and later reads find an EOF. A pending send may have been told. */
+    @Override
+    void endInput() {
+        endWaits = sending;
+        if (!sending) {
+            super.endInput();
+        }
     }
 
     private void submit(int kind, int opcode, long address, int length) {
