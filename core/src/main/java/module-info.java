@@ -5,7 +5,7 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings("module") // the modules named below are built after this one
 module io.gyre.core {
     requires transitive org.jspecify;
-    requires jdk.jfr;
+    requires static jdk.jfr;
     requires org.jctools.core.jdk11;
 
     exports io.gyre.buffer;

@@ -82,6 +82,10 @@ final class ChildJvm implements AutoCloseable {
             client.close();
         }
         process.getOutputStream().close();
+        return exitStatus();
+    }
+
+    int exitStatus() throws Exception {
         return Rig.await(process.onExit()).exitValue();
     }
 

@@ -2,6 +2,7 @@ package io.gyre.contract;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.spi.AbstractSelectableChannel;
@@ -19,6 +20,8 @@ final class FaultySelector extends AbstractSelector {
     }
 
     final AtomicInteger faultyPolls = new AtomicInteger();
+    final AtomicInteger splitReports = new AtomicInteger();
+    volatile boolean reportsApart;
     private final Selector real = Selector.open();
     private volatile Fault fault;
 
@@ -33,12 +36,71 @@ final class FaultySelector extends AbstractSelector {
 
     @Override
     public int select(Consumer<SelectionKey> action, long timeoutMillis) throws IOException {
-        return misbehaves() ? 0 : real.select(action, timeoutMillis);
+        return misbehaves() ? 0 : real.select(key -> report(key, action), timeoutMillis);
     }
 
     @Override
     public int selectNow(Consumer<SelectionKey> action) throws IOException {
-        return misbehaves() ? 0 : real.selectNow(action);
+        return misbehaves() ? 0 : real.selectNow(key -> report(key, action));
+    }
+
+    /** As on macOS: once for each operation, with a key that shows only the latest. */
+    private void report(SelectionKey key, Consumer<SelectionKey> action) {
+        if (!reportsApart || !key.isReadable() || !key.isWritable()) {
+            action.accept(key);
+            return;
+        }
+        splitReports.incrementAndGet();
+        var partial = new PartialKey(key);
+        for (int operation : new int[] {SelectionKey.OP_READ, SelectionKey.OP_WRITE}) {
+            partial.ready = operation;
+            action.accept(partial);
+        }
+    }
+
+    private static final class PartialKey extends SelectionKey {
+        private final SelectionKey whole;
+        int ready;
+
+        PartialKey(SelectionKey whole) {
+            this.whole = whole;
+            attach(whole.attachment());
+        }
+
+        @Override
+        public int readyOps() {
+            return ready;
+        }
+
+        @Override
+        public SelectableChannel channel() {
+            return whole.channel();
+        }
+
+        @Override
+        public Selector selector() {
+            return whole.selector();
+        }
+
+        @Override
+        public boolean isValid() {
+            return whole.isValid();
+        }
+
+        @Override
+        public void cancel() {
+            whole.cancel();
+        }
+
+        @Override
+        public int interestOps() {
+            return whole.interestOps();
+        }
+
+        @Override
+        public SelectionKey interestOps(int operations) {
+            return whole.interestOps(operations);
+        }
     }
 
     private boolean misbehaves() throws IOException {

@@ -13,6 +13,7 @@ import io.gyre.transport.Transport;
 import io.gyre.transport.TransportProvider;
 import io.gyre.transport.nio.NioProvider;
 import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
@@ -68,6 +69,14 @@ final class Loops {
 
     /** The rig's real transport, with a spy in front. */
     static TransportProvider spiedOn(Rig rig, Spy spy) {
+        return intercepted(rig, (real, method, arguments) -> {
+            spy.before(method.getName());
+            return method.invoke(real, arguments);
+        });
+    }
+
+    /** The rig's transport, each of whose calls goes to a handler that is given the real one. */
+    static TransportProvider intercepted(Rig rig, InvocationHandler handler) {
         TransportProvider real = switch (rig.setup) {
             case NIO, NIO_CRAMPED -> new NioProvider(512, Selector::open);
             case EPOLL, EPOLL_CRAMPED -> new EpollProvider();
@@ -85,10 +94,11 @@ final class Loops {
                 Transport transport = real.open();
                 return (Transport) Proxy.newProxyInstance(
                         Transport.class.getClassLoader(), new Class<?>[] {Transport.class}, (_, method, arguments) -> {
-                            spy.before(method.getName());
                             try {
                                 // The real transport would not recognise a sibling behind its spy.
-                                return method.getName().equals("accepts") ? true : method.invoke(transport, arguments);
+                                return method.getName().equals("accepts")
+                                        ? true
+                                        : handler.invoke(transport, method, arguments);
                             } catch (InvocationTargetException e) {
                                 throw e.getCause();
                             }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gyre.buffer.Bytes;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
@@ -12,10 +13,12 @@ import io.gyre.reactor.Inside;
 import io.gyre.reactor.Reactor;
 import io.gyre.transport.nio.NioProvider;
 import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.nio.channels.Selector;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -140,6 +143,29 @@ class SelectorGuardTest {
         var group = group(512, SelectStrategy.block());
         assertThatThrownBy(() -> Rig.await(group.terminated())).hasRootCauseMessage("the selector broke");
         assertThat(selectors).hasSizeBetween(2, 10).noneMatch(Selector::isOpen);
+    }
+
+    @Test
+    void readinessThatIsReportedInTwoPartsIsServedInOneTurn() throws Exception {
+        onOpen = selector -> selector.reportsApart = true;
+        var group = group(512, SelectStrategy.block());
+        Reactor reactor = Reactor.of(group.next());
+        var readInTurn = new CompletableFuture<Long>();
+        var accepted = Accepted.raw(rig, rig.server(group, group), new Probe<>((_, in) -> {
+            in.clear();
+            readInTurn.complete(reactor.turns());
+        }));
+        accepted.channel().write(Bytes.copyOf(new byte[16 << 20]));
+        Loops.awaitTimer(group.next(), 100);
+        long heldInTurn = HeldLoop.during(group.next(), () -> {
+            accepted.peer().setSoTimeout(200);
+            assertThatThrownBy(accepted.peer().getInputStream()::readAllBytes)
+                    .isInstanceOf(SocketTimeoutException.class);
+            Wire.write(accepted.peer(), "x");
+            return reactor.turns();
+        });
+        assertThat(Rig.await(readInTurn)).isEqualTo(heldInTurn + 1);
+        assertThat(selectors.getFirst().splitReports).hasPositiveValue();
     }
 
     private void assertPollsOnWithoutRebuilding() {

@@ -27,12 +27,17 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.PortUnreachableException;
 import java.net.SocketException;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+import java.nio.channels.DatagramChannel;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** UDP against the JDK's sockets. No burst is more than a default receive buffer holds, so nothing is lost. */
 class UdpTest {
@@ -90,6 +95,44 @@ class UdpTest {
             }
         }
         Rig.assertSleeps(rig.loop());
+    }
+
+    /** Only Linux has 127.0.0.2. The JDK cannot tell which address a datagram came to, and then the system chooses. */
+    @OnEveryTransport
+    @EnabledOnOs(OS.LINUX)
+    void aReplyLeavesFromTheAddressThatWasAsked(Rig rig) throws Exception {
+        var bootstrap = new UdpBootstrap(rig.group())
+                .handle((channel, asked) -> channel.write(asked.reply(Bytes.of(String.valueOf(asked.localAddress())))));
+        boolean nio = rig.setup.kind == TransportKind.NIO;
+        DatagramSocket peer = peer(rig, LOOPBACK);
+        for (UdpChannel server : List.of(await(bootstrap.bind(0)), await(bootstrap.bind("0.0.0.0", 0)))) {
+            int port = server.localAddress().getPort();
+            for (String host : List.of("127.0.0.2", "127.0.0.3", "127.0.0.1")) {
+                send(peer, text("?", new InetSocketAddress(host, port)));
+                assertThat(receive(peer))
+                        .isEqualTo(
+                                nio
+                                        ? text("null", new InetSocketAddress(LOOPBACK, port))
+                                        : text("/" + host, new InetSocketAddress(host, port)));
+            }
+            // No reply can leave from a broadcast address.
+            send(peer, text("?", new InetSocketAddress("127.255.255.255", port)));
+            assertThat(receive(peer).address()).isEqualTo(new InetSocketAddress(LOOPBACK, port));
+        }
+    }
+
+    @OnEveryTransport
+    @EnabledOnOs(OS.LINUX)
+    void aPortIsSharedWithAProgramThatSetEitherOption(Rig rig) throws Exception {
+        for (var option : List.of(StandardSocketOptions.SO_REUSEADDR, StandardSocketOptions.SO_REUSEPORT)) {
+            try (var other = DatagramChannel.open(StandardProtocolFamily.INET)) {
+                var address = (InetSocketAddress)
+                        other.setOption(option, true).bind(ANY_PORT).getLocalAddress();
+                assertThatThrownBy(() -> await(udp(rig, ECHO).bind(address))).hasCauseInstanceOf(BindException.class);
+                assertThat(await(udp(rig, ECHO).reusePort(true).bind(address)).localAddress())
+                        .isEqualTo(address);
+            }
+        }
     }
 
     @OnEveryTransport

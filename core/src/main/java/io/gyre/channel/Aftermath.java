@@ -12,11 +12,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class Aftermath extends Resident {
     private final Reactor reactor;
+    private final @Nullable Server server;
     private MemoryBudget.@Nullable Account account;
     private boolean over;
 
-    Aftermath(Reactor reactor) {
-        this.reactor = reactor;
+    Aftermath(Link link) {
+        reactor = link.reactor;
+        // A loop that is ending waits for nothing more, and would not hear of the end.
+        server = reactor.isEvicting() ? null : link.server;
+        if (server != null) {
+            server.countOffload(1);
+        }
         reactor.enter(this);
     }
 
@@ -46,6 +52,9 @@ final class Aftermath extends Resident {
             reactor.leave(this);
             if (account != null) {
                 account.close();
+            }
+            if (server != null) {
+                server.countOffload(-1);
             }
         }
     }

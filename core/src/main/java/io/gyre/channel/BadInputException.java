@@ -46,7 +46,9 @@ public final class BadInputException extends IOException {
 
     /** A decoder threw something else. That may be a bug, so it is logged as one. */
     static BadInputException decoderFailed(Exception cause) {
-        var failure = new BadInputException(Kind.ERROR, "a decoder threw " + cause);
+        var failure = new BadInputException(
+                Kind.ERROR,
+                "a decoder threw " + CloseReason.of(Kind.ERROR, cause).message());
         failure.initCause(cause);
         return failure;
     }

@@ -55,7 +55,7 @@ final class BlockingStage<I, O> extends Mailbox<I, O> {
     }
 
     private void start(BlockingChannel.Session<I, O> code) {
-        var work = new Aftermath(link.reactor);
+        var work = new Aftermath(link);
         aftermath = work;
         try {
             offload.executor().execute(() -> {

@@ -47,8 +47,17 @@ public record CloseReason(
 
     /** A reason that an exception explains. */
     public static CloseReason of(Kind kind, Throwable cause) {
-        boolean explained = kind != Kind.ERROR && cause.getMessage() != null;
-        return new CloseReason(kind, explained ? String.valueOf(cause.getMessage()) : cause.toString(), cause, false);
+        return new CloseReason(kind, describe(kind, cause), cause, false);
+    }
+
+    /** An exception's text can be anybody's code, and must not keep a connection from closing. */
+    private static String describe(Kind kind, Throwable cause) {
+        try {
+            String message = kind == Kind.ERROR ? null : cause.getMessage();
+            return message != null ? message : cause.toString();
+        } catch (RuntimeException indescribable) {
+            return cause.getClass().getName();
+        }
     }
 
     /** Whether it was closed by choice, and with everything sent. */

@@ -52,7 +52,7 @@ final class OffloadStage<I, O> extends Mailbox<I, O> implements Runnable {
     @Override
     public void onClose(Channel<O> channel, CloseReason reason) {
         announceOpen();
-        aftermath = new Aftermath(link.reactor);
+        aftermath = new Aftermath(link);
         super.onClose(channel, reason);
     }
 

@@ -109,8 +109,20 @@ final class OutputQueue implements Stream.Source {
         return Math.max(first.left(backlog.sentBytes), messages.hasNext() ? messages.next().bytes : 0);
     }
 
-    /** The file at the front, if that is what is there. */
-    Piece.@Nullable InFile frontFile() {
+    /** The file at the front, if that is what is there. Of one that is not on a disk, a piece is read instead. */
+    Piece.@Nullable InFile frontFile() throws FileSystemException {
+        if (backlog != null
+                && backlog.pieces.peek() instanceof Piece.InFile file
+                && !file.file().isOnDisk()) {
+            int count = (int) Math.min(file.left(), 2 * PIECE_BYTES);
+            var piece = new Piece.InMemory(Bytes.copyOf(file.file().read(ByteBuffer.allocate(count), file.position())));
+            file.advance(count);
+            if (file.left() == 0) {
+                backlog.pieces.remove().release();
+            }
+            backlog.pieces.push(piece);
+            backlog.fileBytes -= count;
+        }
         return backlog != null && backlog.pieces.peek() instanceof Piece.InFile file ? file : null;
     }
 

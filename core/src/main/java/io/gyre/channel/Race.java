@@ -50,6 +50,12 @@ final class Race {
 
         @Override
         public void onConnected(Socket socket) {
+            if (address instanceof InetSocketAddress && socket.localAddress().equals(socket.remoteAddress())) {
+                // A reset, or the connection would keep the port from its server for another minute.
+                socket.reset();
+                onConnectFailed(new ConnectException("Connection refused (the socket had connected to itself)"));
+                return;
+            }
             attempts.remove(this);
             if (won) {
                 socket.reset();

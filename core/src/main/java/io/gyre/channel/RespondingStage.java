@@ -74,7 +74,7 @@ final class RespondingStage<I, O> extends Stage<I, O, I, O> {
     @Override
     public void onClose(Channel<O> channel, CloseReason reason) {
         if (running > 0 && !link.reactor.isEvicting()) {
-            aftermath = new Aftermath(link.reactor);
+            aftermath = new Aftermath(link);
             // Code that runs cannot be stopped, so the charge only makes other channels hold back.
             aftermath.charge(unreadBytes(), () -> {});
         }

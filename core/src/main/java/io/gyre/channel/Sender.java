@@ -191,15 +191,15 @@ abstract sealed class Sender permits Outbound {
                 link.settleLater();
                 return;
             }
-            Piece.InFile file = queue.frontFile();
-            // After a short send, most of a long offer would be copied only to be refused.
-            long most = waiting && file == null
-                    ? Math.clamp(2L * offeredBytes, MIN_OFFER_BYTES, Stream.MAX_SEND_BYTES)
-                    : Stream.MAX_SEND_BYTES;
-            offeredBytes = queue.frontBytes(most);
-            budget -= file == null ? offeredBytes : Math.max(offeredBytes, MIN_FILE_COST_BYTES);
             flow = Flow.SENDING;
             try {
+                Piece.InFile file = queue.frontFile();
+                // After a short send, most of a long offer would be copied only to be refused.
+                long most = waiting && file == null
+                        ? Math.clamp(2L * offeredBytes, MIN_OFFER_BYTES, Stream.MAX_SEND_BYTES)
+                        : Stream.MAX_SEND_BYTES;
+                offeredBytes = queue.frontBytes(most);
+                budget -= file == null ? offeredBytes : Math.max(offeredBytes, MIN_FILE_COST_BYTES);
                 int count = file == null
                         ? link.stream().send(queue, offeredBytes)
                         : link.stream().transfer(file.file(), file.position(), offeredBytes);

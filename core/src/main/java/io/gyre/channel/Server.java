@@ -7,10 +7,12 @@ import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.loop.Timer;
 import io.gyre.reactor.Checks;
+import io.gyre.reactor.Environment;
 import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.LoopThread;
 import io.gyre.reactor.Reactor;
 import io.gyre.reactor.Resident;
+import io.gyre.reactor.ShutdownDeadline;
 import io.gyre.transport.Log;
 import io.gyre.transport.Socket;
 import io.gyre.transport.SocketOptions;
@@ -22,6 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -54,6 +57,9 @@ public final class Server implements AutoCloseable {
     /** The acceptors that have not left, and one more until all have been started. */
     private final AtomicInteger listeners = new AtomicInteger(1);
 
+    /** Offloaded work, such as an {@code onClose}, that may outlive its connection. */
+    private final AtomicInteger offloads = new AtomicInteger();
+
     private volatile SocketAddress address = new InetSocketAddress(0);
     private volatile boolean stopping;
     private volatile boolean outOfTime;
@@ -81,7 +87,10 @@ public final class Server implements AutoCloseable {
         return connections.get();
     }
 
-    /** Completes when the server has stopped listening and its last connection has closed. */
+    /**
+     * Completes when the server has stopped listening, its last connection has closed, and its offloaded code has
+     * returned or a shutdown's grace period is over.
+     */
     public CompletableFuture<@Nullable Void> closed() {
         return closed.copy();
     }
@@ -91,27 +100,36 @@ public final class Server implements AutoCloseable {
      * {@code onDrain}, which by default closes it after what was written has been sent. Connections still open after
      * {@code grace} are aborted.
      *
-     * @return as {@link #closed}
+     * @return as {@link #closed}, but it fails with a {@link TimeoutException} if the grace period is over and a loop has
+     *     been blocked for two seconds
      */
     public CompletableFuture<@Nullable Void> shutdown(Duration grace) {
         long graceNanos = Checks.nanos("grace", grace);
+        stop(graceNanos);
+        return Environment.current()
+                .withDeadline(closed(), loops().map(Reactor::of).toList(), graceNanos);
+    }
+
+    private void stop(long graceNanos) {
         stopping = true;
         acceptors.forEach(Acceptor::updateSoon);
-        Stream.concat(plan.boss.loops().stream(), plan.workers.loops().stream())
-                .distinct()
-                .forEach(loop -> Reactor.of(loop).submit(() -> {
-                    forEachLink(loop, Link::drain);
-                    Timer deadline = loop.schedule(() -> evictAll(loop), graceNanos, NANOSECONDS);
-                    closed.thenRun(deadline::cancel);
-                }));
-        return closed();
+        loops().forEach(loop -> Reactor.of(loop).submit(() -> {
+            forEachLink(loop, Link::drain);
+            Timer deadline = loop.schedule(() -> evictAll(loop), graceNanos, NANOSECONDS);
+            closed.thenRun(deadline::cancel);
+        }));
+    }
+
+    private Stream<EventLoop> loops() {
+        return Stream.concat(plan.boss.loops().stream(), plan.workers.loops().stream())
+                .distinct();
     }
 
     /** Shuts down with {@link EventLoopGroup#DEFAULT_GRACE}, and waits for that. */
     @Override
     public void close() {
         LoopThread.refuseToWait("Server.close(), unlike shutdown(),");
-        shutdown(EventLoopGroup.DEFAULT_GRACE).join();
+        ShutdownDeadline.await(shutdown(EventLoopGroup.DEFAULT_GRACE));
     }
 
     @Override
@@ -139,7 +157,7 @@ public final class Server implements AutoCloseable {
                 shared.release();
             }
             if (!bound.complete(this)) {
-                shutdown(Duration.ZERO);
+                stop(0);
             }
             onListenerLeft();
             return;
@@ -176,7 +194,8 @@ public final class Server implements AutoCloseable {
     }
 
     private void failToStart(Throwable cause) {
-        shutdown(Duration.ZERO).thenRun(() -> bound.completeExceptionally(cause));
+        stop(0);
+        closed.thenRun(() -> bound.completeExceptionally(cause));
         onListenerLeft();
     }
 
@@ -247,8 +266,14 @@ public final class Server implements AutoCloseable {
         completeIfClosed();
     }
 
+    /** Counts offloaded work that begins (1) or ends (-1). */
+    void countOffload(int change) {
+        offloads.addAndGet(change);
+        completeIfClosed();
+    }
+
     private void completeIfClosed() {
-        if (listeners.get() == 0 && connections.get() == 0) {
+        if (listeners.get() == 0 && connections.get() == 0 && (offloads.get() == 0 || outOfTime)) {
             closed.complete(null);
         }
     }
@@ -256,6 +281,7 @@ public final class Server implements AutoCloseable {
     private void evictAll(EventLoop loop) {
         outOfTime = true;
         forEachLink(loop, link -> link.evict(null));
+        completeIfClosed();
     }
 
     private void forEachLink(EventLoop loop, Consumer<Link> action) {

@@ -1,11 +1,13 @@
 package io.gyre.loop;
 
 import io.gyre.reactor.Checks;
+import io.gyre.reactor.Environment;
 import io.gyre.reactor.GuardedFuture;
 import io.gyre.reactor.Inside;
 import io.gyre.reactor.LoopThread;
 import io.gyre.reactor.MemoryBudget;
 import io.gyre.reactor.Reactor;
+import io.gyre.reactor.ShutdownDeadline;
 import io.gyre.reactor.Watchdog;
 import io.gyre.transport.nio.NioProvider;
 import java.io.UncheckedIOException;
@@ -14,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +28,7 @@ public final class EventLoopGroup implements AutoCloseable {
     /** How long {@link #close} lets channels finish. */
     public static final Duration DEFAULT_GRACE = Duration.ofSeconds(5);
 
+    private static final long LAST_CALLBACKS_MILLIS = 2000;
     private static final AtomicInteger GROUPS = new AtomicInteger();
 
     private final List<EventLoop> loops;
@@ -103,12 +107,14 @@ public final class EventLoopGroup implements AutoCloseable {
      * {@code onDrain}, which by default closes the channel after what was written has been sent. Each loop ends as soon
      * as its last channel has closed; channels still open after {@code grace} are aborted.
      *
-     * @return as {@link #terminated}
+     * @return as {@link #terminated}, but it fails with a {@link TimeoutException} if the grace period is over and a loop
+     *     has been blocked for two seconds
      */
     public CompletableFuture<@Nullable Void> shutdown(Duration grace) {
         long graceNanos = Checks.nanos("grace", grace);
         loops.forEach(loop -> loop.shutdown(graceNanos));
-        return terminated();
+        return Environment.current()
+                .withDeadline(terminated(), loops.stream().map(Reactor::of).toList(), graceNanos);
     }
 
     /** Completes when every loop has ended, and exceptionally if one of them failed. */
@@ -116,16 +122,19 @@ public final class EventLoopGroup implements AutoCloseable {
         return terminated.copy();
     }
 
-    /** Shuts down with {@link #DEFAULT_GRACE}, and waits until the threads have ended. */
+    /** Shuts down with {@link #DEFAULT_GRACE}, and waits until the threads have ended, except for one that is blocked. */
     @Override
     public void close() {
         LoopThread.refuseToWait("EventLoopGroup.close(), unlike shutdown(),");
-        shutdown(DEFAULT_GRACE).exceptionally(_ -> null).join();
+        if (!ShutdownDeadline.await(shutdown(DEFAULT_GRACE))) {
+            return;
+        }
         try {
+            // The last loop runs the callbacks of the end, which may never return.
             for (EventLoop loop : loops) {
-                Reactor.of(loop).thread.join();
+                Reactor.of(loop).thread.join(LAST_CALLBACKS_MILLIS);
             }
-            watchdog.join();
+            watchdog.thread().join(LAST_CALLBACKS_MILLIS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

@@ -4,6 +4,7 @@ import io.gyre.transport.Transport;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
@@ -46,9 +47,11 @@ public class Environment {
         INSTALLED.remove();
     }
 
-    /** Runs a task on a new virtual thread. */
+    /** Runs a task on a new virtual thread, with the caller's context class loader. */
     public void start(Runnable task) {
-        VIRTUAL_THREADS.newThread(task).start();
+        Thread thread = VIRTUAL_THREADS.newThread(task);
+        thread.setContextClassLoader(Thread.currentThread().getContextClassLoader());
+        thread.start();
     }
 
     /** The clock by which waits time out. */
@@ -78,6 +81,16 @@ public class Environment {
     /** Runs a task on a new platform thread, which does not keep the JVM alive. */
     public void startPlatform(String name, Runnable task) {
         Thread.ofPlatform().name(name).daemon().start(task);
+    }
+
+    /** Returns a future like {@code ended}, which also fails if a stuck loop keeps that waiting past the deadline. */
+    public CompletableFuture<@Nullable Void> withDeadline(
+            CompletableFuture<@Nullable Void> ended, List<Reactor> loops, long graceNanos) {
+        var deadline = new ShutdownDeadline(ended, loops, graceNanos);
+        if (!ended.isDone()) {
+            startPlatform("gyre-shutdown", deadline);
+        }
+        return deadline.outcome();
     }
 
     /** Looks a name up, which may take long. */

@@ -12,10 +12,21 @@ public final class LoopThread extends Thread {
     /** The virtual threads that it has unparked in this turn. */
     final List<Thread> unwoken = new ArrayList<>();
 
-    /** Makes the thread without starting it. */
+    /** Makes the thread without starting it. It has the caller's context class loader, but none of its thread-locals. */
     public LoopThread(String name, boolean daemon, Runnable body) {
         super(null, body, name, 0, false);
         setDaemon(daemon);
+        setContextClassLoader(Thread.currentThread().getContextClassLoader());
+    }
+
+    @Override
+    public void run() {
+        try {
+            super.run();
+        } finally {
+            // A group that has ended may be kept for longer than its application.
+            setContextClassLoader(null);
+        }
     }
 
     /** As {@link #refuseToWait}, unless the future is done. Returns how much of the timeout is left for the wait. */

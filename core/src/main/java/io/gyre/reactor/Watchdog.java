@@ -62,8 +62,13 @@ public final class Watchdog {
     public Watchdog(String group, List<Reactor> reactors, long thresholdNanos) {
         loops = reactors.stream().map(Watched::new).toList();
         intervalNanos = Math.max(thresholdNanos / 2, TimeUnit.MILLISECONDS.toNanos(1));
-        thread = Thread.ofPlatform().name(group + "-watchdog").daemon().unstarted(this::watch);
+        thread = Thread.ofPlatform()
+                .name(group + "-watchdog")
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .unstarted(this::watch);
         if (thresholdNanos > 0) {
+            thread.setContextClassLoader(Thread.currentThread().getContextClassLoader());
             thread.start();
         }
     }
@@ -73,9 +78,9 @@ public final class Watchdog {
         thread.interrupt();
     }
 
-    /** Waits until the thread has ended. */
-    public void join() throws InterruptedException {
-        thread.join();
+    /** Its thread. */
+    public Thread thread() {
+        return thread;
     }
 
     private void watch() {
@@ -85,7 +90,8 @@ public final class Watchdog {
                 loops.forEach(Watched::sample);
             }
         } catch (InterruptedException stopped) {
-            // The group has ended.
+            // The group has ended, and may be kept for longer than its application.
+            thread.setContextClassLoader(null);
         }
     }
 }

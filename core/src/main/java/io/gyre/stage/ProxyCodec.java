@@ -37,8 +37,8 @@ final class ProxyCodec extends Codec<ProxyHeader, ProxyHeader> {
     private static final int[] ADDRESSES_BYTES = {0, 12, 36, 216};
 
     private static final String PORT = "(0|[1-9]\\d{0,4})";
-    private static final Pattern LINE =
-            Pattern.compile("PROXY TCP([46]) ([\\p{XDigit}:.]+) ([\\p{XDigit}:.]+) " + PORT + " " + PORT + "\r\n");
+    private static final Pattern LINE = Pattern.compile(
+            "PROXY TCP[46] ([\\p{XDigit}:.]+) ([\\p{XDigit}:.]+|unix:.*) " + PORT + " " + PORT + "\r\n");
     private static final Pattern V4 = Pattern.compile("((0|[1-9]\\d{0,2})\\.){3}(0|[1-9]\\d{0,2})");
     private static final ProxyHeader UNKNOWN = new ProxyHeader(null, null, Map.of());
 
@@ -65,14 +65,15 @@ final class ProxyCodec extends Codec<ProxyHeader, ProxyHeader> {
         if (!parts.matches()) {
             throw bad("is not a line of version 1");
         }
-        boolean v4 = parts.group(1).equals("4");
-        return new ProxyHeader(
-                parse(v4, parts.group(2), parts.group(4)), parse(v4, parts.group(3), parts.group(5)), Map.of());
+        // Behind another proxy, nginx names that one's client beside its own address, which may be of any family.
+        InetSocketAddress client = parse(parts.group(1), parts.group(3));
+        String server = parts.group(2).startsWith("unix:") ? "0.0.0.0" : parts.group(2);
+        return new ProxyHeader(client, parse(server, parts.group(4)), Map.of());
     }
 
-    private static InetSocketAddress parse(boolean v4, String host, String port) throws BadInputException {
+    private static InetSocketAddress parse(String host, String port) throws BadInputException {
         try {
-            if (v4 ? V4.matcher(host).matches() : host.contains(":")) {
+            if (host.contains(":") || V4.matcher(host).matches()) {
                 return new InetSocketAddress(InetAddress.ofLiteral(host), Integer.parseInt(port));
             }
         } catch (IllegalArgumentException outOfRange) {

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param client who connected to the balancer; null if the balancer speaks for itself, as in a health check, or the
  *     connection did not come over TCP
- * @param server the address that the client connected to; null exactly if that is
+ * @param server the address that the client connected to; null exactly if that is. A Unix socket shows as 0.0.0.0
  * @param fields version 2's further values by their type, such as 2 for the host name or 0xEA for an AWS endpoint
  */
 public record ProxyHeader(

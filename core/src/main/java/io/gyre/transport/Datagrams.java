@@ -62,12 +62,20 @@ public interface Datagrams {
         /** Where it goes, or null on a connected socket. */
         @Nullable
         InetSocketAddress target(int index);
+
+        /** The local address that it leaves from if the socket has many, or null for the system's choice. */
+        @Nullable
+        InetAddress source(int index);
     }
 
     /** What happens to the socket. */
     interface Events {
-        /** A datagram arrived. The memory is valid until this returns. */
-        void onReceived(ByteBuffer memory, int offset, int length, InetSocketAddress from);
+        /**
+         * A datagram arrived. The memory is valid until this returns.
+         *
+         * @param local the address that it came to, if the socket has many and the transport can tell
+         */
+        void onReceived(ByteBuffer memory, int offset, int length, InetSocketAddress from, @Nullable InetAddress local);
 
         /** The network reported an error, which concerns one datagram. */
         void onReceiveFailed(IOException cause);

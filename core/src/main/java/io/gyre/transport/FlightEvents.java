@@ -1,5 +1,6 @@
 package io.gyre.transport;
 
+import java.lang.System.Logger.Level;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import jdk.jfr.Category;
@@ -14,9 +15,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Gyre's events for the JDK's flight recorder. Any thread may report one. Their classes are not touched until something
- * records, since loading them would start the recorder's own, on a loop.
+ * records, since loading them would start the recorder's own, on a loop. Reporting never throws, also in a runtime
+ * that has no recorder.
  */
 public final class FlightEvents {
+    private static final boolean PRESENT =
+            ModuleLayer.boot().findModule("jdk.jfr").isPresent();
+
     @Name("io.gyre.LoopBlocked")
     @Label("Loop Blocked")
     @Description("One turn of an event loop has taken longer than blockedLoopWarning")
@@ -70,34 +75,44 @@ public final class FlightEvents {
 
     /** A loop is stuck in a turn. */
     public static void loopBlocked(Thread loop, long nanos, String culprit) {
-        if (FlightRecorder.isInitialized()) {
+        report(() -> {
             var event = new LoopBlocked();
             event.loop = loop;
             event.blocked = nanos;
             event.culprit = culprit;
             event.stack = Stream.of(loop.getStackTrace()).map(String::valueOf).collect(Collectors.joining("\n"));
             event.commit();
-        }
+        });
     }
 
     /** The calling loop has replaced its selector. */
     public static void selectorRebuilt(String reason) {
-        if (FlightRecorder.isInitialized()) {
+        report(() -> {
             var event = new SelectorRebuilt();
             event.reason = reason;
             event.commit();
-        }
+        });
     }
 
     /** A connection of the calling loop has ended badly. */
     public static void abnormalClose(Object connection, String kind, String message, boolean unsent) {
-        if (FlightRecorder.isInitialized()) {
+        report(() -> {
             var event = new AbnormalClose();
             event.connection = event.isEnabled() ? connection.toString() : "";
             event.kind = kind;
             event.message = message;
             event.unsent = unsent;
             event.commit();
+        });
+    }
+
+    private static void report(Runnable commit) {
+        try {
+            if (PRESENT && FlightRecorder.isInitialized()) {
+                commit.run();
+            }
+        } catch (Throwable recorderFailure) {
+            Log.log(Level.DEBUG, "Could not record an event", recorderFailure);
         }
     }
 }

@@ -2,10 +2,14 @@ package io.gyre.transport;
 
 import io.gyre.buffer.FileRegion;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.ClosedFileSystemException;
 import java.nio.file.FileSystemException;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -28,9 +32,17 @@ public final class OpenFile implements AutoCloseable {
     private @Nullable FileChannel channel;
     private @Nullable Descriptor descriptor;
 
+    /** How a file that is not on a disk is read. Asked for a channel, a zip file system would first unpack it all. */
+    private @Nullable InputStream stream;
+
     /** The file is opened by the first call that needs it, and only in the way that this needs. */
     public OpenFile(FileRegion region) {
         this.region = region;
+    }
+
+    /** Whether the kernel can send from it. Otherwise it can only be {@link #read}, each time from where the last ended. */
+    public boolean isOnDisk() {
+        return region.path().getFileSystem() == FileSystems.getDefault();
     }
 
     /** Whether {@link #descriptor} has been called. */
@@ -54,13 +66,16 @@ public final class OpenFile implements AutoCloseable {
     /** Fills a buffer from a position in the file, and returns it ready to be read. */
     public ByteBuffer read(ByteBuffer target, long position) throws FileSystemException {
         try {
+            if (!isOnDisk()) {
+                target.put(streamFrom(position).readNBytes(target.remaining()));
+            }
             while (target.hasRemaining()) {
-                if (uninterrupted().read(target, position + target.position()) < 0) {
+                if (!isOnDisk() || uninterrupted().read(target, position + target.position()) < 0) {
                     throw shrank();
                 }
             }
             return target.flip();
-        } catch (IOException e) {
+        } catch (IOException | ClosedFileSystemException e) {
             throw failure(e);
         }
     }
@@ -99,6 +114,9 @@ public final class OpenFile implements AutoCloseable {
             if (channel != null) {
                 channel.close();
             }
+            if (stream != null) {
+                stream.close();
+            }
         } catch (IOException e) {
             Log.warn("Could not close " + region.path(), e);
         }
@@ -113,7 +131,17 @@ public final class OpenFile implements AutoCloseable {
         return channel;
     }
 
-    private FileSystemException failure(IOException cause) {
+    private InputStream streamFrom(long position) throws IOException {
+        Thread.interrupted();
+        if (stream == null) {
+            stream = Files.newInputStream(region.path());
+            region.checkSameFile();
+            stream.skipNBytes(position);
+        }
+        return stream;
+    }
+
+    private FileSystemException failure(Exception cause) {
         return cause instanceof FileSystemException named
                 ? named
                 : (FileSystemException)

@@ -29,11 +29,10 @@ public final class SocketFile {
     /** Removes a socket's file if nobody listens on it any more. Any other file stays, and binding then fails. */
     public static void removeIfStale(UnixDomainSocketAddress address) {
         try {
-            int mode = (int) Files.getAttribute(address.getPath(), "unix:mode", LinkOption.NOFOLLOW_LINKS);
-            if ((mode & TYPE_BITS) == SOCKET_TYPE && isRefused(address)) {
+            if (isSocket(address.getPath()) && isRefused(address)) {
                 Files.delete(address.getPath());
             }
-        } catch (IOException | UnsupportedOperationException notKnownToBeStale) {
+        } catch (IOException notKnownToBeStale) {
             // If something is in the way, binding will say so.
         }
     }
@@ -49,6 +48,22 @@ public final class SocketFile {
         }
     }
 
+    private static boolean isSocket(Path path) throws IOException {
+        if (path.getFileSystem().supportedFileAttributeViews().contains("unix")) {
+            return ((int) Files.getAttribute(path, "unix:mode", LinkOption.NOFOLLOW_LINKS) & TYPE_BITS) == SOCKET_TYPE;
+        }
+        return looksLikeSocket(attributesOf(path));
+    }
+
+    /** Windows says no more of a socket's file than that it is of another kind, and empty. */
+    static boolean looksLikeSocket(BasicFileAttributes file) {
+        return file.isOther() && !file.isDirectory() && file.size() == 0;
+    }
+
+    private static BasicFileAttributes attributesOf(Path path) throws IOException {
+        return Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+    }
+
     private static boolean isRefused(UnixDomainSocketAddress address) throws IOException {
         try (var probe = SocketChannel.open(StandardProtocolFamily.UNIX)) {
             probe.configureBlocking(false);
@@ -61,8 +76,9 @@ public final class SocketFile {
 
     private static @Nullable Object identityOf(Path path) {
         try {
-            return Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
-                    .fileKey();
+            BasicFileAttributes file = attributesOf(path);
+            // Windows has no keys.
+            return file.fileKey() != null ? file.fileKey() : file.creationTime();
         } catch (IOException gone) {
             return null;
         }

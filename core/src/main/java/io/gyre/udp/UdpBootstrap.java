@@ -87,8 +87,9 @@ public final class UdpBootstrap {
     }
 
     /**
-     * {@code SO_REUSEPORT}: several sockets may bind one port. Each gets every multicast datagram, and on Linux a share
-     * of the other senders, so binding once for each loop uses them all. It is off by default.
+     * {@code SO_REUSEPORT} and {@code SO_REUSEADDR}: several sockets, also of other programs, may bind one port. Each
+     * gets every multicast datagram, and on Linux a share of the other senders, so binding once for each loop uses
+     * them all. It is off by default.
      */
     public UdpBootstrap reusePort(boolean on) {
         reusePort = on;
@@ -192,6 +193,16 @@ public final class UdpBootstrap {
         boolean v4 = peer.getAddress() instanceof Inet4Address;
         var local = new InetSocketAddress(InetAddress.ofLiteral(v4 ? "0.0.0.0" : "::"), 0);
         var loopback = new InetSocketAddress(InetAddress.ofLiteral(v4 ? "127.0.0.1" : "::1"), peer.getPort());
-        return new UdpLink(loop, plan, local, peer.getAddress().isAnyLocalAddress() ? loopback : peer);
+        InetSocketAddress target = peer.getAddress().isAnyLocalAddress() ? loopback : peer;
+        var link = new UdpLink(loop, plan, local, target);
+        if (!link.isConnectedToItself()) {
+            return link;
+        }
+        try {
+            // While the first holds that port, the second gets another.
+            return new UdpLink(loop, plan, local, target);
+        } finally {
+            link.discard();
+        }
     }
 }

@@ -70,6 +70,7 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
     private boolean paused;
     private boolean blocked;
     private boolean released;
+    private boolean discarded;
     private @Nullable CloseReason reason;
     private @Nullable Timer deadline;
 
@@ -82,6 +83,18 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
         output = new UdpOutput(peer, this::raise, reactor.meters);
         socket = reactor.transport.openDatagrams(local, peer, plan.options, this);
         reactor.enter(this);
+    }
+
+    /** Whether the system gave it the very port that it is connected to, which nothing else then listens on. */
+    boolean isConnectedToItself() {
+        return localAddress().equals(peer);
+    }
+
+    /** Closes a socket that was never opened, and so owes its handler nothing. */
+    void discard() {
+
+        discarded = true;
+        evict(null);
     }
 
     void open() {
@@ -314,7 +327,8 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
     }
 
     @Override
-    public void onReceived(ByteBuffer memory, int offset, int length, InetSocketAddress from) {
+    public void onReceived(
+            ByteBuffer memory, int offset, int length, InetSocketAddress from, @Nullable InetAddress local) {
         reactor.meters.bytesRead += length;
         takeCommands();
         if (closing) {
@@ -328,7 +342,7 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
                     null));
             return;
         }
-        var datagram = new Datagram(Bytes.copyOf(memory, offset, length), from);
+        var datagram = new Datagram(Bytes.copyOf(memory, offset, length), from, local);
         if (paused || !parked.isEmpty()) {
             parked.add(datagram);
         } else {
@@ -361,7 +375,9 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
         output.drop(last);
         reactor.leave(this);
         try {
-            plan.handler.onClose(this, last);
+            if (!discarded) {
+                plan.handler.onClose(this, last);
+            }
         } catch (Throwable thrown) {
             Log.warn("onClose threw on " + this, thrown);
         }
@@ -393,7 +409,11 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
             boolean peers = untaken instanceof BadInputException
                     || untaken instanceof PortUnreachableException
                     || (untaken instanceof DatagramException && untaken.getCause() == null);
-            Log.log(peers ? Level.DEBUG : Level.WARNING, "An error on " + this + ": " + untaken, untaken);
+            Log.log(
+                    peers ? Level.DEBUG : Level.WARNING,
+                    "An error on " + this + ": "
+                            + CloseReason.of(Kind.ERROR, untaken).message(),
+                    untaken);
         }
     }
 

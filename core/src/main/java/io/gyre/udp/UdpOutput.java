@@ -6,6 +6,7 @@ import io.gyre.channel.CloseReason;
 import io.gyre.reactor.Meters;
 import io.gyre.transport.Datagrams;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.PortUnreachableException;
 import java.net.SocketException;
@@ -65,6 +66,11 @@ final class UdpOutput implements Datagrams.Batch {
     @Override
     public @Nullable InetSocketAddress target(int index) {
         return peer != null ? null : queue.get(first + index).datagram.address();
+    }
+
+    @Override
+    public @Nullable InetAddress source(int index) {
+        return queue.get(first + index).datagram.localAddress();
     }
 
     /** Sends a turn's share, which runs callbacks. Returns false if the kernel has no room. */

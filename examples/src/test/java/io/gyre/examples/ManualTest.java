@@ -96,6 +96,15 @@ class ManualTest {
     }
 
     @Test
+    void noSnippetDropsTheFutureThatWouldTellOfAFailedBindOrConnect() throws IOException {
+        for (Path page : pages()) {
+            assertThat(Files.readString(page))
+                    .as("%s", page)
+                    .doesNotContainPattern("\\.(bind|connect)\\([^()]*\\d\\);");
+        }
+    }
+
+    @Test
     void everyLinkLeadsToAFileAndAHeadingThatExist() throws IOException {
         for (Path page : pages()) {
             for (MatchResult link : LINK.matcher(

@@ -17,9 +17,10 @@ final class Errno extends SocketException {
     static final int EBUSY = 16;
     static final int EINVAL = 22;
     static final int ETIME = 62;
+    static final int ENOPROTOOPT = 92;
     static final int EAFNOSUPPORT = 97;
     static final int ECONNABORTED = 103;
-    static final int ENOBUFS = 105;
+
     static final int ECONNREFUSED = 111;
     static final int EINPROGRESS = 115;
     static final int ECANCELED = 125;

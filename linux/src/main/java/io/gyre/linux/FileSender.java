@@ -2,7 +2,6 @@ package io.gyre.linux;
 
 import io.gyre.transport.OpenFile;
 import java.io.IOException;
-import java.nio.file.FileSystems;
 import java.nio.file.Path;
 
 /** Sends from files with {@code sendfile}, or by copying where that cannot work or does not pay. For the loop. */
@@ -62,7 +61,7 @@ final class FileSender {
 
     private Descriptor open(Path path) {
         byte[] name = Kernel.pathBytes(path);
-        if (path.getFileSystem() != FileSystems.getDefault() || name.length > MAX_PATH_BYTES) {
+        if (name.length > MAX_PATH_BYTES) {
             return new Descriptor(-1);
         }
         transport.sendMemory().bytes().put(0, name);

@@ -9,12 +9,15 @@ final class MessageVector {
     private static final int NAME_LENGTH = 8;
     private static final int VECTOR = 16;
     private static final int VECTOR_COUNT = 24;
+    private static final int CONTROL = 32;
+    private static final int CONTROL_LENGTH = 40;
     private static final int RESULT = 56;
 
-    /** Each message's {@code iovec}, and after it its address. */
-    private static final int PARTS_BYTES = 64;
+    /** Each message's {@code iovec}, and after it its address and its control messages. */
+    private static final int PARTS_BYTES = 128;
 
     private static final int NAME_IN_PARTS = 16;
+    private static final int CONTROL_IN_PARTS = 48;
 
     /** Most datagrams use only the start of a slot. Staggering those keeps them from sharing one set of the cache. */
     private static final int STRIDE_BYTES = Datagrams.SLOT_BYTES + 256;
@@ -33,7 +36,8 @@ final class MessageVector {
             Memory.putLong(header(i) + VECTOR, vector(i));
             Memory.putLong(header(i) + VECTOR_COUNT, 1);
             Memory.putLong(vector(i), region.address() + offset(i));
-            prepare(i, Datagrams.SLOT_BYTES, SockAddr.V6_BYTES);
+            Memory.putLong(header(i) + CONTROL, control(i));
+            prepareToReceive(i);
         }
     }
 
@@ -41,8 +45,13 @@ final class MessageVector {
         return index * STRIDE_BYTES;
     }
 
-    /** Sets the lengths of a message's bytes and of its address, which may be 0 for none. */
-    void prepare(int index, int length, int nameLength) {
+    void prepareToReceive(int index) {
+        prepare(index, Datagrams.SLOT_BYTES, SockAddr.V6_BYTES, PacketInfo.MAX_BYTES);
+    }
+
+    /** Sets the lengths of a message's bytes, address and control messages. The last two may be 0 for none. */
+    void prepare(int index, int length, int nameLength, int controlLength) {
+        Memory.putLong(header(index) + CONTROL_LENGTH, controlLength);
         Memory.putLong(header(index), nameLength == 0 ? 0 : name(index));
         Memory.putInt(nameLength(index), nameLength);
         Memory.putLong(vector(index) + Long.BYTES, length);
@@ -54,6 +63,14 @@ final class MessageVector {
 
     long nameLength(int index) {
         return header(index) + NAME_LENGTH;
+    }
+
+    long control(int index) {
+        return vector(index) + CONTROL_IN_PARTS;
+    }
+
+    int controlBytes(int index) {
+        return Memory.getInt(header(index) + CONTROL_LENGTH);
     }
 
     int receivedBytes(int index) {

@@ -21,9 +21,11 @@ final class ReadyDatagrams implements Datagrams, Watch.Events {
     private final Watch watch;
     private int wanted;
 
-    // Datagrams often come in runs from one sender, and then share its address.
+    // Datagrams often come in runs from one sender to one local address, and then share those objects.
     private byte[] lastName = {};
     private InetSocketAddress lastSender;
+    private byte[] lastControl = {};
+    private @Nullable InetAddress lastLocal;
 
     ReadyDatagrams(
             LinuxTransport transport,
@@ -59,7 +61,12 @@ final class ReadyDatagrams implements Datagrams, Watch.Events {
             Bytes payload = batch.payload(i);
             InetSocketAddress target = batch.target(i);
             payload.copyTo(outgoing.slots, MessageVector.offset(i));
-            outgoing.prepare(i, payload.size(), target == null ? 0 : SockAddr.put(outgoing.name(i), target));
+            InetAddress source = local.getAddress().isAnyLocalAddress() ? batch.source(i) : null;
+            outgoing.prepare(
+                    i,
+                    payload.size(),
+                    target == null ? 0 : SockAddr.put(outgoing.name(i), target),
+                    source == null ? 0 : PacketInfo.put(outgoing.control(i), source));
         }
         long sent = transport.kernel.call(
                 Kernel.SENDMMSG, fd, outgoing.headers, count, Sockets.MSG_DONTWAIT_NOSIGNAL, 0, 0);
@@ -123,8 +130,19 @@ final class ReadyDatagrams implements Datagrams, Watch.Events {
                 lastName = name;
                 lastSender = (InetSocketAddress) SockAddr.decode(name);
             }
-            incoming.prepare(i, SLOT_BYTES, SockAddr.V6_BYTES);
-            events.onReceived(incoming.slots, MessageVector.offset(i), incoming.receivedBytes(i), lastSender);
+            if (incoming.controlBytes(i) > 0) {
+                noteLocalAddress(Memory.getBytes(incoming.control(i), incoming.controlBytes(i)));
+            }
+            incoming.prepareToReceive(i);
+            events.onReceived(
+                    incoming.slots, MessageVector.offset(i), incoming.receivedBytes(i), lastSender, lastLocal);
+        }
+    }
+
+    private void noteLocalAddress(byte[] control) {
+        if (!Arrays.equals(control, lastControl)) {
+            lastControl = control;
+            lastLocal = PacketInfo.decode(control);
         }
     }
 

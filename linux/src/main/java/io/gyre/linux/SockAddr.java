@@ -79,9 +79,12 @@ final class SockAddr {
         boolean v6 = raw[0] == AF_INET6;
         byte[] host = v6 ? Arrays.copyOfRange(raw, 8, 24) : Arrays.copyOfRange(raw, 4, 8);
         int scope = v6 ? bytes.order(ByteOrder.LITTLE_ENDIAN).getInt(24) : 0;
+        return new InetSocketAddress(host(host, scope), port);
+    }
+
+    static InetAddress host(byte[] host, int scope) {
         try {
-            return new InetSocketAddress(
-                    scope == 0 ? InetAddress.getByAddress(host) : Inet6Address.getByAddress(null, host, scope), port);
+            return scope == 0 ? InetAddress.getByAddress(host) : Inet6Address.getByAddress(null, host, scope);
         } catch (UnknownHostException wrongLength) {
             throw new IllegalStateException(wrongLength);
         }

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 /** The socket calls that io_uring and epoll share. None of them waits. An instance belongs to one thread. */
 final class Sockets {
     static final int SOL_SOCKET = 1;
+    static final int IPPROTO_IP = 0;
+    static final int IPPROTO_IPV6 = 41;
+    static final int IP_PKTINFO = 8;
     static final int MSG_DONTWAIT_NOSIGNAL = 0x40 | 0x4000;
     static final int FLAGS = Kernel.NONBLOCK | Kernel.CLOEXEC;
 
@@ -29,14 +32,13 @@ final class Sockets {
     private static final int SO_RCVBUF = 8;
     private static final int SO_KEEPALIVE = 9;
     private static final int SO_REUSEPORT = 15;
-    private static final int IPPROTO_IP = 0;
+
     private static final int IP_TOS = 1;
     private static final int IP_MULTICAST_IF = 32;
     private static final int IP_MULTICAST_TTL = 33;
-    private static final int MCAST_JOIN_GROUP = 42;
-    private static final int MCAST_LEAVE_GROUP = 45;
+    private static final int IP_ADD_MEMBERSHIP = 35;
+    private static final int IP_DROP_MEMBERSHIP = 36;
     private static final int IP_MULTICAST_ALL = 49;
-    private static final int GROUP_REQUEST_BYTES = 136;
     private static final int IPPROTO_TCP = 6;
     private static final int TCP_NODELAY = 1;
     private static final int TCP_INFO = 11;
@@ -44,12 +46,17 @@ final class Sockets {
     /** The offset of {@code tcpi_unacked}, where a listening socket has the length of its queue. */
     private static final int TCP_INFO_WAITING = 24;
 
-    private static final int IPPROTO_IPV6 = 41;
     private static final int IPV6_MULTICAST_IF = 17;
     private static final int IPV6_MULTICAST_HOPS = 18;
+    private static final int IPV6_ADD_MEMBERSHIP = 20;
+    private static final int IPV6_DROP_MEMBERSHIP = 21;
     private static final int IPV6_V6ONLY = 26;
     private static final int IPV6_MULTICAST_ALL = 29;
+    private static final int IPV6_RECVPKTINFO = 49;
     private static final int IPV6_TCLASS = 67;
+
+    /** The JDK, too, reads it only once. */
+    private static final boolean IPV4_ONLY = Boolean.getBoolean("java.net.preferIPv4Stack");
 
     private final Kernel kernel;
 
@@ -91,16 +98,17 @@ final class Sockets {
             int via =
                     options.multicastVia() == null ? 0 : options.multicastVia().getIndex();
             setIfPositive(fd, SOL_SOCKET, SO_BROADCAST, options.broadcast() ? 1 : 0);
+            setIfPositive(fd, SOL_SOCKET, SO_REUSEADDR, options.common().reusePort() ? 1 : 0);
+            int learnsLocalAddress = peer == null && address.getAddress().isAnyLocalAddress() ? 1 : 0;
+            setIfPositive(fd, IPPROTO_IP, IP_PKTINFO, learnsLocalAddress);
             set(fd, IPPROTO_IP, IP_MULTICAST_TTL, options.multicastHops());
-            // Otherwise it would get the groups that any socket on the host has joined.
-            set(fd, IPPROTO_IP, IP_MULTICAST_ALL, 0);
-            Memory.putLong(value, 0);
-            Memory.putInt(value + Long.BYTES, via);
-            setValue(fd, IPPROTO_IP, IP_MULTICAST_IF, Long.BYTES + Integer.BYTES);
+            ignoreOthersGroups(fd, IPPROTO_IP, IP_MULTICAST_ALL);
+            setMulticastRequest(fd, IP_MULTICAST_IF, new byte[Integer.BYTES], via);
             if (SockAddr.family(address) == SockAddr.AF_INET6) {
+                setIfPositive(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, learnsLocalAddress);
                 set(fd, IPPROTO_IPV6, IPV6_MULTICAST_HOPS, options.multicastHops());
-                set(fd, IPPROTO_IPV6, IPV6_MULTICAST_ALL, 0);
-                set(fd, IPPROTO_IPV6, IPV6_MULTICAST_IF, via);
+                ignoreOthersGroups(fd, IPPROTO_IPV6, IPV6_MULTICAST_ALL);
+                setIfPositive(fd, IPPROTO_IPV6, IPV6_MULTICAST_IF, via);
             }
             check(kernel.call(Kernel.BIND, fd, value, SockAddr.put(value, address)));
             if (peer != null) {
@@ -114,15 +122,32 @@ final class Sockets {
         }
     }
 
+    /** One pair of options would serve both families, but gVisor lacks it. */
     void membership(int fd, InetAddress group, NetworkInterface via, boolean member) throws IOException {
-        Memory.clear(value, GROUP_REQUEST_BYTES);
-        Memory.putInt(value, via.getIndex());
-        SockAddr.put(value + Long.BYTES, new InetSocketAddress(group, 0));
-        setValue(
-                fd,
-                group instanceof Inet6Address ? IPPROTO_IPV6 : IPPROTO_IP,
-                member ? MCAST_JOIN_GROUP : MCAST_LEAVE_GROUP,
-                GROUP_REQUEST_BYTES);
+        byte[] address = group.getAddress();
+        if (group instanceof Inet6Address) {
+            Memory.putBytes(value, address);
+            Memory.putInt(value + address.length, via.getIndex());
+            int option = member ? IPV6_ADD_MEMBERSHIP : IPV6_DROP_MEMBERSHIP;
+            setValue(fd, IPPROTO_IPV6, option, address.length + Integer.BYTES);
+        } else {
+            setMulticastRequest(fd, member ? IP_ADD_MEMBERSHIP : IP_DROP_MEMBERSHIP, address, via.getIndex());
+        }
+    }
+
+    /** Sets an option whose value is an {@code ip_mreqn}. */
+    private void setMulticastRequest(int fd, int option, byte[] group, int interfaceIndex) throws IOException {
+        Memory.putBytes(value, group);
+        Memory.putInt(value + 4, 0);
+        Memory.putInt(value + 8, interfaceIndex);
+        setValue(fd, IPPROTO_IP, option, 12);
+    }
+
+    /** Linux would deliver the groups that any socket on the host has joined. gVisor neither does, nor has the option. */
+    private void ignoreOthersGroups(int fd, int level, int option) throws IOException {
+        Memory.putInt(value, 0);
+        long result = kernel.call(Kernel.SETSOCKOPT, fd, level, option, value, Integer.BYTES, 0);
+        Errno.check("setsockopt", result == -Errno.ENOPROTOOPT ? 0 : result);
     }
 
     /** Returns a socket that has begun to connect. */
@@ -201,6 +226,9 @@ final class Sockets {
 
     private int open(SocketAddress address, int type, SocketOptions options) throws IOException {
         int family = SockAddr.family(address);
+        if (family == SockAddr.AF_INET6 && IPV4_ONLY) {
+            throw new UnsupportedOperationException("java.net.preferIPv4Stack rules out " + address);
+        }
         long result = kernel.call(Kernel.SOCKET, family, type | FLAGS, 0);
         if (result == -Errno.EAFNOSUPPORT) {
             throw new UnsupportedOperationException("this system has no sockets for " + address);

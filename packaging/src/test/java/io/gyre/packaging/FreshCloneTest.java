@@ -143,6 +143,23 @@ class FreshCloneTest {
         }
     }
 
+    @Test
+    void theReadmesServerEndsWithAnErrorIfItsPortIsTaken() throws Exception {
+        String path = project.jars("plain").stream().map(Path::toString).collect(joining(File.pathSeparator));
+        try (var taken = new ServerSocket(0);
+                var server = new Program(
+                        folder,
+                        List.of(
+                                Program.JAVA,
+                                "-D" + UserProject.PORT_PROPERTY + "=" + taken.getLocalPort(),
+                                "-cp",
+                                path,
+                                "Echo"))) {
+            assertThat(server.exitCode()).isNotZero();
+            assertThat(server.output()).contains("BindException");
+        }
+    }
+
     private static Path artifact(String module, String type) {
         return installed.resolve("gyre-" + module, VERSION, "gyre-" + module + "-" + VERSION + "." + type);
     }

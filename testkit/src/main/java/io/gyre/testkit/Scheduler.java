@@ -1,10 +1,12 @@
 package io.gyre.testkit;
 
 import io.gyre.reactor.Environment;
+import io.gyre.reactor.Reactor;
 import io.gyre.transport.Transport;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
@@ -136,6 +138,13 @@ final class Scheduler extends Environment {
     @Override
     public void startPlatform(String name, Runnable task) {
         start(task);
+    }
+
+    /** Nothing else runs while a simulated loop does, so nobody can wait for one that is stuck. */
+    @Override
+    public CompletableFuture<@Nullable Void> withDeadline(
+            CompletableFuture<@Nullable Void> ended, List<Reactor> loops, long graceNanos) {
+        return ended;
     }
 
     @Override

@@ -22,7 +22,8 @@ final class SimulatedDatagrams extends Endpoint implements Datagrams {
     private static final int OVERHEAD_BYTES = 256;
     private static final int MAX_V4_BYTES = 65_507;
 
-    private record Packet(Bytes payload, InetSocketAddress from) {}
+    private record Packet(
+            Bytes payload, InetSocketAddress from, @Nullable InetAddress to) {}
 
     private final InetSocketAddress local;
     private final @Nullable InetSocketAddress peer;
@@ -74,7 +75,10 @@ final class SimulatedDatagrams extends Endpoint implements Datagrams {
         int most = chance.delays() ? 0 : chance.portion(count);
         int sent = 0;
         for (; sent < most && batch.payload(sent).size() <= MAX_V4_BYTES; sent++) {
-            route(batch.payload(sent), Objects.requireNonNull(peer != null ? peer : batch.target(sent)));
+            route(
+                    batch.payload(sent),
+                    Objects.requireNonNull(peer != null ? peer : batch.target(sent)),
+                    batch.source(sent));
         }
         return sent;
     }
@@ -114,7 +118,12 @@ final class SimulatedDatagrams extends Endpoint implements Datagrams {
         for (int count = chance.portion(Math.min(arrived.size(), BATCH)); count > 0; count--) {
             Packet packet = arrived.remove();
             arrivedBytes -= packet.payload.size() + OVERHEAD_BYTES;
-            events.onReceived(packet.payload.asByteBuffer(), 0, packet.payload.size(), packet.from);
+            events.onReceived(
+                    packet.payload.asByteBuffer(),
+                    0,
+                    packet.payload.size(),
+                    packet.from,
+                    local.getAddress().isAnyLocalAddress() ? packet.to : null);
         }
     }
 
@@ -137,20 +146,21 @@ final class SimulatedDatagrams extends Endpoint implements Datagrams {
         }
     }
 
-    private void route(Bytes payload, InetSocketAddress to) {
-        var from =
-                local.getAddress().isAnyLocalAddress() ? new InetSocketAddress(sourceFor(to), local.getPort()) : local;
+    private void route(Bytes payload, InetSocketAddress to, @Nullable InetAddress source) {
+        var from = local.getAddress().isAnyLocalAddress()
+                ? new InetSocketAddress(source != null ? source : sourceFor(to), local.getPort())
+                : local;
         boolean multicast = to.getAddress().isMulticastAddress();
         List<SimulatedDatagrams> receivers = transport.network.datagramSockets.stream()
                 .filter(other -> Network.overlap(other.local, to) && (other.peer == null || other.peer.equals(from)))
                 .filter(other -> !multicast || other.groups.contains(to.getAddress()))
                 .toList();
         if (multicast) {
-            receivers.forEach(receiver -> receiver.take(new Packet(payload, from)));
+            receivers.forEach(receiver -> receiver.take(new Packet(payload, from, null)));
         } else if (receivers.isEmpty()) {
             refused = peer != null;
         } else {
-            receivers.get(from.getPort() % receivers.size()).take(new Packet(payload, from));
+            receivers.get(from.getPort() % receivers.size()).take(new Packet(payload, from, to.getAddress()));
         }
     }
 

@@ -44,6 +44,15 @@ class ProxyProtocolTest {
     void versionOneIsReadAtEverySplit() {
         String longest = LONGEST_V6 + " " + LONGEST_V6 + " 65535 65535\r\n";
         VERIFIER.decodes(Bytes.of(V4_LINE), List.of(V4))
+                .decodes(
+                        Bytes.of("PROXY TCP6 2001:db8::7 192.0.2.1 1 2\r\n"),
+                        List.of(header("2001:db8::7", 1, "192.0.2.1", 2)))
+                .decodes(
+                        Bytes.of("PROXY TCP4 192.0.2.7 2001:db8::1 1 2\r\n"),
+                        List.of(header("192.0.2.7", 1, "2001:db8::1", 2)))
+                .decodes(
+                        Bytes.of("PROXY TCP4 192.0.2.7 unix:/run/a.sock 1 0\r\n"),
+                        List.of(header("192.0.2.7", 1, "0.0.0.0", 0)))
                 .decodes(Bytes.of("PROXY TCP6 " + longest), List.of(header(LONGEST_V6, 65535, LONGEST_V6, 65535)))
                 .decodes(
                         Bytes.of("PROXY TCP6 2001:DB8::1 ::ffff:192.0.2.1 0 1\r\n"),
@@ -70,8 +79,7 @@ class ProxyProtocolTest {
                 "PROXY TCP4 1.1.1.256 2.2.2.2 1 2\r\n",
                 "PROXY TCP4 1.1.1 2.2.2.2 1 2\r\n",
                 "PROXY TCP4 cafe 2.2.2.2 1 2\r\n",
-                "PROXY TCP4 ::1 ::1 1 2\r\n",
-                "PROXY TCP6 1.1.1.1 ::1 1 2\r\n",
+                "PROXY TCP4 unix:/run/a 2.2.2.2 1 2\r\n",
                 "PROXY TCP6 1::2::3 ::1 1 2\r\n",
                 "PROXY TCP6 1:2:3:4:5:6:7 ::1 1 2\r\n",
                 "PROXY TCP6 fe80::1%1 ::1 1 2\r\n",

@@ -26,7 +26,7 @@ final class GuardedSelector {
     private final NioProvider.Selectors selectors;
     private final int threshold;
     private final List<SelectionKey> ready = new ArrayList<>();
-    private final Consumer<SelectionKey> collect = ready::add;
+    private final Consumer<SelectionKey> collect = this::collect;
     private final AtomicBoolean woken = new AtomicBoolean();
     private volatile Selector selector;
     private boolean wokenBefore;
@@ -41,6 +41,18 @@ final class GuardedSelector {
 
     void register(NioEndpoint endpoint, int interest) throws IOException {
         endpoint.key = endpoint.channel.register(selector, interest, endpoint);
+    }
+
+    /** Some selectors, such as that of macOS, report a key once for each operation, and it shows only the latest. */
+    private void collect(SelectionKey key) {
+        if (((NioEndpoint) key.attachment()).noteReady(key.readyOps())) {
+            ready.add(key);
+        }
+    }
+
+    private void forgetReady() {
+        ready.forEach(key -> ((NioEndpoint) key.attachment()).takeReady());
+        ready.clear();
     }
 
     /** The keys that the last {@link #select} found. */
@@ -93,7 +105,7 @@ final class GuardedSelector {
     /** Readiness is a state, not an event, so the new selector reports whatever the old one should have. */
     private void rebuild(String why, @Nullable IOException cause) throws IOException {
         emptyPolls = 0;
-        ready.clear();
+        forgetReady();
         Selector old = selector;
         try {
             selector = selectors.open();

@@ -39,7 +39,11 @@ final class NioDatagrams extends NioEndpoint implements Datagrams {
         this.socket = socket;
         this.events = events;
         NioSocket.configure(socket, options.common());
-        NioSocket.sharePort(socket, options.common());
+        if (options.common().reusePort()) {
+            // Other programs share a port by either option. Windows has only the first.
+            socket.setOption(StandardSocketOptions.SO_REUSEADDR, true);
+            NioSocket.setIf(true, socket, StandardSocketOptions.SO_REUSEPORT, true);
+        }
         socket.setOption(StandardSocketOptions.SO_BROADCAST, options.broadcast());
         socket.setOption(StandardSocketOptions.IP_MULTICAST_TTL, options.multicastHops());
         if (options.multicastVia() != null) {
@@ -112,7 +116,7 @@ final class NioDatagrams extends NioEndpoint implements Datagrams {
                 if (!(socket.receive(memory) instanceof InetSocketAddress from)) {
                     return;
                 }
-                events.onReceived(memory, 0, memory.position(), from);
+                events.onReceived(memory, 0, memory.position(), from, null);
             } catch (IOException e) {
                 events.onReceiveFailed(e);
             }

@@ -12,6 +12,8 @@ abstract sealed class NioEndpoint permits NioDatagrams, NioDial, NioListener, Ni
     @SuppressWarnings("NullAway.Init")
     SelectionKey key;
 
+    private byte ready;
+
     NioEndpoint(NioTransport transport, SelectableChannel channel) {
         this.transport = transport;
         this.channel = channel;
@@ -21,6 +23,19 @@ abstract sealed class NioEndpoint permits NioDatagrams, NioDial, NioListener, Ni
 
     /** The selector has let go of the socket. */
     abstract void onLeft();
+
+    /** Adds operations that a poll has found ready, and returns whether they are the first. */
+    final boolean noteReady(int operations) {
+        boolean first = ready == 0;
+        ready |= (byte) operations;
+        return first;
+    }
+
+    final int takeReady() {
+        int operations = ready;
+        ready = 0;
+        return operations;
+    }
 
     final boolean wants(int operation) {
         return key.isValid() && (key.interestOps() & operation) != 0;

@@ -71,7 +71,7 @@ record NioSocket(
         setIf(options.trafficClass() > 0, channel, StandardSocketOptions.IP_TOS, options.trafficClass());
     }
 
-    static void sharePort(NetworkChannel channel, SocketOptions options) throws IOException {
+    private static void sharePort(NetworkChannel channel, SocketOptions options) throws IOException {
         if (options.reusePort()) {
             if (!channel.supportedOptions().contains(StandardSocketOptions.SO_REUSEPORT)) {
                 throw new IOException("reusePort is set, but this system has no SO_REUSEPORT");
@@ -106,8 +106,7 @@ record NioSocket(
         close();
     }
 
-    private static <T> void setIf(boolean wanted, NetworkChannel channel, SocketOption<T> option, T value)
-            throws IOException {
+    static <T> void setIf(boolean wanted, NetworkChannel channel, SocketOption<T> option, T value) throws IOException {
         if (wanted && channel.supportedOptions().contains(option)) {
             channel.setOption(option, value);
         }

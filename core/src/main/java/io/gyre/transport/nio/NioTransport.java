@@ -55,8 +55,10 @@ final class NioTransport implements Transport {
         List<SelectionKey> ready = selector.ready();
         for (int i = 0; i < ready.size(); i++) {
             SelectionKey key = ready.get(i);
+            var endpoint = (NioEndpoint) key.attachment();
+            int operations = endpoint.takeReady();
             if (key.isValid()) {
-                ((NioEndpoint) key.attachment()).onReady(key.readyOps());
+                endpoint.onReady(operations);
             }
         }
         for (int i = 0; i < left; i++) {
