@@ -24,7 +24,7 @@ record ClientScript(List<Bytes> frames, List<Piece> pieces, boolean cut, boolean
         FIN_THEN_RESET
     }
 
-    record Piece(byte[] bytes, int pauseMillis) {}
+    record Piece(Bytes bytes, int pauseMillis) {}
 
     static ClientScript draw(Random random) {
         var wire = new Buffer();
@@ -38,10 +38,10 @@ record ClientScript(List<Bytes> frames, List<Piece> pieces, boolean cut, boolean
             wire.write(new Buffer().writeInt(100).write(new byte[99]), random.nextInt(1, 104));
         }
         List<Piece> pieces = new ArrayList<>();
-        pieces.add(new Piece(new byte[0], pause(random)));
+        pieces.add(new Piece(Bytes.EMPTY, pause(random)));
         while (!wire.isEmpty()) {
             int size = random.nextBoolean() ? wire.size() : random.nextInt(wire.size()) + 1;
-            pieces.add(new Piece(wire.readBytes(size).toArray(), pause(random)));
+            pieces.add(new Piece(wire.readBytes(size), pause(random)));
         }
         return new ClientScript(frames, pieces, cut, random.nextBoolean(), Ending.values()[random.nextInt(3)]);
     }
@@ -53,7 +53,7 @@ record ClientScript(List<Bytes> frames, List<Piece> pieces, boolean cut, boolean
     /** Plays it on a connected socket. A client that leaves with a FIN also checks its replies. */
     void play(Socket socket) throws Exception {
         for (Piece piece : pieces) {
-            socket.getOutputStream().write(piece.bytes);
+            socket.getOutputStream().write(piece.bytes.toArray());
             Thread.sleep(piece.pauseMillis);
         }
         if (ending != Ending.RESET) {

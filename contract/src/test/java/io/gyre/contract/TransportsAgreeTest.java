@@ -48,7 +48,7 @@ class TransportsAgreeTest {
     @ParameterizedTest
     @EnumSource
     void randomClientsEndInTheSameCallbacksAndReasons(Load load) throws Exception {
-        var random = new Random(SEED * Load.values().length + load.ordinal());
+        var random = new Random(SEED ^ load.name().hashCode());
         List<ClientScript> scripts =
                 Stream.generate(() -> ClientScript.draw(random)).limit(CLIENTS).toList();
         List<String> first = null;

@@ -26,6 +26,7 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
 
     private int window;
     private boolean mayHaveInput;
+    private boolean failed;
 
     /** Whether it waits for another turn, or for the outcome of a read. */
     private boolean busy;
@@ -107,7 +108,12 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
         events.onEndOfInput();
     }
 
+    final boolean hasFailed() {
+        return failed;
+    }
+
     final void fail(Errno cause) {
+        failed = true;
         window = 0;
         events.onReceiveFailed(cause);
     }

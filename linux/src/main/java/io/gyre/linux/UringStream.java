@@ -15,6 +15,9 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
     private static final int SEND = 26;
     private static final int RECEIVE = 27;
 
+    /** A short connection ends within these, and so leaves no multishot poll whose cancelling would cost a turn. */
+    private static final int ONE_SHOT_POLLS = 3;
+
     private final Requests requests;
 
     /** Waits for room to send. Few connections ever need it. */
@@ -28,6 +31,7 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
     /** Whether the last read was too large for a buffer, as the next then probably is. */
     private boolean bulk;
 
+    private byte polls;
     private boolean sending;
     private boolean endWaits;
     private boolean watching;
@@ -40,12 +44,14 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
 
         @Override
         boolean wantsStanding() {
-            return watching;
+            return watching && !hasFailed();
         }
 
         @Override
         void arm(long tag) {
-            transport.preparePoll(fd, tag, INPUT, true);
+            boolean established = polls == ONE_SHOT_POLLS;
+            polls += (byte) (established ? 0 : 1);
+            transport.preparePoll(fd, tag, INPUT, established);
         }
 
         @Override
@@ -53,7 +59,7 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
             if (result >= 0) {
                 onInputReady(result);
             } else if (result != -Errno.ECANCELED) {
-                watching = false;
+
                 fail(new Errno(result));
             }
         }

@@ -49,7 +49,7 @@ enum NettyIo {
                 this == URING
                         ? withBufferRing()
                         : this == EPOLL ? EpollIoHandler.newFactory() : NioIoHandler.newFactory()) {
-            /** By default, tasks may keep a loop from its sockets for a second. */
+            // By default, tasks may keep a loop from its sockets for a second.
             @Override
             protected IoEventLoop newChild(Executor executor, IoHandlerFactory io, Object... arguments) {
                 return new SingleThreadIoEventLoop(
