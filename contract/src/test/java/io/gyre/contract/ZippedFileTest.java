@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.Arrays;
 import java.util.List;
+import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.io.TempDir;
@@ -69,10 +70,19 @@ class ZippedFileTest {
         assertThat(reason.unsent()).isTrue();
     }
 
+    /** Half the setups get an entry that is not compressed. */
     private Path zipped(Rig rig) throws IOException {
         Path jar = folder.resolve("app.jar");
         try (var zip = new ZipOutputStream(Files.newOutputStream(jar))) {
-            zip.putNextEntry(new ZipEntry("app.js"));
+            var entry = new ZipEntry("app.js");
+            if (rig.setup.cramped) {
+                var checksum = new CRC32();
+                checksum.update(CONTENT);
+                entry.setMethod(ZipEntry.STORED);
+                entry.setSize(CONTENT.length);
+                entry.setCrc(checksum.getValue());
+            }
+            zip.putNextEntry(entry);
             zip.write(CONTENT);
         }
         return rig.closeLater(FileSystems.newFileSystem(jar)).getPath("app.js");

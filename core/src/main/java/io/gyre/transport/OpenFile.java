@@ -136,7 +136,12 @@ public final class OpenFile implements AutoCloseable {
         if (stream == null) {
             stream = Files.newInputStream(region.path());
             region.checkSameFile();
-            stream.skipNBytes(position);
+            // Not skip, with which the JDK's zip file system lands in the wrong place in an entry that is not
+            // compressed.
+            byte[] ignored = new byte[(int) Math.min(position, 8192)];
+            for (long left = position; left > 0; left -= ignored.length) {
+                stream.readNBytes(ignored, 0, (int) Math.min(left, ignored.length));
+            }
         }
         return stream;
     }
