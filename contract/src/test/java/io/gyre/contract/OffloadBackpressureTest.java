@@ -33,7 +33,7 @@ class OffloadBackpressureTest {
                     channel.write("");
                 })));
         List<Future<byte[]>> answers = new ArrayList<>();
-        try (var threads = Executors.newVirtualThreadPerTaskExecutor()) {
+        try (var threads = Executors.newCachedThreadPool()) {
             for (int i = 0; i < 100; i++) {
                 var client = rig.connect(server);
                 answers.add(threads.submit(() -> {
