@@ -22,14 +22,10 @@
     <module>http</module>
     <module>micrometer</module>
     <module>testkit</module>
-    <module>programs</module>
-    <module>contract</module>
     <module>examples</module>
-    <module>packaging</module>
-    <module>benchmarks</module>
-    <module>stress/soak</module>
-    <module>stress/races</module>
-    <module>stress/fuzz</module>
+    <module>tests/fixtures</module>
+    <module>tests/contract</module>
+    <module>tests/packaging</module>
   </modules>
 
   <properties>
@@ -53,7 +49,7 @@
     <dependencies>
       <dependency>
         <groupId>io.gyre</groupId>
-        <artifactId>gyre-programs</artifactId>
+        <artifactId>gyre-fixtures</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -231,6 +227,21 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Benchmarks and stress tools, which bring in the peers. -->
+      <id>tools</id>
+      <activation>
+        <property>
+          <name>tools</name>
+        </property>
+      </activation>
+      <modules>
+        <module>benchmarks</module>
+        <module>tests/soak</module>
+        <module>tests/races</module>
+        <module>tests/fuzz</module>
+      </modules>
+    </profile>
     <!-- Formatting, Error Prone and NullAway. On unless -Dquick is given, as it is to start an example. -->
     <profile>
       <id>lint</id>

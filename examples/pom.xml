@@ -71,7 +71,7 @@
     </dependency>
     <dependency>
       <groupId>io.gyre</groupId>
-      <artifactId>gyre-programs</artifactId>
+      <artifactId>gyre-fixtures</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -21,5 +21,10 @@
       <groupId>io.gyre</groupId>
       <artifactId>gyre-tls</artifactId>
     </dependency>
+  <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-fixtures</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

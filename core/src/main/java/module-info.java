@@ -16,13 +16,17 @@ module io.gyre.core {
     exports io.gyre.stage;
     exports io.gyre.stats;
     exports io.gyre.udp;
-    exports io.gyre.memory to
+    exports io.gyre.spi.loop to
+            io.gyre.http,
+            io.gyre.testkit;
+    exports io.gyre.spi.memory to
+            io.gyre.http,
             io.gyre.tls;
-    exports io.gyre.transport to
+    exports io.gyre.spi.stream to
+            io.gyre.http;
+    exports io.gyre.spi.transport to
             io.gyre.linux,
             io.gyre.testkit;
-    exports io.gyre.reactor to
-            io.gyre.testkit;
 
-    uses io.gyre.transport.TransportProvider;
+    uses io.gyre.spi.transport.TransportProvider;
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.NullMarked;
 module io.gyre.linux {
     requires io.gyre.core;
 
-    provides io.gyre.transport.TransportProvider with
+    provides io.gyre.spi.transport.TransportProvider with
             io.gyre.linux.UringProvider,
             io.gyre.linux.EpollProvider;
 }

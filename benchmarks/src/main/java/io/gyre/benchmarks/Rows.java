@@ -43,6 +43,11 @@ final class Rows {
                 headline.beside(Contender.THREADS),
                 headline.onEpoll(3),
                 headline.withoutFlag(2),
+                rate(
+                        "frames-stages",
+                        2,
+                        "with an idle timeout and a converting stage",
+                        batches(64, 64, echo(Service.STAGES, SMALL))),
                 rate("frames-1", 2, "1 × 64 × 32 B", batches(1, 64, small)),
                 rate("frames-100", 1, "100 × 16 × 32 B", batches(100, 16, small)),
                 rate("frames-10000", 1, "10,000 × 16 × 32 B", batches(10_000, 16, small)),

@@ -2,7 +2,9 @@ package io.gyre.buffer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.gyre.memory.Window;
+import io.gyre.internal.Bridge;
+import io.gyre.spi.memory.ArrayPool;
+import io.gyre.spi.memory.BufferAccess;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.invoke.MethodHandles;
@@ -11,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.Charset;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A queue of bytes: {@code write} appends, {@code read} consumes from the front, and {@code get} and {@code set} work
@@ -21,8 +24,7 @@ import java.util.Objects;
  * throw {@link WrongThreadException}. To keep or share bytes, use {@link #readBytes}. There is nothing to release. A
  * buffer made with {@code new} may be used by one thread at a time.
  */
-@SuppressWarnings("exports") // the superclass gives Gyre, and only Gyre, access to the storage
-public final class Buffer extends Window implements Payload {
+public final class Buffer implements Payload {
     private static final VarHandle SHORT = MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
     private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
@@ -31,10 +33,24 @@ public final class Buffer extends Window implements Payload {
     private static final VarHandle LITTLE_LONG =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-    private static final int MIN_SHARED_BYTES = 256;
-    private static final int MAX_SHARED_BYTES = 2048;
+    private static final int LARGE_BYTES = 2048;
     private static final long ONES = 0x0101010101010101L;
     private static final long LOW_BITS = 0x7f7f7f7f7f7f7f7fL;
+
+    static {
+        Bridge.offer(BufferAccess.class, new Storage());
+    }
+
+    // The bytes are array[start, end), and then `lent` more that are still in the loop's receive memory. Nothing else
+    // in
+    // the array may be read: it can hold another connection's bytes.
+    byte[] array = Storage.NOTHING;
+    int start;
+    int end;
+    int lent;
+
+    @Nullable
+    ArrayPool pool;
 
     /** Makes an empty buffer. */
     public Buffer() {}
@@ -43,6 +59,11 @@ public final class Buffer extends Window implements Payload {
     public int size() {
         checkOwner();
         return end - start + lent;
+    }
+
+    /** How much memory it takes, which may be more than its size. */
+    public int capacity() {
+        return Math.max(size(), array.length);
     }
 
     /** Whether there is nothing to read. */
@@ -84,11 +105,11 @@ public final class Buffer extends Window implements Payload {
     public void get(int index, byte[] target, int offset, int length) {
         Objects.checkFromIndexSize(offset, length, target.length);
         checkRange(index, length);
-        if (length > MAX_SHARED_BYTES) {
-            expectLargeMessages();
+        if (pool != null && length > LARGE_BYTES) {
+            pool.expectLargeMessages();
         }
-        if (start == end && length > 0) {
-            peekLent(index, target, offset, length);
+        if (pool != null && start == end && length > 0) {
+            pool.copyLent(lent - index, target, offset, length);
         } else {
             int at = locate(index, length);
             System.arraycopy(array, at, target, offset, length);
@@ -150,14 +171,11 @@ public final class Buffer extends Window implements Payload {
         return Double.longBitsToDouble(readLong());
     }
 
-    /**
-     * Consumes {@code count} bytes as a value that can be kept. Values of 256 to 2,048 bytes that arrived together may
-     * share an array of up to sixteen times their size; see {@link Bytes#compact}.
-     */
+    /** Consumes {@code count} bytes as a value that can be kept, and that has its own memory. */
     public Bytes readBytes(int count) {
         checkOwner();
         int at = start;
-        if (count < 0 || count >= MIN_SHARED_BYTES || count > end - at) {
+        if (count < 0 || count > end - at) {
             return readMore(count);
         }
         byte[] source = array;
@@ -186,10 +204,11 @@ public final class Buffer extends Window implements Payload {
         int near = Math.min(length, end - start);
         System.arraycopy(array, start, target, offset, near);
         start += near;
-        if (near < length) {
-            takeLent(target, offset + near, length - near);
-            if (length > MAX_SHARED_BYTES) {
-                expectLargeMessages();
+        if (near < length && pool != null) {
+            pool.copyLent(lent, target, offset + near, length - near);
+            lent -= length - near;
+            if (length > LARGE_BYTES) {
+                pool.expectLargeMessages();
             }
         }
     }
@@ -402,24 +421,16 @@ public final class Buffer extends Window implements Payload {
         return bytes;
     }
 
-    /** The cases of {@link #readBytes} but the small one. A large read comes straight from the receive memory. */
+    /** What is not in the array comes straight from the receive memory. */
     private Bytes readMore(int count) {
         checkRange(0, count);
-        if (count >= MIN_SHARED_BYTES && count <= MAX_SHARED_BYTES && mayShare(count)) {
-            start += count;
-            return new Bytes(array, start - count, count);
-        }
-        if (count <= end - start) {
-            start += count;
-            return Bytes.copyOf(array, start - count, count);
-        }
         byte[] copy = new byte[count];
         read(copy, 0, count);
         return new Bytes(copy, 0, count);
     }
 
     /** Where in the array the given range of bytes begins. It may replace the array. */
-    private int locate(int index, int count) {
+    int locate(int index, int count) {
         checkOwner();
         if ((index | count) < 0 || index > end - start - count) {
             fetch(index, count);
@@ -429,7 +440,13 @@ public final class Buffer extends Window implements Payload {
 
     private void fetch(int index, int count) {
         checkRange(index, count);
-        pull(index + count - (end - start));
+        Storage.pull(this, index + count - (end - start));
+    }
+
+    private void checkOwner() {
+        if (pool != null) {
+            pool.checkThread();
+        }
     }
 
     private int consume(int count) {
@@ -442,7 +459,7 @@ public final class Buffer extends Window implements Payload {
     private int reserve(int count) {
         checkOwner();
         if (array.length - end < count || lent > 0) {
-            makeRoom(count);
+            Storage.makeRoom(this, count);
         }
         return end;
     }

@@ -101,8 +101,8 @@ public final class Bytes implements Payload, Comparable<Bytes> {
     }
 
     /**
-     * These bytes in memory of their own. A slice, or a message from {@link Buffer#readBytes}, may share an array and
-     * keep all of it alive; call this before keeping a few of very many for long.
+     * These bytes in memory of their own. A slice keeps alive all that it was cut from; call this before keeping a small
+     * one for long.
      */
     public Bytes compact() {
         return size == array.length ? this : new Bytes(toArray(), 0, size);

@@ -54,4 +54,9 @@ public final class BytesCollector {
     public int capacity() {
         return array.length;
     }
+
+    /** How many bytes are missing if it has the memory for all of them, and until then 0. */
+    public int spareBytes() {
+        return array.length == total ? total - size : 0;
+    }
 }

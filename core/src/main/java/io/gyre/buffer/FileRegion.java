@@ -1,5 +1,7 @@
 package io.gyre.buffer;
 
+import io.gyre.internal.Bridge;
+import io.gyre.spi.transport.OpenFile;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.AccessDeniedException;
@@ -17,6 +19,10 @@ import org.jspecify.annotations.Nullable;
  * is aborted with a reason that says so. Any thread may use it; the factories ask the file system for the size.
  */
 public final class FileRegion implements Payload {
+    static {
+        Bridge.offer(OpenFile.Check.class, FileRegion::checkSameFile);
+    }
+
     private final Path path;
     private final long position;
     private final long size;
@@ -81,8 +87,7 @@ public final class FileRegion implements Payload {
         }
     }
 
-    /** Throws if the path no longer names the file that this region was made from. */
-    public void checkSameFile() throws IOException {
+    private void checkSameFile() throws IOException {
         if (!identity.equals(new Identity(Files.readAttributes(path, BasicFileAttributes.class)))) {
             throw new FileSystemException(path.toString(), null, "the file was replaced before it was sent");
         }

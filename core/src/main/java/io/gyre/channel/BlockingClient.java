@@ -1,6 +1,7 @@
 package io.gyre.channel;
 
-import io.gyre.reactor.LoopThread;
+import io.gyre.internal.offload.BlockingStage;
+import io.gyre.spi.loop.LoopThread;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -26,7 +27,7 @@ public final class BlockingClient<I, O> {
         LoopThread.refuseToWait("connect");
         CompletableFuture<Channel<O>> connecting = client.connect(address);
         try {
-            return ((BlockingStage<I, O>) connecting.get()).view;
+            return ((BlockingStage<I, O>) connecting.get()).view();
         } catch (ExecutionException e) {
             throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
         } catch (InterruptedException e) {

@@ -1,8 +1,12 @@
 package io.gyre.channel;
 
+import io.gyre.internal.connect.Connector;
+import io.gyre.internal.connect.Lookups;
+import io.gyre.internal.loop.Reactor;
+import io.gyre.internal.offload.BlockingStage;
+import io.gyre.internal.pipeline.HandlerLimit;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.reactor.Checks;
-import io.gyre.reactor.Lookups;
+import io.gyre.spi.loop.Checks;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +58,12 @@ public final class Bootstrap extends Settings<Bootstrap> {
                 new Connector.Plan<>(
                         initializer,
                         socketOptions(false),
-                        limits(),
+                        limits(
+                                false,
+                                new HandlerLimit(
+                                        Integer.MAX_VALUE,
+                                        false,
+                                        Reactor.of(group.loops().getFirst()).budget)),
                         connectTimeoutNanos,
                         attemptDelayNanos,
                         resolver == null ? Lookups.system() : new Lookups(resolver::resolve)));
@@ -69,7 +78,7 @@ public final class Bootstrap extends Settings<Bootstrap> {
     public <I, O> BlockingClient<I, O> blocking(Offload mailbox, BlockingChannel.Stages<I, O> stages) {
         Objects.requireNonNull(mailbox, "mailbox");
         Objects.requireNonNull(stages, "stages");
-        return new BlockingClient<>(pipeline(p -> stages.addTo(p).end(new BlockingStage<>(mailbox, null))));
+        return new BlockingClient<>(pipeline(p -> BlockingStage.end(stages.addTo(p), mailbox)));
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
+import io.gyre.internal.pipeline.ByteLayer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,19 +11,8 @@ import org.jspecify.annotations.Nullable;
  * on the channel's loop.
  */
 public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> {
-    private static final int MAX_HELD_BYTES = 1 << 29;
-
-    private final Buffer decoded = new Buffer();
-
-    @SuppressWarnings("this-escape") // the spool only keeps it
-    private final Spool spool = new Spool(this);
-
     private @Nullable Buffer input;
     private boolean broken;
-    private boolean handshaking;
-
-    /** How many bytes have been passed up, modulo 2^32. */
-    private int producedBytes;
 
     /** Makes a stage. Any thread may call it. */
     protected ByteStage() {}
@@ -48,7 +38,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
 
     /**
      * The stage has been opened. If this returns true, the layers above are opened only by {@link #endHandshake}, and
-     * hear nothing but {@code onClose} if that never comes. Give the handshake a deadline with {@link #setAlarm}.
+     * hear nothing but {@code onClose} if that never comes. Give the handshake a deadline with {@link #setDeadline}.
      */
     protected boolean beginHandshake() throws Exception {
         return false;
@@ -56,62 +46,61 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
 
     /** For {@link #decode}: opens the layers above. */
     protected final void endHandshake() {
-        handshaking = false;
-        if (link.isClosing()) {
-            link.inbound.discard();
-        }
+        bytes().setHandshaking(false);
         try {
-            next.onOpen(this);
+            layer.next().onOpen(this);
         } catch (Throwable thrown) {
-            raise(thrown);
+            layer.raise(thrown);
         }
+    }
+
+    /** By default it must while its handshake lasts, and while {@link #encode} leaves bytes. */
+    @Override
+    protected boolean needsInput() {
+        return !broken && bytes().needsInput();
     }
 
     /** Has {@link #encode} called now, even with nothing to encode, so that the stage can send bytes of its own. */
     protected final void flush() {
-        link.checkLoop();
-        if (link.outbound.isWriting()) {
-            throw new IllegalStateException("flush cannot be called while output is being encoded");
-        }
-        link.outbound.writeOwn(_ -> encodeWritten(true));
+        layer.core().checkLoop();
+        layer.core().writer().flushOwn(bytes());
     }
 
     /** For {@link #encode}: nothing more can be sent. What is left is dropped, and the close reason will say so. */
     protected final void loseOutput() {
-        spool.lose();
-        link.outbound.noteLoss();
+        bytes().loseOutput();
     }
 
     @Override
     public void onOpen(Channel<Payload> channel) throws Exception {
-        handshaking = true;
+        bytes().setHandshaking(true);
         try {
-            handshaking = beginHandshake();
+            bytes().setHandshaking(beginHandshake());
         } catch (Throwable thrown) {
             breakDown(thrown);
         }
-        if (!handshaking) {
+        if (!bytes().isHandshaking()) {
             super.onOpen(channel);
         }
     }
 
     @Override
     public void onWritable(Channel<Payload> channel) throws Exception {
-        if (!handshaking) {
+        if (!bytes().isHandshaking()) {
             super.onWritable(channel);
         }
     }
 
     @Override
     public void onEvent(Channel<Payload> channel, Event event) throws Exception {
-        if (!handshaking) {
+        if (!bytes().isHandshaking()) {
             super.onEvent(channel, event);
         }
     }
 
     @Override
     public void onDrain(Channel<Payload> channel) throws Exception {
-        if (handshaking) {
+        if (bytes().isHandshaking()) {
             close();
         } else {
             super.onDrain(channel);
@@ -120,7 +109,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
 
     @Override
     public void onError(Channel<Payload> channel, Exception cause) throws Exception {
-        if (handshaking) {
+        if (bytes().isHandshaking()) {
             throw cause;
         }
         super.onError(channel, cause);
@@ -129,16 +118,18 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     @Override
     public final void onRead(Channel<Payload> channel, Buffer in) {
         input = in;
-        spool.expectReplies();
+        bytes().expectReplies();
         try {
             // What was decoded before a pause goes first, and may pause again.
             passUp();
-            while (!link.inbound.halted && !broken && decodeSome(in) && !link.inbound.isOverLimit(decoded.size())) {
+            while (layer.mayDecode()
+                    && !broken
+                    && decodeSome(in)
+                    && layer.core().mayDecodeMore(bytes().decoded().size())) {
                 passUp();
             }
         } finally {
-            link.reactor.pool.tidy(decoded);
-            spool.afterReplies();
+            bytes().trim();
         }
         if (broken) {
             in.clear();
@@ -154,7 +145,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         } catch (Throwable thrown) {
             breakDown(thrown);
         }
-        if (isHandshaking()) {
+        if (bytes().isHandshaking() && !broken) {
             breakDown(BadInputException.handshakeFailed("the peer closed the connection during the handshake", null));
         } else if (!broken) {
             super.onEof(channel);
@@ -163,140 +154,40 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
 
     @Override
     protected final void onWrite(Channel<Payload> channel, Payload message) throws Exception {
-        spool.written.add(message);
-        onSunk(spool.written.tail.size());
+        bytes().add(message);
     }
 
     @Override
     protected final void onFlush(Channel<Payload> channel) throws Exception {
-        encodeWritten(false);
-    }
-
-    final boolean isHandshaking() {
-        return handshaking && !broken;
-    }
-
-    @Override
-    final long outputMark() {
-        return spool.encodedBytes() + spool.size();
-    }
-
-    @Override
-    final boolean hasPassed(long mark) {
-        return heldBytes == 0 || spool.encodedBytes() >= mark;
-    }
-
-    @Override
-    final long heldMemoryBytes() {
-        return spool.memoryBytes();
-    }
-
-    @Override
-    final long excusedBytes() {
-        return spool.largestMessageBytes();
-    }
-
-    @Override
-    final boolean noteMessage(long bytes) {
-        return spool.noteMessage(bytes);
-    }
-
-    @Override
-    final boolean isUnfinished() {
-        return spool.isUnfinished() || (isHandshaking() && heldBytes > 0);
-    }
-
-    @Override
-    final boolean canGoOn() {
-        return spool.canGoOn();
-    }
-
-    @Override
-    final boolean isByteLayer() {
-        return true;
-    }
-
-    @Override
-    final Buffer sink() {
-        return spool.written.tail;
-    }
-
-    @Override
-    final void onSunk(int size) throws Exception {
-        if (size >= Spool.BATCH_BYTES) {
-            encodeWritten(false);
-        } else {
-            hold(spool.size());
-        }
+        bytes().encode(false);
     }
 
     @Override
     final void onResume() {
         if (input != null && input.isEmpty()) {
-            onRead(below, input);
+            onRead(layer.below().channel(), input);
         }
     }
 
-    @Override
-    final long unreadBytes() {
-        return decoded.size();
-    }
-
-    @Override
-    final boolean hasUndelivered() {
-        return !decoded.isEmpty() || super.hasUndelivered();
-    }
-
-    @Override
-    final void onAttach() {
-        link.reactor.pool.adopt(decoded);
-        link.reactor.pool.adopt(spool.written.tail);
-    }
-
-    @Override
-    final void onDetach() {
-        if (link.isClosed()) {
-            decoded.clear();
-            spool.drop();
-        }
-        link.reactor.pool.disown(decoded);
-        spool.written.release();
-        link.reactor.pool.disown(spool.written.tail);
-    }
-
-    @Override
-    final int consumedBytes() {
-        return producedBytes - decoded.size();
-    }
-
-    private void encodeWritten(boolean always) throws Exception {
-        try {
-            spool.encode(always);
-        } catch (Throwable thrown) {
-            // Messages that had been accepted went into the batch, and nobody knows how much of it came out.
-            link.outbound.breakOff(thrown);
-            throw thrown;
-        }
-        // A shutdown of output that cut the handshake short would leave nothing to read, so it counts as held too.
-        boolean endWaits = isHandshaking() && !link.outbound.isOpen() && !link.isClosing();
-        hold(spool.size() + (endWaits ? 1 : 0));
-    }
-
-    private void hold(long bytes) {
-        holdOutput((int) Math.min(bytes, MAX_HELD_BYTES));
+    private ByteLayer bytes() {
+        return (ByteLayer) layer;
     }
 
     private void passUp() {
+        Buffer decoded = bytes().decoded();
         try {
-            if (!decoded.isEmpty() && !link.inbound.halted) {
-                next.onRead(this, decoded);
+            if (!decoded.isEmpty() && layer.mayPassUp()) {
+                layer.next().onRead(this, decoded);
+            } else if (layer.isControlReading() && layer.core().pipeline().isDiscarding()) {
+                decoded.clear();
             }
         } catch (Throwable thrown) {
-            raise(thrown);
+            layer.raise(thrown);
         }
     }
 
     private boolean decodeSome(Buffer in) {
+        Buffer decoded = bytes().decoded();
         int unread = in.size();
         int before = decoded.size();
         try {
@@ -305,16 +196,15 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
             breakDown(thrown);
             return false;
         }
-        producedBytes += decoded.size() - before;
+        bytes().noteDecoded(decoded.size() - before);
         return in.size() != unread || decoded.size() != before;
     }
 
     private void breakDown(Throwable thrown) {
         broken = true;
-        if (handshaking) {
-            link.failNow(thrown);
-            link.inbound.discard();
-        } else {
+        if (bytes().isHandshaking()) {
+            layer.core().failNow(thrown);
+        } else if (!layer.core().pipeline().isDiscarding()) {
             raiseFatal(thrown);
         }
     }

@@ -1,5 +1,13 @@
 package io.gyre.channel;
 
+import io.gyre.internal.offload.BlockingStage;
+import io.gyre.internal.offload.Mailbox;
+import io.gyre.internal.offload.OffloadStage;
+import io.gyre.internal.offload.RespondingStage;
+import io.gyre.internal.pipeline.Layer;
+import io.gyre.internal.pipeline.MapStage;
+import io.gyre.internal.pipeline.RawStage;
+import io.gyre.internal.pipeline.StageLayer;
 import java.util.Objects;
 
 /**
@@ -18,9 +26,9 @@ public final class ChannelPipeline<I, O> {
 
     /** A pipeline with a handler that writes {@code O}: what an initializer must return. */
     public static final class Ready<O> {
-        final Stage<?, ?, ?, O> top;
+        final StageLayer<?, ?, ?, O> top;
 
-        private Ready(Stage<?, ?, ?, O> top) {
+        private Ready(StageLayer<?, ?, ?, O> top) {
             this.top = top;
         }
     }
@@ -31,7 +39,7 @@ public final class ChannelPipeline<I, O> {
 
     /** The connection that this pipeline is for. */
     public Connection connection() {
-        return top.link;
+        return top.core();
     }
 
     /**
@@ -40,8 +48,8 @@ public final class ChannelPipeline<I, O> {
      * @throws IllegalStateException if the stage is already in a pipeline
      */
     public <I2, O2> ChannelPipeline<I2, O2> add(Stage<I, O, I2, O2> stage) {
-        stage.placeOn(top);
-        return new ChannelPipeline<>(stage);
+        stage.layer.placeOn(top);
+        return new ChannelPipeline<>(stage.layer);
     }
 
     /** Adds a stage that converts each message that is read, and each that is written. */
@@ -58,12 +66,12 @@ public final class ChannelPipeline<I, O> {
         if (Objects.requireNonNull(handler, "handler") instanceof Stage) {
             throw new IllegalArgumentException("a Stage needs a handler above it; pass it to add, not to handle");
         }
-        if (top instanceof Stage<?, ?, I, O> stage && !top.isByteLayer()) {
-            if (stage.next != null) {
+        if (top instanceof StageLayer<?, ?, I, O> stage && !top.isByteLayer()) {
+            if (stage.next() != null) {
                 throw new IllegalStateException(
                         "this pipeline already has a handler; build on the one that the initializer was given");
             }
-            stage.next = handler;
+            stage.setNext(handler);
             return new Ready<>(stage);
         }
         return add(new RawStage<>()).handle(handler);
@@ -107,17 +115,39 @@ public final class ChannelPipeline<I, O> {
     /**
      * Ends the pipeline with code that answers requests off the loop, side by side even on one channel. Replies leave
      * as they are ready, so the protocol needs ids. Reading pauses while the offload's limits are reached or the output
-     * is full. EOF, bad input and a shutdown close the channel once the requests before them have been answered.
+     * is full. EOF, bad input, a shutdown and a request that fails close the channel once the others have been answered.
      *
      * @throws IllegalStateException if the pipeline's top reads a raw {@code Buffer}
      */
     public Ready<O> respond(Offload offload, Responder<I, O> responder) {
-        return end(new RespondingStage<>(
-                Objects.requireNonNull(offload, "offload"), Objects.requireNonNull(responder, "responder")));
+        return end(RespondingStage.offloaded(
+                Objects.requireNonNull(offload, "offload"), Objects.requireNonNull(responder, "responder"), null));
+    }
+
+    /** As {@link #respond(Offload, Responder)}, and a request that fails or is rejected gets a reply from {@code fallback}. */
+    public Ready<O> respond(Offload offload, Responder<I, O> responder, Responder.Fallback<I, O> fallback) {
+        return end(RespondingStage.offloaded(
+                Objects.requireNonNull(offload, "offload"),
+                Objects.requireNonNull(responder, "responder"),
+                Objects.requireNonNull(fallback, "fallback")));
+    }
+
+    /** As {@link #respond(Responder)}, for code that runs on the loop and returns a future, which must complete some day. */
+    public Ready<O> respondAsync(Responder.Async<I, O> responder) {
+        return end(
+                RespondingStage.async(Offload.virtualThreads(), Objects.requireNonNull(responder, "responder"), null));
+    }
+
+    /** As {@link #respondAsync(Responder.Async)}, with a fallback and other limits. The executor is not used. */
+    public Ready<O> respondAsync(Offload limits, Responder.Async<I, O> responder, Responder.Fallback<I, O> fallback) {
+        return end(RespondingStage.async(
+                Objects.requireNonNull(limits, "limits"),
+                Objects.requireNonNull(responder, "responder"),
+                Objects.requireNonNull(fallback, "fallback")));
     }
 
     private Offload fitted(Offload offload) {
-        return top.link.admission != null ? offload.noReadAhead() : offload;
+        return top.core().isBeingAdmitted() ? offload.noReadAhead() : offload;
     }
 
     /** Ends the pipeline with a stage that hands its messages to other threads. */

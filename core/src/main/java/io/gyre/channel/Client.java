@@ -1,5 +1,6 @@
 package io.gyre.channel;
 
+import io.gyre.internal.connect.Connector;
 import io.gyre.loop.EventLoop;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -5,6 +5,11 @@ import io.gyre.buffer.Bytes;
 import io.gyre.buffer.BytesCollector;
 import io.gyre.buffer.FileRegion;
 import io.gyre.buffer.Payload;
+import io.gyre.internal.pipeline.Layer;
+import io.gyre.spi.stream.SegmentQueue;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,14 +17,23 @@ import org.jspecify.annotations.Nullable;
  * Its methods run on the channel's loop, and may be called only there.
  */
 public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
+    private static final int MAX_SCRATCH_BYTES = 512;
+
     private @Nullable Buffer input;
 
-    /** The output of the byte layer below, if that is what is below. */
-    private @Nullable Buffer sink;
-
     private @Nullable BytesCollector collector;
-    private @Nullable Payload ending;
+
+    /** The bodies of the message that is being encoded, the latest first. */
+    private @Nullable Body bodies;
+
+    /** Where it encodes, if the stage below has no buffer for that. */
+    private @Nullable Buffer scratch;
+
     private boolean broken;
+
+    /** A part of a message that waits by reference, and its index among the encoder's own bytes. */
+    private record Body(
+            Payload content, int index, @Nullable Body previous) {}
 
     /** Makes a codec. Any thread may call it. */
     protected Codec() {}
@@ -59,9 +73,22 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
         return collector != null;
     }
 
-    /** How many bytes of input it keeps in its own fields. They count as unread, for the limits on memory. */
-    protected long keptBytes() {
-        return 0;
+    @Override
+    protected long spareBytes() {
+        return collector == null ? 0 : collector.spareBytes();
+    }
+
+    /**
+     * Whether another codec writes each message as this one does, so that a {@link ChannelGroup} can encode for it. By
+     * default it does if it is of the same class. Any thread may call it.
+     */
+    protected boolean encodesLike(Codec<?, ?> other) {
+        return getClass() == other.getClass();
+    }
+
+    /** Whether reading is paused, so that {@link #decode} is called only because the codec {@link #needsInput}. */
+    protected final boolean isPaused() {
+        return layer.isPlaced() && !layer.mayPassUp();
     }
 
     /**
@@ -83,29 +110,32 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     }
 
     /**
-     * For {@link #encode}, as its last write: ends the message with {@code body}. A large one is queued by reference,
-     * so that it takes memory once however many channels are sending it.
+     * For {@link #encode}: appends {@code body}. A large one is queued by reference, so that it takes memory once however
+     * many channels are sending it; it is then not part of {@code out}. What is written afterwards follows it.
      */
     protected final void endWith(Bytes body, Buffer out) {
-        if (body.size() < OutputQueue.BY_REFERENCE_BYTES) {
+        if (body.size() < SegmentQueue.BY_REFERENCE_BYTES) {
             out.write(body);
         } else {
-            ending = body;
+            bodies = new Body(body, out.size(), bodies);
         }
     }
 
-    /** For {@link #encode}, as its last write: ends the message with part of a file. */
+    /** For {@link #encode}: appends part of a file. What is written afterwards follows it. */
     protected final void endWith(FileRegion body) {
-        ending = body;
+        Buffer out = scratch != null
+                ? scratch
+                : Objects.requireNonNull(layer.target().sink());
+        bodies = new Body(body, out.size(), bodies);
     }
 
     @Override
     public final void onRead(Channel<Payload> channel, Buffer in) {
         input = in;
+        boolean paused = layer.isControlReading();
         // A decoder that returns null may still have consumed something, and then it may find more.
-        Inbound inbound = link.inbound;
-        for (int before = -1; !inbound.halted && !broken; ) {
-            if (!passOne(in)) {
+        for (int before = -1; layer.mayDecode() && !broken; ) {
+            if (!passOne(in, paused)) {
                 int left = in.size();
                 if (left == 0 || left == before) {
                     break;
@@ -118,20 +148,8 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
         }
     }
 
-    /**
-     * Decodes one message and passes it up. HotSpot inlines no method of more than 325 bytes, and the assertions keep
-     * this one above that. It is then compiled by itself, with the handler and the encoder inlined and its values in
-     * registers; inlined into its callers it runs out of both, and a small message costs up to half as much again.
-     */
-    private boolean passOne(Buffer in) {
-        assert link.isLoop() : link + " decodes on " + Thread.currentThread();
-        assert link.chain.isInCallback() : link + " decodes outside a callback, in " + getClass();
-        assert !link.outbound.isWriting() : link + " decodes inside a write, in " + getClass();
-        assert !link.inbound.halted : link + " decodes while halted, in " + getClass();
-        assert !link.inbound.isDiscarding() : link + " decodes after a close, in " + getClass();
-        assert !removed : link + " decodes after an upgrade, in " + getClass();
-        assert !link.isClosed() : link + " decodes when closed, in " + getClass();
-        assert !broken : link + " decodes after a failure, in " + getClass();
+    /** Decodes one message and passes it up. Returns whether there was one. */
+    private boolean passOne(Buffer in, boolean paused) {
         I message;
         try {
             message = decode(in);
@@ -143,11 +161,11 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
             return false;
         }
         try {
-            next.onRead(this, message);
+            (paused ? next() : layer.next()).onRead(this, message);
         } catch (Throwable thrown) {
-            raise(thrown);
+            layer.raise(thrown);
         }
-        link.takePosted();
+        layer.core().takePosted();
         return true;
     }
 
@@ -164,67 +182,92 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
                 next().onRead(this, last);
             }
         } catch (Throwable thrown) {
-            raise(thrown);
+            layer.raise(thrown);
         }
         super.onEof(channel);
     }
 
     @Override
     protected final void onWrite(Channel<Payload> channel, O message) throws Exception {
-        accept(message);
-    }
-
-    @Override
-    final void accept(O message) throws Exception {
-        Layer<Buffer, Payload> layer = below;
-        Buffer out = sink != null ? sink : new Buffer();
-        Payload body = encodeWhole(message, out);
-        Layer.commit(layer, out);
-        if (body != null) {
-            layer.accept(body);
+        Layer<?, Payload> target = layer.target();
+        Buffer sink = target.sink();
+        if (sink == null) {
+            writeInParts(message, target);
+            return;
         }
+        encodeWhole(message, sink);
+        if (bodies != null) {
+            for (Payload part : takeParts(sink)) {
+                target.accept(part);
+            }
+        }
+        target.onSunk();
     }
 
-    /** Encodes a message or leaves {@code out} as it was, and returns what was given to {@link #endWith}. */
-    final @Nullable Payload encodeWhole(O message, Buffer out) throws Exception {
+    private void writeInParts(O message, Layer<?, Payload> target) throws Exception {
+        List<Payload> parts = encodeApart(message);
+        Buffer own = (Buffer) parts.getFirst();
+        scratch = null;
+        for (Payload part : parts) {
+            target.accept(part);
+        }
+        scratch = own.isEmpty() && own.capacity() <= MAX_SCRATCH_BYTES ? own : null;
+    }
+
+    /** Encodes a message outside any queue. The first part is a buffer of the codec's own, which must be consumed. */
+    final List<Payload> encodeApart(O message) throws Exception {
+        Buffer out = scratch != null ? scratch : new Buffer();
+        scratch = out;
+        encodeWhole(message, out);
+        if (bodies == null) {
+            return List.of(out);
+        }
+        List<Payload> parts = takeParts(out);
+        parts.addFirst(out);
+        return parts;
+    }
+
+    /** Encodes a message, or leaves {@code out} as it was. */
+    private void encodeWhole(O message, Buffer out) throws Exception {
         int start = out.size();
         try {
             encode(message, out);
         } catch (Throwable thrown) {
-            ending = null;
+            bodies = null;
             out.truncate(start);
             throw thrown;
         }
-        Payload body = ending;
-        if (body != null) {
-            ending = null;
-        }
-        return body;
     }
 
-    @Override
-    final void onAttach() {
-        sink = below.isByteLayer() ? below.sink() : null;
+    /** The message from its first body on, which is cut from {@code out}. */
+    private List<Payload> takeParts(Buffer out) {
+        List<Payload> parts = new ArrayList<>(2);
+        for (; bodies != null; bodies = bodies.previous) {
+            if (out.size() > bodies.index) {
+                byte[] following = new byte[out.size() - bodies.index];
+                out.get(bodies.index, following, 0, following.length);
+                out.truncate(bodies.index);
+                parts.add(Bytes.copyOf(following));
+            }
+            parts.add(bodies.content);
+        }
+        return parts.reversed();
     }
 
     @Override
     final void onResume() {
         if (input != null && input.isEmpty()) {
-            onRead(below, input);
+            onRead(this.layer.below().channel(), input);
         }
     }
 
     @Override
-    final long unreadBytes() {
-        return keptBytes() + (collector == null ? 0 : collector.capacity());
+    final boolean hasPartialMessage() {
+        return isInsideMessage();
     }
 
-    @Override
-    final void onDetach() {
-        if (removed && isInsideMessage()) {
-            link.failNow(Parking.decodedPastUpgrade(this));
-        }
-        collector = null;
+    final long collectedBytes() {
+        return collector == null ? 0 : collector.capacity();
     }
 
     private void breakDown(Throwable thrown) {

@@ -1,7 +1,7 @@
 package io.gyre.channel;
 
 import io.gyre.loop.EventLoop;
-import io.gyre.reactor.Checks;
+import io.gyre.spi.loop.Checks;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.concurrent.CompletableFuture;

@@ -2,10 +2,8 @@ package io.gyre.channel;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
-import io.gyre.buffer.FileRegion;
-import io.gyre.transport.OpenFile;
+import io.gyre.spi.stream.SegmentQueue;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.function.Consumer;
 
 /**
@@ -18,7 +16,7 @@ public final class DetachedCodec<I, O> {
 
     /** Takes a new codec, which must not be used for anything else. */
     public DetachedCodec(Codec<I, O> codec) {
-        if (codec.link != null) {
+        if (codec.layer.isPlaced()) {
             throw new IllegalStateException("this " + codec.getClass().getName() + " is already in a pipeline");
         }
         this.codec = codec;
@@ -48,23 +46,22 @@ public final class DetachedCodec<I, O> {
 
     /** The memory taken by input that is not yet a message, as far as the codec tells of it. */
     public long heldBytes() {
-        return input.size() + codec.unreadBytes();
+        return input.size() + codec.keptBytes() + codec.collectedBytes();
     }
 
     /** Appends a message to {@code out}, or throws and leaves that as it was. */
     public void encode(O message, Buffer out) throws Exception {
         int start = out.size();
-        switch (codec.encodeWhole(message, out)) {
-            case Bytes bytes -> out.write(bytes);
-            case FileRegion region -> {
-                try (var file = new OpenFile(region)) {
-                    out.write(file.read(ByteBuffer.allocate(Math.toIntExact(region.size())), region.position()));
-                } catch (IOException | RuntimeException e) {
-                    out.truncate(start);
-                    throw e;
-                }
+        var parts = new SegmentQueue();
+        try {
+            codec.encodeApart(message).forEach(parts::add);
+            while (parts.size() > 0) {
+                parts.moveTo(out, Integer.MAX_VALUE);
             }
-            case null, default -> {}
+        } catch (IOException | RuntimeException e) {
+            parts.clear();
+            out.truncate(start);
+            throw e;
         }
     }
 }

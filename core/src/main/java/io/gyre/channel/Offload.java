@@ -1,7 +1,7 @@
 package io.gyre.channel;
 
-import io.gyre.reactor.Checks;
-import io.gyre.reactor.VirtualThreads;
+import io.gyre.spi.loop.Checks;
+import io.gyre.spi.loop.VirtualThreads;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 

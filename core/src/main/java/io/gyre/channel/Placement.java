@@ -1,8 +1,8 @@
 package io.gyre.channel;
 
+import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.reactor.Reactor;
 import java.util.Comparator;
 import java.util.function.Function;
 

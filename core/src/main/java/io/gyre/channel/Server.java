@@ -1,33 +1,14 @@
 package io.gyre.channel;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-
-import io.gyre.channel.CloseReason.Kind;
-import io.gyre.loop.EventLoop;
+import io.gyre.internal.loop.ShutdownDeadline;
+import io.gyre.internal.server.ServerCore;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.loop.Timer;
-import io.gyre.reactor.Checks;
-import io.gyre.reactor.Environment;
-import io.gyre.reactor.GuardedFuture;
-import io.gyre.reactor.LoopThread;
-import io.gyre.reactor.Reactor;
-import io.gyre.reactor.Resident;
-import io.gyre.reactor.ShutdownDeadline;
-import io.gyre.transport.Log;
-import io.gyre.transport.Socket;
-import io.gyre.transport.SocketOptions;
-import java.io.IOException;
-import java.net.InetSocketAddress;
+import io.gyre.spi.loop.Checks;
+import io.gyre.spi.loop.LoopThread;
 import java.net.SocketAddress;
-import java.net.UnixDomainSocketAddress;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,42 +16,15 @@ import org.jspecify.annotations.Nullable;
  * {@link #close} waits and so throws on a loop's.
  */
 public final class Server implements AutoCloseable {
-    /** What the bootstrap said. */
-    record Plan(
-            EventLoopGroup boss,
-            EventLoopGroup workers,
-            Initializer pipeline,
-            @Nullable Initializer admission,
-            long admissionTimeoutNanos,
-            Placement placement,
-            int maxConnections,
-            int backlog,
-            SocketOptions options,
-            Limits limits) {}
+    private final ServerCore core;
 
-    final Plan plan;
-    private final GuardedFuture<Server> bound = new GuardedFuture<>();
-    private final GuardedFuture<@Nullable Void> closed = new GuardedFuture<>();
-    private final List<Acceptor> acceptors = new CopyOnWriteArrayList<>();
-    private final AtomicInteger connections = new AtomicInteger();
-
-    /** The acceptors that have not left, and one more until all have been started. */
-    private final AtomicInteger listeners = new AtomicInteger(1);
-
-    /** Offloaded work, such as an {@code onClose}, that may outlive its connection. */
-    private final AtomicInteger offloads = new AtomicInteger();
-
-    private volatile SocketAddress address = new InetSocketAddress(0);
-    private volatile boolean stopping;
-    private volatile boolean outOfTime;
-
-    private Server(Plan plan) {
-        this.plan = plan;
+    Server(ServerCore core) {
+        this.core = core;
     }
 
     /** The address that it listens on. */
     public SocketAddress localAddress() {
-        return address;
+        return core.address();
     }
 
     /**
@@ -79,12 +33,12 @@ public final class Server implements AutoCloseable {
      * @throws IllegalStateException on a Unix socket
      */
     public int port() {
-        return Checks.inet(address).getPort();
+        return Checks.inet(core.address()).getPort();
     }
 
     /** How many connections are open, those being admitted included. */
     public int connections() {
-        return connections.get();
+        return core.connections();
     }
 
     /**
@@ -92,7 +46,7 @@ public final class Server implements AutoCloseable {
      * returned or a shutdown's grace period is over.
      */
     public CompletableFuture<@Nullable Void> closed() {
-        return closed.copy();
+        return core.closed();
     }
 
     /**
@@ -105,24 +59,8 @@ public final class Server implements AutoCloseable {
      */
     public CompletableFuture<@Nullable Void> shutdown(Duration grace) {
         long graceNanos = Checks.nanos("grace", grace);
-        stop(graceNanos);
-        return Environment.current()
-                .withDeadline(closed(), loops().map(Reactor::of).toList(), graceNanos);
-    }
-
-    private void stop(long graceNanos) {
-        stopping = true;
-        acceptors.forEach(Acceptor::updateSoon);
-        loops().forEach(loop -> Reactor.of(loop).submit(() -> {
-            forEachLink(loop, Link::drain);
-            Timer deadline = loop.schedule(() -> evictAll(loop), graceNanos, NANOSECONDS);
-            closed.thenRun(deadline::cancel);
-        }));
-    }
-
-    private Stream<EventLoop> loops() {
-        return Stream.concat(plan.boss.loops().stream(), plan.workers.loops().stream())
-                .distinct();
+        core.stop(graceNanos);
+        return ShutdownDeadline.guard(closed(), core.loops(), graceNanos);
     }
 
     /** Shuts down with {@link EventLoopGroup#DEFAULT_GRACE}, and waits for that. */
@@ -134,161 +72,6 @@ public final class Server implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "the server on " + address;
-    }
-
-    static CompletableFuture<Server> start(Plan plan, CompletableFuture<List<SocketAddress>> addresses) {
-        var server = new Server(plan);
-        addresses.whenComplete((found, failure) -> {
-            if (failure != null) {
-                server.failToStart(failure);
-            } else {
-                server.listen(0, found, null);
-            }
-        });
-        return server.bound;
-    }
-
-    /** Starts the boss loops' acceptors, one after the other, from the given index. */
-    private void listen(int index, List<SocketAddress> candidates, Acceptor.@Nullable SharedSocket shared) {
-        List<EventLoop> loops = plan.boss.loops();
-        if (index == loops.size()) {
-            if (shared != null) {
-                shared.release();
-            }
-            if (!bound.complete(this)) {
-                stop(0);
-            }
-            onListenerLeft();
-            return;
-        }
-        EventLoop loop = loops.get(index);
-        if (Reactor.of(loop).isShuttingDown() && (index + 1 < loops.size() || !acceptors.isEmpty())) {
-            listen(index + 1, candidates, shared);
-            return;
-        }
-        Runnable step = () -> {
-            var socket = shared;
-            try {
-                socket = shared != null ? shared : Acceptor.bind(loop, plan, candidates);
-                address = socket.socket().localAddress();
-                acceptors.add(new Acceptor(this, loop, socket));
-            } catch (IOException | RuntimeException e) {
-                if (socket != null) {
-                    socket.release();
-                }
-                failToStart(e);
-                return;
-            }
-            listeners.incrementAndGet();
-            acceptors.getLast().update();
-            boolean passOn = !plan.options.reusePort() || address instanceof UnixDomainSocketAddress;
-            listen(index + 1, List.of(address), passOn ? socket.retain() : null);
-        };
-        if (!Reactor.of(loop).submit(step)) {
-            if (shared != null) {
-                shared.release();
-            }
-            failToStart(new IOException(loop + " has shut down"));
-        }
-    }
-
-    private void failToStart(Throwable cause) {
-        stop(0);
-        closed.thenRun(() -> bound.completeExceptionally(cause));
-        onListenerLeft();
-    }
-
-    boolean isStopping() {
-        return stopping;
-    }
-
-    boolean isOutOfTime() {
-        return outOfTime;
-    }
-
-    boolean isFull() {
-        return connections.get() >= plan.maxConnections;
-    }
-
-    Initializer pipeline() {
-        return plan.pipeline;
-    }
-
-    /** On a boss loop: serves a socket if there is room for one more connection, and returns whether there was. */
-    boolean serve(Socket socket, EventLoop boss) {
-        int max = plan.maxConnections;
-        if (connections.getAndUpdate(count -> count < max ? count + 1 : count) >= max) {
-            return false;
-        }
-        var link = new Link(socket, plan.limits, this, boss);
-        if (plan.admission != null) {
-            link.admission = new Admission(link, this, plan.admissionTimeoutNanos);
-            link.arrive(plan.admission);
-            return true;
-        }
-        EventLoop worker;
-        try {
-            worker = place(link);
-        } catch (Throwable thrown) {
-            Log.warn("The placement of " + link + " failed", thrown);
-            link.turnAway(CloseReason.of(Kind.ERROR, thrown));
-            return true;
-        }
-        link.sendTo(worker, () -> link.arrive(plan.pipeline));
-        return true;
-    }
-
-    EventLoop place(Link link) {
-        EventLoop worker = plan.placement.choose(plan.workers, link);
-        if (!plan.workers.loops().contains(worker)) {
-            throw new IllegalStateException("the placement chose " + worker + ", which is not one of the workers");
-        }
-        if (Reactor.of(worker).isShuttingDown()) {
-            worker = plan.workers.next();
-            if (Reactor.of(worker).isShuttingDown()) {
-                // Nobody is left to serve anything.
-                acceptors.forEach(Acceptor::stopSoon);
-            }
-        }
-        return worker;
-    }
-
-    void onConnectionClosed() {
-        if (connections.getAndDecrement() == plan.maxConnections) {
-            acceptors.forEach(Acceptor::updateSoon);
-        }
-        completeIfClosed();
-    }
-
-    void onListenerLeft() {
-        listeners.decrementAndGet();
-        completeIfClosed();
-    }
-
-    /** Counts offloaded work that begins (1) or ends (-1). */
-    void countOffload(int change) {
-        offloads.addAndGet(change);
-        completeIfClosed();
-    }
-
-    private void completeIfClosed() {
-        if (listeners.get() == 0 && connections.get() == 0 && (offloads.get() == 0 || outOfTime)) {
-            closed.complete(null);
-        }
-    }
-
-    private void evictAll(EventLoop loop) {
-        outOfTime = true;
-        forEachLink(loop, link -> link.evict(null));
-        completeIfClosed();
-    }
-
-    private void forEachLink(EventLoop loop, Consumer<Link> action) {
-        for (Resident resident : Reactor.of(loop).residents()) {
-            if (resident instanceof Link link && link.server == this) {
-                action.accept(link);
-            }
-        }
+        return core.toString();
     }
 }

@@ -1,9 +1,12 @@
 package io.gyre.channel;
 
+import io.gyre.internal.connect.Lookups;
+import io.gyre.internal.loop.Reactor;
+import io.gyre.internal.pipeline.HandlerLimit;
+import io.gyre.internal.server.ServerCore;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.reactor.Checks;
-import io.gyre.reactor.Lookups;
-import io.gyre.reactor.Reactor;
+import io.gyre.spi.loop.Checks;
+import io.gyre.spi.memory.MemoryBudget;
 import java.net.BindException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -16,13 +19,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Sets up and starts servers. For one thread at a time, which may be any. */
 public final class ServerBootstrap extends Settings<ServerBootstrap> {
+    /** Twice the most that an accepted connection keeps uncharged, with TLS and HTTP. */
+    private static final int HEAP_BYTES_PER_CONNECTION = 16 * 1024;
+
     private final EventLoopGroup boss;
     private final EventLoopGroup workers;
     private @Nullable Initializer pipeline;
     private @Nullable Initializer admission;
     private long admissionTimeoutNanos = Duration.ofSeconds(10).toNanos();
     private Placement placement = Placement.roundRobin();
-    private int maxConnections = Integer.MAX_VALUE;
+    private int maxConnections =
+            Math.clamp(Runtime.getRuntime().maxMemory() / HEAP_BYTES_PER_CONNECTION, 1, Integer.MAX_VALUE);
+    private int maxRunningHandlers;
+    private boolean rejectWhenBusy;
     private int backlog = 4096;
     private boolean reusePort;
 
@@ -41,6 +50,7 @@ public final class ServerBootstrap extends Settings<ServerBootstrap> {
         }
         this.boss = boss;
         this.workers = workers;
+        maxRunningHandlers = Math.clamp(budget().eighths(2) / HandlerLimit.THREAD_BYTES, 16, Integer.MAX_VALUE);
     }
 
     /** How to build each connection's pipeline. Required. */
@@ -71,9 +81,30 @@ public final class ServerBootstrap extends Settings<ServerBootstrap> {
         return this;
     }
 
-    /** With this many connections open, further clients wait in the kernel's backlog. By default there is no limit. */
+    /**
+     * With this many connections open, further clients wait in the kernel's backlog. By default it is one for each 16 KiB
+     * of the maximum heap.
+     */
     public ServerBootstrap maxConnections(int connections) {
         maxConnections = Checks.positive("maxConnections", connections);
+        return this;
+    }
+
+    /**
+     * How many offloaded handlers and responders may run at once, on all connections. Past it, requests wait in turn
+     * and their connections are not read. By default it is one for each 32 KiB of {@code maxBufferedBytes}.
+     */
+    public ServerBootstrap maxRunningHandlers(int handlers) {
+        maxRunningHandlers = Checks.positive("maxRunningHandlers", handlers);
+        return this;
+    }
+
+    /**
+     * Whether work past {@link #maxRunningHandlers} is rejected, as by a full executor, in place of waiting. HTTP then
+     * answers 503, and a responder's fallback is asked. It is off by default.
+     */
+    public ServerBootstrap rejectWhenBusy(boolean on) {
+        rejectWhenBusy = on;
         return this;
     }
 
@@ -115,7 +146,7 @@ public final class ServerBootstrap extends Settings<ServerBootstrap> {
         if (pipeline == null) {
             throw new IllegalStateException("call pipeline(...) before bind");
         }
-        var plan = new Server.Plan(
+        var plan = new ServerCore.Plan(
                 boss,
                 workers,
                 pipeline,
@@ -125,8 +156,13 @@ public final class ServerBootstrap extends Settings<ServerBootstrap> {
                 maxConnections,
                 backlog,
                 socketOptions(reusePort),
-                limits());
-        return Server.start(plan, addresses);
+                limits(true, new HandlerLimit(maxRunningHandlers, rejectWhenBusy, budget())));
+        var server = new ServerCore(plan);
+        return server.start(addresses, new Server(server));
+    }
+
+    private MemoryBudget budget() {
+        return Reactor.of(workers.loops().getFirst()).budget;
     }
 
     @Override

@@ -1,7 +1,9 @@
 package io.gyre.channel;
 
-import io.gyre.reactor.Checks;
-import io.gyre.transport.SocketOptions;
+import io.gyre.internal.pipeline.HandlerLimit;
+import io.gyre.internal.pipeline.Limits;
+import io.gyre.spi.loop.Checks;
+import io.gyre.spi.transport.SocketOptions;
 import java.time.Duration;
 
 /**
@@ -93,7 +95,7 @@ public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
     }
 
     /**
-     * How long a close that has sent everything waits for the peer's EOF. Closing a socket while the peer still sends
+     * How long a close waits for the peer's EOF once the peer has everything. Closing a socket while the peer still sends
      * resets the connection, which can destroy what the peer has not yet read. By default 2 seconds.
      */
     public final B closeTimeout(Duration timeout) {
@@ -105,7 +107,7 @@ public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
         return new SocketOptions(noDelay, keepAlive, reusePort, sendBufferBytes, receiveBufferBytes, trafficClass);
     }
 
-    final Limits limits() {
+    final Limits limits(boolean accepted, HandlerLimit handlers) {
         return new Limits(
                 lowWaterBytes,
                 highWaterBytes,
@@ -113,6 +115,8 @@ public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
                 maxUnreadInputBytes,
                 maxPendingWrites,
                 writeTimeoutNanos,
-                closeTimeoutNanos);
+                closeTimeoutNanos,
+                accepted,
+                handlers);
     }
 }

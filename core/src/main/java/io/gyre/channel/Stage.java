@@ -1,7 +1,18 @@
 package io.gyre.channel;
 
-import io.gyre.loop.Timer;
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
+import io.gyre.internal.Bridge;
+import io.gyre.internal.pipeline.ByteLayer;
+import io.gyre.internal.pipeline.ChannelCore;
+import io.gyre.internal.pipeline.Layer;
+import io.gyre.internal.pipeline.StageAccess;
+import io.gyre.internal.pipeline.StageLayer;
 import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,26 +23,20 @@ import org.jspecify.annotations.Nullable;
  * default every other event is passed up. All callbacks run on the channel's loop, and the protected methods may be
  * called only there.
  */
-@SuppressWarnings("exports") // the superclass is the part that a stage shares with the socket
-public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> implements ChannelHandler<I, O> {
-    @SuppressWarnings("NullAway.Init") // set when the stage joins a pipeline
-    Layer<I, O> below;
+public abstract class Stage<I, O, I2, O2> implements Channel<O2>, ChannelHandler<I, O> {
+    static {
+        Bridge.offer(StageAccess.class, new Access());
+    }
 
-    /** Whether an upgrade has taken this stage out of the pipeline. */
-    boolean removed;
-
-    boolean outputEnded;
-
-    @Nullable
-    Parking<I2, O2> parking;
-
-    @Nullable
-    Timer alarm;
-
-    int heldBytes;
+    final StageLayer<I, O, I2, O2> layer;
 
     /** Makes a stage. Any thread may call it. */
-    protected Stage() {}
+    @SuppressWarnings({"this-escape", "unchecked"}) // the layer only keeps it, and has its types
+    protected Stage() {
+        layer = this instanceof ByteStage bytes
+                ? (StageLayer<I, O, I2, O2>) new ByteLayer(bytes)
+                : new StageLayer<>(this);
+    }
 
     /** The layer above has written a message. If this throws, see {@link Channel#write} and {@link Channel#send}. */
     protected abstract void onWrite(Channel<O> channel, O2 message) throws Exception;
@@ -45,6 +50,30 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     /** The time given to {@link #setAlarm} has passed. */
     protected void onAlarm(Channel<O> channel) throws Exception {}
 
+    /** The connection has failed, but input that came before is still to be delivered. Close to do without that. */
+    protected void onConnectionLost(Channel<O> channel) throws Exception {}
+
+    /**
+     * How much memory it keeps for input that it has not passed up: capacity and not length, decoded and not wire size.
+     * That is charged to {@code maxBufferedBytes}. It is asked after each read.
+     */
+    protected long keptBytes() {
+        return 0;
+    }
+
+    /** How much of {@link #keptBytes} is room for more of the message. When memory is short, that room is filled first. */
+    protected long spareBytes() {
+        return 0;
+    }
+
+    /**
+     * Whether it must be given input although reading is paused or the channel is closing, to find credits or pings
+     * there. What it passes up then waits, or in a close is dropped. By default it must while it holds output.
+     */
+    protected boolean needsInput() {
+        return layer.heldBytes() > 0;
+    }
+
     /** An upgrade has taken this stage out of the pipeline. It comes in place of {@code onClose}. */
     protected void onRemove() throws Exception {}
 
@@ -55,51 +84,67 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
      * @throws IllegalStateException off the loop, or inside a write, where a callback would be nested in another
      */
     protected final ChannelHandler<I2, O2> next() {
-        if (!link.isLoop() || link.outbound.isWriting()) {
-            throw new IllegalStateException("a stage may call the next handler only on its loop, and not from onWrite,"
-                    + " onFlush or onOutputEnd; set an alarm instead");
-        }
-        link.takePosted();
-        return link.inbound.halted || removed ? parking() : next;
+        return layer.nextOrParking();
     }
 
-    /** Has {@link #onAlarm} called once after a delay, in place of any earlier alarm. It ends with the stage. */
+    /**
+     * Has {@link #onAlarm} called once after a delay, in place of any earlier alarm. It ends with the stage. The peer is
+     * polled first, so bytes that came while the process stood still have been read.
+     */
     protected final void setAlarm(Duration delay) {
-        link.checkLoop();
-        if (!removed && !link.isClosed() && (alarm == null || !alarm.reset(delay))) {
-            alarm = link.loop().schedule(this::ring, delay);
-        }
+        layer.setAlarm(delay, false);
+    }
+
+    /** As {@link #setAlarm}, for something that the peer must send: time in which memory is too short to read is added. */
+    protected final void setDeadline(Duration delay) {
+        layer.setAlarm(delay, true);
     }
 
     /** Cancels the alarm, if one is set. */
     protected final void cancelAlarm() {
-        if (alarm != null) {
-            alarm.cancel();
-            alarm = null;
-        }
+        layer.cancelAlarm();
     }
 
     /** The peer has said in its protocol that it sends no more. Nothing more is read, and EOF follows what has been. */
     protected final void endInput() {
-        link.checkLoop();
-        link.inbound.endEarly();
-        link.settleLater();
+        onLoop().endInput();
     }
 
     /** Why the channel is closing, or null if it is not. */
     protected final @Nullable CloseReason closeReason() {
-        link.checkLoop();
-        return link.reason();
+        return onLoop().reason();
     }
 
     /** Says how much output this stage holds back. It counts as queued, and a close waits until it is written. */
     protected final void holdOutput(int bytes) {
-        link.checkLoop();
-        link.outbound.hold(bytes - heldBytes);
-        if (!link.outbound.isWriting()) {
-            link.settleLater();
+        onLoop();
+        layer.hold(bytes);
+    }
+
+    /** Says that the message which it is about to pass up takes so much more memory than it did on the wire. */
+    protected final void countInflated(int bytes) {
+        if (layer.isPlaced()) {
+            onLoop().pipeline().noteInflated(bytes);
         }
-        heldBytes = bytes;
+    }
+
+    /**
+     * Charges {@code maxBufferedBytes} for memory that waits for this side and not for the peer, such as a request that is
+     * being answered. A negative number releases it. That must follow, also if the channel has closed.
+     */
+    protected final void chargeWork(long bytes) {
+        onLoop().chargeWork(bytes);
+    }
+
+    /**
+     * Runs code on an executor, under the server's {@code maxRunningHandlers}. Until it has returned, {@code bytes} are
+     * charged and a shutdown waits. The future completes on the loop; with a {@link RejectedExecutionException} if the code
+     * is refused. Cancelling it keeps code that has not begun from running.
+     */
+    protected final <T extends @Nullable Object> CompletableFuture<T> offload(
+            Executor executor, long bytes, Callable<? extends T> code) {
+        chargeWork(bytes);
+        return layer.limiter().call(executor, code, () -> chargeWork(-bytes));
     }
 
     /**
@@ -107,31 +152,27 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
      * side had paused reading does not count.
      */
     protected final Duration peerSilence() {
-        link.checkLoop();
-        link.outbound.retry();
-        return Duration.ofNanos(link.inbound.silentNanos(link.reactor.tick()));
+        return Duration.ofNanos(onLoop().peerSilenceNanos());
     }
 
     /** For how long the kernel has taken no output. */
     protected final Duration ownSilence() {
-        link.checkLoop();
-        link.outbound.retry();
-        return Duration.ofNanos(link.reactor.tick() - link.outbound.activeAtNanos);
+        return Duration.ofNanos(onLoop().ownSilenceNanos());
     }
 
     @Override
     public void onOpen(Channel<O> channel) throws Exception {
-        next.onOpen(this);
+        layer.next().onOpen(this);
     }
 
     @Override
     public void onWritable(Channel<O> channel) throws Exception {
-        next.onWritable(this);
+        layer.next().onWritable(this);
     }
 
     @Override
     public void onEvent(Channel<O> channel, Event event) throws Exception {
-        next.onEvent(this, event);
+        layer.next().onEvent(this, event);
     }
 
     @Override
@@ -141,14 +182,14 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
 
     @Override
     public void onDrain(Channel<O> channel) throws Exception {
-        next.onDrain(this);
+        layer.next().onDrain(this);
     }
 
     @Override
     public void onError(Channel<O> channel, Exception cause) throws Exception {
-        next.onError(this, cause);
-        if (cause instanceof BadInputException bad && !(next instanceof Stage)) {
-            link.chain.failInOrder(bad);
+        layer.next().onError(this, cause);
+        if (cause instanceof BadInputException bad && !(layer.next() instanceof Stage)) {
+            layer.core().failInOrder(bad);
         }
     }
 
@@ -157,118 +198,162 @@ public abstract non-sealed class Stage<I, O, I2, O2> extends Layer<I2, O2> imple
     public void onClose(Channel<O> channel, CloseReason reason) throws Exception {}
 
     @Override
-    void accept(O2 message) throws Exception {
-        onWrite(below, message);
+    public final boolean write(O2 message) {
+        return layer.core().writer().write(layer, message, null);
     }
 
-    final void placeOn(Layer<I, O> layer) {
-        if (link != null) {
-            throw new IllegalStateException("this " + getClass().getName()
-                    + " is already in a pipeline; make a new one inside the initializer for each connection");
-        }
-        link = layer.link;
-        outbound = layer.outbound;
-        below = layer;
+    @Override
+    public final CompletableFuture<@Nullable Void> send(O2 message) {
+        return layer.send(message);
     }
 
-    /** Joins the stage to the one below, when its chain is installed. */
-    final void wire() {
-        below.next = this;
+    @Override
+    public final CompletableFuture<@Nullable Void> drained() {
+        return layer.drained();
     }
 
-    /** Gives an exception to this stage's {@code onError}, and closes the channel if nothing takes it. */
-    final void raise(Throwable thrown) {
-        try {
-            if (thrown instanceof Exception cause && !removed) {
-                onError(below, cause);
-                if (cause instanceof BadInputException bad) {
-                    link.chain.failInOrder(bad);
-                }
-            } else {
-                link.fail(thrown);
-            }
-        } catch (Throwable untaken) {
-            link.fail(untaken);
-        }
+    @Override
+    public final boolean isWritable() {
+        return layer.isWritable();
     }
 
-    /** As {@link #raise} for a decoder's exception, after which the channel closes whatever the handler does. */
+    @Override
+    public final boolean isOpen() {
+        return layer.isOpen();
+    }
+
+    @Override
+    public final void pauseReading() {
+        layer.pauseReading();
+    }
+
+    @Override
+    public final void resumeReading() {
+        layer.resumeReading();
+    }
+
+    @Override
+    public final <O3> Channel<O3> upgrade(Initializer.Typed<O3> initializer) {
+        return layer.upgrade(initializer);
+    }
+
+    @Override
+    public final void admit() {
+        layer.admit();
+    }
+
+    @Override
+    public final void shutdownOutput() {
+        layer.shutdownOutput();
+    }
+
+    @Override
+    public final void close() {
+        layer.close();
+    }
+
+    @Override
+    public final void close(CloseReason reason) {
+        layer.close(reason);
+    }
+
+    @Override
+    public final void abort(CloseReason reason) {
+        layer.abort(reason);
+    }
+
+    @Override
+    public final Connection connection() {
+        return layer.connection();
+    }
+
+    @Override
+    public String toString() {
+        return layer.toString();
+    }
+
+    /** A decoder has thrown, after which the channel closes whatever the handler does. */
     final void raiseFatal(Throwable thrown) {
-        if (thrown instanceof Exception cause && !(cause instanceof BadInputException)) {
-            raise(BadInputException.decoderFailed(cause));
-        } else {
-            raise(thrown);
-        }
+        layer.raise(
+                thrown instanceof Exception cause && !(cause instanceof BadInputException)
+                        ? BadInputException.decoderFailed(cause)
+                        : thrown);
     }
 
-    /** Reading has resumed, and what was parked has been delivered: pass up whatever else needs no new input. */
-    void onResume() throws Exception {}
+    /** Reading has resumed, and what was parked has been delivered: passes up whatever else needs no new input. */
+    void onResume() {}
 
-    /** For the topmost stage: the connection has been settled. Unlike {@link #onFlush}, it comes whatever the state. */
-    void onTurnEnd() {}
-
-    /** For the topmost stage: takes it on itself to close for bad input, once what came before has been answered. */
-    boolean putsOff(BadInputException cause) {
+    /** Whether an upgrade now would cut a message that it is reading. */
+    boolean hasPartialMessage() {
         return false;
     }
 
-    /** Whether it holds output that it would pass down if less were queued below. */
-    boolean isUnfinished() {
-        return false;
+    private ChannelCore onLoop() {
+        layer.core().checkLoop();
+        return layer.core();
     }
 
-    /** Whether another flush would pass some of that down now. */
-    boolean canGoOn() {
-        return false;
-    }
-
-    /** The end of the output that it has been given so far, for {@link #hasPassed}. */
-    long outputMark() {
-        return 0;
-    }
-
-    /** Whether all output up to a mark has been passed down. */
-    boolean hasPassed(long mark) {
-        return heldBytes == 0;
-    }
-
-    /** The memory that its held output takes. */
-    long heldMemoryBytes() {
-        return heldBytes;
-    }
-
-    /** How much of that is its largest message. */
-    long excusedBytes() {
-        return 0;
-    }
-
-    /** The memory that input takes while it waits in this stage. */
-    long unreadBytes() {
-        return 0;
-    }
-
-    /** Whether input waits in this stage that the handler could still be given. */
-    boolean hasUndelivered() {
-        return parking != null && !parking.isEmpty();
-    }
-
-    /** The connection has come to a loop, or this stage to the connection. */
-    void onAttach() {}
-
-    /** The connection leaves its loop, to move or for good: give up whatever belongs to that loop. */
-    void onDetach() {}
-
-    private void ring() {
-        link.chain.fire((_, _) -> onAlarm(below));
-        if (heldBytes > 0) {
-            link.settleLater();
+    private static final class Access implements StageAccess {
+        @Override
+        public <I, O, I2, O2> StageLayer<I, O, I2, O2> layerOf(Stage<I, O, I2, O2> stage) {
+            return stage.layer;
         }
-    }
 
-    private Parking<I2, O2> parking() {
-        if (parking == null) {
-            parking = new Parking<>(this);
+        @Override
+        public <O, O2> void onWrite(Stage<?, O, ?, O2> stage, Channel<O> below, O2 message) throws Exception {
+            stage.onWrite(below, message);
         }
-        return parking;
+
+        @Override
+        public <O> void call(Stage<?, O, ?, ?> stage, Hook hook, Channel<O> below) throws Exception {
+            switch (hook) {
+                case FLUSH -> stage.onFlush(below);
+                case OUTPUT_END -> stage.onOutputEnd(below);
+                case ALARM -> stage.onAlarm(below);
+                case LOST -> stage.onConnectionLost(below);
+                case RESUME -> stage.onResume();
+                case REMOVE -> stage.onRemove();
+            }
+        }
+
+        @Override
+        public boolean hasPartialMessage(Stage<?, ?, ?, ?> stage) {
+            return stage.hasPartialMessage();
+        }
+
+        @Override
+        public long keptBytes(Stage<?, ?, ?, ?> stage) {
+            return stage.keptBytes() + (stage instanceof Codec<?, ?> codec ? codec.collectedBytes() : 0);
+        }
+
+        @Override
+        public long spareBytes(Stage<?, ?, ?, ?> stage) {
+            return stage.spareBytes();
+        }
+
+        @Override
+        public boolean needsInput(Stage<?, ?, ?, ?> stage) {
+            return stage.needsInput();
+        }
+
+        @Override
+        public void encode(ByteStage stage, Buffer in, Buffer out) throws Exception {
+            stage.encode(in, out);
+        }
+
+        @Override
+        public ChannelPipeline<Buffer, Payload> pipelineOn(Layer<Buffer, Payload> base) {
+            return new ChannelPipeline<>(base);
+        }
+
+        @Override
+        public <O> StageLayer<?, ?, ?, O> topOf(ChannelPipeline.Ready<O> ready) {
+            return ready.top;
+        }
+
+        @Override
+        public <I, O> ChannelPipeline.Ready<O> end(ChannelPipeline<I, O> pipeline, Stage<I, O, I, O> dispatcher) {
+            return pipeline.end(dispatcher);
+        }
     }
 }

@@ -2,8 +2,8 @@ package io.gyre.client;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.gyre.reactor.Checks;
-import io.gyre.reactor.Environment;
+import io.gyre.spi.loop.Checks;
+import io.gyre.spi.loop.Environment;
 import java.time.Duration;
 
 /**

@@ -1,15 +1,13 @@
 package io.gyre.client;
 
+import io.gyre.internal.loop.LoopResource;
+import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoop;
-import io.gyre.reactor.Reactor;
-import io.gyre.reactor.Resident;
-import org.jspecify.annotations.Nullable;
 
 /** Runs an action when a loop begins to shut down, since from then on the loop's timers may never fire. */
-final class ShutdownHook extends Resident {
+final class ShutdownHook extends LoopResource {
     private final Reactor reactor;
     private final Runnable action;
-    private boolean entered;
 
     ShutdownHook(EventLoop loop, Runnable action) {
         reactor = Reactor.of(loop);
@@ -29,32 +27,21 @@ final class ShutdownHook extends Resident {
     }
 
     private void enter() {
-        if (reactor.isShuttingDown()) {
+        if (reactor.refusesClients()) {
             action.run();
         } else {
-            entered = true;
+
             reactor.enter(this);
         }
     }
 
     private void leave() {
-        if (entered) {
-            entered = false;
-            reactor.leave(this);
-        }
+        reactor.leave(this);
     }
-
-    @Override
-    protected void settle() {}
 
     @Override
     protected void drain() {
         leave();
         action.run();
-    }
-
-    @Override
-    protected void evict(@Nullable Throwable cause) {
-        drain();
     }
 }

@@ -7,7 +7,7 @@ import io.gyre.buffer.Bytes;
 import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.Codec;
 import io.gyre.channel.Stage;
-import io.gyre.reactor.Checks;
+import io.gyre.spi.loop.Checks;
 import java.nio.charset.Charset;
 import java.util.Objects;
 import java.util.function.BiConsumer;

@@ -39,6 +39,11 @@ final class DelimiterCodec extends Codec<Bytes, Bytes> {
     }
 
     @Override
+    protected boolean encodesLike(Codec<?, ?> other) {
+        return other instanceof DelimiterCodec that && delimiter.equals(that.delimiter);
+    }
+
+    @Override
     protected void encode(Bytes frame, Buffer out) {
         int start = out.size();
         int found = find(out.write(frame).write(delimiter), start) - start;

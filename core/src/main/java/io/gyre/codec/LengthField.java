@@ -1,6 +1,6 @@
 package io.gyre.codec;
 
-import io.gyre.reactor.Checks;
+import io.gyre.spi.loop.Checks;
 import java.nio.ByteOrder;
 import java.util.Objects;
 

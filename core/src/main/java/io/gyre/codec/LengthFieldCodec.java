@@ -3,6 +3,7 @@ package io.gyre.codec;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.BadInputException;
+import io.gyre.channel.Codec;
 import java.nio.ByteOrder;
 import java.util.Objects;
 
@@ -55,6 +56,12 @@ abstract sealed class LengthFieldCodec extends SizedCodec {
         }
         in.skip(field.strip());
         return (int) message;
+    }
+
+    @Override
+    protected boolean encodesLike(Codec<?, ?> other) {
+        return other instanceof LengthFieldCodec that
+                && layout().equals(that.layout().maxFrameBytes(layout().maxFrameBytes()));
     }
 
     @Override

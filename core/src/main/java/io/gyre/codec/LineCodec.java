@@ -69,6 +69,11 @@ final class LineCodec extends Codec<String, String> {
     }
 
     @Override
+    protected boolean encodesLike(Codec<?, ?> other) {
+        return other instanceof LineCodec that && charset.equals(that.charset) && end == that.end;
+    }
+
+    @Override
     protected void encode(String line, Buffer out) {
         if (line.indexOf('\n') >= 0) {
             throw new IllegalArgumentException(

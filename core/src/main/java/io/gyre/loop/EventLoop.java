@@ -2,16 +2,17 @@ package io.gyre.loop;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.gyre.reactor.Checks;
-import io.gyre.reactor.GuardedFuture;
-import io.gyre.reactor.Inside;
-import io.gyre.reactor.LoopThread;
-import io.gyre.reactor.Meters;
-import io.gyre.reactor.Reactor;
-import io.gyre.reactor.Stopwatch;
-import io.gyre.transport.Log;
-import io.gyre.transport.Transport;
-import io.gyre.transport.TransportProvider;
+import io.gyre.internal.Bridge;
+import io.gyre.internal.log.Log;
+import io.gyre.internal.loop.HeapRecovery;
+import io.gyre.internal.loop.Meters;
+import io.gyre.internal.loop.Reactor;
+import io.gyre.internal.loop.Stopwatch;
+import io.gyre.spi.loop.Checks;
+import io.gyre.spi.loop.GuardedFuture;
+import io.gyre.spi.loop.LoopThread;
+import io.gyre.spi.transport.Transport;
+import io.gyre.spi.transport.TransportProvider;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -33,10 +34,14 @@ import org.jspecify.annotations.Nullable;
  * {@link RejectedExecutionException}; a task that was accepted runs exactly once. Timers that are pending then, or
  * that the last tasks schedule, are cancelled.
  */
-@SuppressWarnings("exports") // the superclass gives Gyre, and only Gyre, access to the reactor
-public final class EventLoop extends Inside.Loop implements Executor {
+public final class EventLoop implements Executor {
+    static {
+        Bridge.offer(Reactor.Access.class, loop -> loop.reactor);
+    }
+
     private static final long MIN_TASK_SLICE_NANOS = 50_000;
 
+    private final Reactor reactor;
     private final LoopSettings settings;
     private final TimerQueue timers;
     private final @Nullable Semaphore taskPermits;
@@ -50,7 +55,7 @@ public final class EventLoop extends Inside.Loop implements Executor {
     private boolean ended;
 
     private EventLoop(Transport transport, LoopSettings settings) {
-        super(new Reactor(transport, settings.budget()));
+        reactor = new Reactor(this, transport, settings.budget());
         this.settings = settings;
         timers = new TimerQueue(reactor);
         taskPermits = settings.maxPendingTasks() == 0 ? null : new Semaphore(settings.maxPendingTasks());
@@ -83,6 +88,7 @@ public final class EventLoop extends Inside.Loop implements Executor {
                 turn();
             }
         } catch (Throwable thrown) {
+            HeapRecovery.awaitAfter(thrown);
             failure = thrown;
             Log.log(Level.ERROR, this + " cannot go on, and closes its channels", thrown);
         }
@@ -153,6 +159,7 @@ public final class EventLoop extends Inside.Loop implements Executor {
             reactor.settle();
             timers.abandonAll();
         }
+        reactor.ledger.close();
     }
 
     /** Whether the caller is this loop's thread. */
@@ -255,16 +262,6 @@ public final class EventLoop extends Inside.Loop implements Executor {
         return reactor.transport.nanoTime();
     }
 
-    /** As {@link #nanoTime}, but free to read and up to a turn behind. Only for the loop's thread. */
-    public long recentNanoTime() {
-        return reactor.now();
-    }
-
-    /** A new future like Gyre's own: waiting for it on a loop throws, and in a simulation runs that. */
-    public static <T extends @Nullable Object> CompletableFuture<T> newFuture() {
-        return new GuardedFuture<>();
-    }
-
     /**
      * This loop for libraries that want the JDK's interface. Shutting the view down ends the view and its scheduled
      * tasks, never the loop. Cancelling a task does not interrupt it.
@@ -283,11 +280,12 @@ public final class EventLoop extends Inside.Loop implements Executor {
         return terminated;
     }
 
-    /** Drains the loop's channels for at most the given time, and ends it. */
+    /** Drains the loop's channels for at most the given time, and ends it. Clients get at least its last tenth. */
     void shutdown(long graceNanos) {
         reactor.submit(() -> {
+            arm(reactor::drainClients, graceNanos - graceNanos / 10, 0);
             arm(() -> outOfTime = true, graceNanos, 0);
-            reactor.drain();
+            reactor.drainServers();
         });
     }
 

@@ -1,15 +1,16 @@
 package io.gyre.loop;
 
-import io.gyre.reactor.Checks;
-import io.gyre.reactor.Environment;
-import io.gyre.reactor.GuardedFuture;
-import io.gyre.reactor.Inside;
-import io.gyre.reactor.LoopThread;
-import io.gyre.reactor.MemoryBudget;
-import io.gyre.reactor.Reactor;
-import io.gyre.reactor.ShutdownDeadline;
-import io.gyre.reactor.Watchdog;
-import io.gyre.transport.nio.NioProvider;
+import io.gyre.internal.Bridge;
+import io.gyre.internal.loop.Reactor;
+import io.gyre.internal.loop.ShutdownDeadline;
+import io.gyre.internal.loop.Watchdog;
+import io.gyre.internal.nio.NioProvider;
+import io.gyre.spi.loop.Checks;
+import io.gyre.spi.loop.GuardedFuture;
+import io.gyre.spi.loop.LoopAccess;
+import io.gyre.spi.loop.LoopThread;
+import io.gyre.spi.memory.MemoryBudget;
+import io.gyre.spi.transport.TransportProvider;
 import java.io.UncheckedIOException;
 import java.nio.channels.Selector;
 import java.time.Duration;
@@ -30,6 +31,26 @@ public final class EventLoopGroup implements AutoCloseable {
 
     private static final long LAST_CALLBACKS_MILLIS = 2000;
     private static final AtomicInteger GROUPS = new AtomicInteger();
+
+    static {
+        Bridge.offer(LoopAccess.class, new LoopAccess() {
+            @Override
+            public Builder withTransport(Builder builder, TransportProvider provider) {
+                builder.provider = provider;
+                return builder;
+            }
+
+            @Override
+            public long recentNanoTime(EventLoop loop) {
+                return Reactor.of(loop).now();
+            }
+
+            @Override
+            public boolean holdsNothing(EventLoop loop) {
+                return Reactor.of(loop).pool.bytesInUse() == 0 && loop.connections() == 0;
+            }
+        });
+    }
 
     private final List<EventLoop> loops;
     private final String transport;
@@ -57,7 +78,11 @@ public final class EventLoopGroup implements AutoCloseable {
         var started = builder.start(starter);
         loops = started.loops();
         transport = started.transport();
-        watchdog = new Watchdog(starter.name(), loops.stream().map(Reactor::of).toList(), builder.blockedNanos);
+        List<Reactor> reactors = loops.stream().map(Reactor::of).toList();
+        watchdog = new Watchdog(starter.name(), reactors, builder.blockedNanos);
+        CompletableFuture.allOf(
+                        reactors.stream().map(loop -> loop.serversDrained).toArray(CompletableFuture<?>[]::new))
+                .thenRun(() -> reactors.forEach(loop -> loop.submit(loop::drainClients)));
         CompletableFuture.allOf(loops.stream().map(EventLoop::terminated).toArray(CompletableFuture<?>[]::new))
                 .whenComplete((_, failure) -> {
                     watchdog.stop();
@@ -103,9 +128,10 @@ public final class EventLoopGroup implements AutoCloseable {
     }
 
     /**
-     * Shuts down gracefully. Servers stop accepting, pending connects fail, and every channel's handler gets
-     * {@code onDrain}, which by default closes the channel after what was written has been sent. Each loop ends as soon
-     * as its last channel has closed; channels still open after {@code grace} are aborted.
+     * Shuts down gracefully. Servers stop accepting, and their handlers get {@code onDrain}, which by default closes the
+     * channel after what was written has been sent. They can use the group's clients until they have all finished, or a
+     * tenth of {@code grace} is left. Then connects fail, and clients get {@code onDrain} too. Each loop ends as soon as
+     * its last channel has closed; channels still open after {@code grace} are aborted.
      *
      * @return as {@link #terminated}, but it fails with a {@link TimeoutException} if the grace period is over and a loop
      *     has been blocked for two seconds
@@ -113,8 +139,7 @@ public final class EventLoopGroup implements AutoCloseable {
     public CompletableFuture<@Nullable Void> shutdown(Duration grace) {
         long graceNanos = Checks.nanos("grace", grace);
         loops.forEach(loop -> loop.shutdown(graceNanos));
-        return Environment.current()
-                .withDeadline(terminated(), loops.stream().map(Reactor::of).toList(), graceNanos);
+        return ShutdownDeadline.guard(terminated(), loops, graceNanos);
     }
 
     /** Completes when every loop has ended, and exceptionally if one of them failed. */
@@ -141,8 +166,8 @@ public final class EventLoopGroup implements AutoCloseable {
     }
 
     /** A group's settings. For one thread at a time. */
-    @SuppressWarnings("exports") // the superclass lets a simulation supply the transport
-    public static final class Builder extends Inside.Builder {
+    public static final class Builder {
+        private @Nullable TransportProvider provider;
         private int loops = Runtime.getRuntime().availableProcessors();
         private @Nullable String name;
         private boolean daemon;
@@ -215,8 +240,9 @@ public final class EventLoopGroup implements AutoCloseable {
         }
 
         /**
-         * How much unread input and unsent output this group's channels may hold between them. Past it, the largest
-         * backlogs that are not moving are aborted. By default all groups share a quarter of the maximum heap.
+         * How much memory peers may make this group's channels keep between them. Near it reading slows down, and while
+         * some channels wait, those whose peers have stalled are aborted. By default all groups share a quarter of the
+         * maximum heap.
          */
         public Builder maxBufferedBytes(long bytes) {
             budget = new MemoryBudget(Checks.atLeast("maxBufferedBytes", bytes, 1));

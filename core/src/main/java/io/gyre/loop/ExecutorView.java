@@ -2,9 +2,9 @@ package io.gyre.loop;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.gyre.reactor.LoopThread;
-import io.gyre.reactor.Reactor;
-import io.gyre.transport.Transport;
+import io.gyre.internal.loop.Reactor;
+import io.gyre.spi.loop.LoopThread;
+import io.gyre.spi.transport.Transport;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;

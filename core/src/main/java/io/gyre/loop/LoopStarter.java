@@ -1,9 +1,10 @@
 package io.gyre.loop;
 
-import io.gyre.reactor.Environment;
-import io.gyre.transport.Log;
-import io.gyre.transport.Transport;
-import io.gyre.transport.TransportProvider;
+import io.gyre.internal.log.Log;
+import io.gyre.internal.loop.HeapRecovery;
+import io.gyre.spi.loop.Environment;
+import io.gyre.spi.transport.Transport;
+import io.gyre.spi.transport.TransportProvider;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
@@ -89,6 +90,7 @@ record LoopStarter(String name, int count, LoopSettings settings, TransportProvi
                 .toList();
         // Both take tens of milliseconds in a new JVM, so they go side by side.
         Log.prepare();
+        HeapRecovery.prepare();
         List<EventLoop> loops = new ArrayList<>();
         Throwable failure = null;
         for (CompletableFuture<EventLoop> loop : starting) {

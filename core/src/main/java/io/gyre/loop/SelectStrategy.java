@@ -1,6 +1,6 @@
 package io.gyre.loop;
 
-import io.gyre.reactor.Checks;
+import io.gyre.spi.loop.Checks;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 

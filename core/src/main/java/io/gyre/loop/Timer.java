@@ -1,6 +1,6 @@
 package io.gyre.loop;
 
-import io.gyre.reactor.Fields;
+import io.gyre.internal.loop.Fields;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;

@@ -1,7 +1,7 @@
 package io.gyre.loop;
 
-import io.gyre.reactor.Reactor;
-import io.gyre.transport.Transport;
+import io.gyre.internal.loop.Reactor;
+import io.gyre.spi.transport.Transport;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 

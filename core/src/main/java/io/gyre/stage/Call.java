@@ -1,7 +1,7 @@
 package io.gyre.stage;
 
 import io.gyre.loop.Timer;
-import io.gyre.reactor.GuardedFuture;
+import io.gyre.spi.loop.GuardedFuture;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +14,9 @@ public final class Call<Q, R> {
 
     final GuardedFuture<R> reply = new GuardedFuture<>();
 
-    /** Only the channel's loop touches it. */
+    // Only the channel's loop touches these.
+    boolean expired;
+
     @Nullable
     Timer timer;
 

@@ -4,7 +4,7 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelClosedException;
 import io.gyre.client.ChannelPool;
 import io.gyre.client.Reconnecting;
-import io.gyre.reactor.Checks;
+import io.gyre.spi.loop.Checks;
 import java.net.ConnectException;
 import java.time.Duration;
 import java.util.Objects;

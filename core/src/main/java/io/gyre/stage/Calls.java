@@ -5,9 +5,11 @@ import io.gyre.channel.ChannelClosedException;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Stage;
-import io.gyre.reactor.Checks;
+import io.gyre.internal.pipeline.Layer;
+import io.gyre.spi.loop.Checks;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +18,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,6 +44,10 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
 
     private @Nullable CloseReason ended;
     private boolean draining;
+    private boolean drained;
+    private @Nullable Heartbeat<Q> heartbeat;
+
+    private record Heartbeat<Q>(Supplier<? extends Q> pings, Duration interval, Duration timeout) {}
 
     private Calls(@Nullable Function<? super Q, ?> requestId, Function<? super R, ? extends @Nullable Object> replyId) {
         this.requestId = requestId;
@@ -83,6 +90,26 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
         return this;
     }
 
+    /**
+     * Makes a call with a new ping for each {@code interval} in which either side is silent, and aborts the channel at the
+     * first one by which the peer has been silent for {@code timeout}. As a call, a ping has its place among the others, so
+     * its reply cannot be taken for theirs.
+     */
+    public Calls<Q, R> heartbeat(Supplier<? extends Q> pings, Duration interval, Duration timeout) {
+        Checks.positiveNanos("interval", interval);
+        Idle.checkHeartbeat(interval, timeout);
+        heartbeat = new Heartbeat<>(Objects.requireNonNull(pings, "pings"), interval, timeout);
+        return this;
+    }
+
+    @Override
+    public void onOpen(Channel<Q> channel) throws Exception {
+        if (heartbeat != null) {
+            setAlarm(heartbeat.interval);
+        }
+        super.onOpen(channel);
+    }
+
     @Override
     protected void onWrite(Channel<Q> channel, Call<Q, R> call) throws ChannelClosedException {
         if (ended != null) {
@@ -102,7 +129,8 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
             byId.put(key, call);
         }
         Duration allowed = call.timeout != null ? call.timeout : timeout;
-        call.timer = connection().loop().schedule(() -> expire(key, call, allowed), allowed);
+        call.timer =
+                loop().schedule(() -> Layer.of(this).core().afterDeadline(() -> expire(key, call, allowed)), allowed);
     }
 
     @Override
@@ -113,9 +141,9 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
             next().onRead(this, message);
             return;
         }
-        if (call.timer == null || !call.timer.cancel()) {
-            abandoned--;
-        }
+        Objects.requireNonNull(call.timer).cancel();
+        call.timer = null;
+        abandoned -= call.expired ? 1 : 0;
         call.reply.complete(message);
         finishDrainIfDone();
     }
@@ -135,8 +163,20 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
 
     @Override
     protected void onAlarm(Channel<Q> channel) throws Exception {
-        if (isOpen()) {
+        if (isOpen() && drained) {
             super.onDrain(channel);
+        } else if (isOpen() && heartbeat != null && !draining) {
+            beat(heartbeat);
+        }
+    }
+
+    private void beat(Heartbeat<Q> beat) {
+        Duration left = beat.interval.minus(Collections.max(List.of(peerSilence(), ownSilence())));
+        setAlarm(left.isPositive() ? Collections.max(List.of(left, beat.interval.dividedBy(16))) : beat.interval);
+        if (peerSilence().compareTo(beat.timeout) >= 0) {
+            abort(Idle.timedOut(Idle.READ, beat.timeout));
+        } else if (!left.isPositive() && isWritable() && ended == null && inFlight() < maxInFlight) {
+            write(new Call<>(beat.pings.get(), beat.timeout));
         }
     }
 
@@ -155,6 +195,10 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
     }
 
     private void expire(@Nullable Object key, Call<Q, R> call, Duration allowed) {
+        if (call.timer == null || ended != null) {
+            return;
+        }
+        call.expired = true;
         if (key == null) {
             abandoned++;
         } else {
@@ -167,6 +211,7 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
     private void finishDrainIfDone() {
         if (draining && inFlight() == abandoned) {
             draining = false;
+            drained = true;
             setAlarm(Duration.ZERO);
         }
     }

@@ -1,10 +1,11 @@
 package io.gyre.stage;
 
 import io.gyre.channel.Channel;
+import io.gyre.internal.pipeline.Transparent;
 import java.time.Duration;
 
 /** A stage that is told if it is still in an open pipeline some time after it was opened. */
-abstract class Deadline<I, O> extends PassThrough<I, O> {
+abstract class Deadline<I, O> extends PassThrough<I, O> implements Transparent {
     private final Duration timeout;
 
     Deadline(Duration timeout) {
@@ -22,7 +23,7 @@ abstract class Deadline<I, O> extends PassThrough<I, O> {
 
     @Override
     public final void onOpen(Channel<O> channel) throws Exception {
-        setAlarm(timeout);
+        setDeadline(timeout);
         super.onOpen(channel);
     }
 }

@@ -11,7 +11,7 @@ import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Initializer;
-import io.gyre.reactor.Checks;
+import io.gyre.spi.loop.Checks;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

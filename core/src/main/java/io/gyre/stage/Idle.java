@@ -63,9 +63,7 @@ public enum Idle implements Event {
      */
     public static <I, O> Stage<I, O, I, O> heartbeat(O ping, Duration interval, Duration timeout) {
         Objects.requireNonNull(ping, "ping");
-        if (timeout.compareTo(interval) <= 0) {
-            throw new IllegalArgumentException("timeout (" + timeout + ") must be above interval (" + interval + ")");
-        }
+        checkHeartbeat(interval, timeout);
         return new IdleStage<>(READ, interval) {
             @Override
             long idleNanos() {
@@ -90,7 +88,13 @@ public enum Idle implements Event {
         }
     }
 
-    private static CloseReason timedOut(Idle kind, Duration timeout) {
+    static void checkHeartbeat(Duration interval, Duration timeout) {
+        if (timeout.compareTo(interval) <= 0) {
+            throw new IllegalArgumentException("timeout (" + timeout + ") must be above interval (" + interval + ")");
+        }
+    }
+
+    static CloseReason timedOut(Idle kind, Duration timeout) {
         return CloseReason.of(Kind.TIMED_OUT, "the channel was idle (" + kind + ") for its timeout (" + timeout + ")");
     }
 }

@@ -1,11 +1,12 @@
 package io.gyre.stage;
 
 import io.gyre.channel.Channel;
-import io.gyre.reactor.Checks;
+import io.gyre.internal.pipeline.Transparent;
+import io.gyre.spi.loop.Checks;
 import java.time.Duration;
 
 /** Watches for idleness with one alarm, which looks at the connection's timestamps. Messages cost it nothing. */
-abstract class IdleStage<I, O> extends PassThrough<I, O> {
+abstract class IdleStage<I, O> extends PassThrough<I, O> implements Transparent {
     final Idle kind;
     private final long periodNanos;
 

@@ -10,7 +10,7 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.Event;
 import io.gyre.channel.Stage;
-import io.gyre.reactor.Checks;
+import io.gyre.spi.loop.Checks;
 import java.lang.System.Logger.Level;
 import java.util.HexFormat;
 import java.util.Objects;

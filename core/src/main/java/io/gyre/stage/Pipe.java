@@ -11,7 +11,7 @@ import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Stage;
-import io.gyre.transport.Log;
+import io.gyre.internal.log.Log;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -153,6 +153,11 @@ public final class Pipe {
             Channel<Payload> to = Objects.requireNonNull(other);
             if (to.write(bytes) && !to.isWritable()) {
                 channel.pauseReading();
+                // A lost connection never has room again, and waits for its own input to be taken before it closes.
+                to.drained().exceptionally(_ -> {
+                    channel.resumeReading();
+                    return null;
+                });
                 // On another loop, the resume may have come before the pause.
                 if (to.isWritable() || !to.isOpen()) {
                     channel.resumeReading();

@@ -1,10 +1,12 @@
 package io.gyre.stage;
 
+import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Codec;
 import io.gyre.channel.Initializer;
-import io.gyre.reactor.Checks;
+import io.gyre.spi.loop.Checks;
+import io.gyre.spi.memory.MemoryAccount;
 import java.time.Duration;
 import java.util.Objects;
 
@@ -14,6 +16,9 @@ import java.util.Objects;
  * call the methods.
  */
 public final class ProxyProtocol {
+    /** What a header's field takes on the heap, beyond its value. */
+    private static final int FIELD_BYTES = 64;
+
     private ProxyProtocol() {}
 
     /** As {@link #before(Duration, Initializer)}, with 10 seconds. */
@@ -35,6 +40,18 @@ public final class ProxyProtocol {
                     void onDeadline() {
                         close(CloseReason.of(
                                 Kind.TIMED_OUT, "no PROXY header came within the timeout (" + timeout + ")"));
+                    }
+
+                    @Override
+                    public void onRead(Channel<ProxyHeader> channel, ProxyHeader header) throws Exception {
+                        long bytes = header.fields().values().stream()
+                                .mapToLong(value -> FIELD_BYTES + value.size())
+                                .sum();
+                        if (bytes > MemoryAccount.FREE_BYTES) {
+                            chargeWork(bytes);
+                            channel.connection().closed().thenRun(() -> chargeWork(-bytes));
+                        }
+                        super.onRead(channel, header);
                     }
                 })
                 .handle((channel, header) -> {

@@ -1,9 +1,9 @@
 package io.gyre.stats;
 
 import io.gyre.channel.CloseReason;
+import io.gyre.internal.loop.Meters;
+import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoop;
-import io.gyre.reactor.Meters;
-import io.gyre.reactor.Reactor;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Locale;

@@ -1,13 +1,13 @@
 package io.gyre.udp;
 
+import io.gyre.internal.connect.Lookups;
+import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.reactor.Checks;
-import io.gyre.reactor.GuardedFuture;
-import io.gyre.reactor.Lookups;
-import io.gyre.reactor.Reactor;
-import io.gyre.transport.Datagrams;
-import io.gyre.transport.SocketOptions;
+import io.gyre.spi.loop.Checks;
+import io.gyre.spi.loop.GuardedFuture;
+import io.gyre.spi.transport.Datagrams;
+import io.gyre.spi.transport.SocketOptions;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.ConnectException;
@@ -165,7 +165,7 @@ public final class UdpBootstrap {
             boolean connect,
             CompletableFuture<UdpChannel> result) {
         Exception failure = new SocketException(loop + " has shut down");
-        for (SocketAddress candidate : Reactor.of(loop).isShuttingDown() ? List.<SocketAddress>of() : candidates) {
+        for (SocketAddress candidate : Reactor.of(loop).refusesClients() ? List.<SocketAddress>of() : candidates) {
             var address = (InetSocketAddress) candidate;
             try {
                 var link = connect ? connected(loop, plan, address) : new UdpLink(loop, plan, address, null);

@@ -5,13 +5,14 @@ import io.gyre.channel.BadInputException;
 import io.gyre.channel.ChannelClosedException;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
+import io.gyre.internal.log.Log;
+import io.gyre.internal.loop.CommandQueue;
+import io.gyre.internal.loop.LoopResource;
+import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
-import io.gyre.reactor.GuardedFuture;
-import io.gyre.reactor.Reactor;
-import io.gyre.reactor.Resident;
-import io.gyre.transport.Datagrams;
-import io.gyre.transport.Log;
+import io.gyre.spi.loop.GuardedFuture;
+import io.gyre.spi.transport.Datagrams;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
@@ -25,11 +26,8 @@ import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -38,10 +36,10 @@ import org.jspecify.annotations.Nullable;
  * which the loop carries out before any of its own. As for a connection, calls only change state, and {@link #settle}
  * does what follows.
  */
-final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
+final class UdpLink extends LoopResource implements UdpChannel, Datagrams.Events {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
-    /** What the bootstrap said. */
+    /** Settings copied from {@link UdpBootstrap}. */
     record Plan(UdpHandler handler, Datagrams.Options options, int maxDatagramBytes, long maxQueuedOutputBytes) {}
 
     @FunctionalInterface
@@ -55,8 +53,7 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
     private final @Nullable InetSocketAddress peer;
     private final Datagrams socket;
     private final GuardedFuture<CloseReason> closed = new GuardedFuture<>();
-    private final Queue<Runnable> commands = new ConcurrentLinkedQueue<>();
-    private final AtomicBoolean visitAsked = new AtomicBoolean();
+    private final CommandQueue commands = new CommandQueue(this::summon);
     private final AtomicLong queuedBytes = new AtomicLong();
     private volatile boolean closing;
     private volatile boolean unwritable;
@@ -239,39 +236,25 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
         return "the UDP socket on " + localAddress();
     }
 
-    /** On the loop, a command runs at once unless older ones wait: running those here could complete their futures. */
     private void perform(Runnable command) {
-        if (reactor.inLoop()) {
-            if (commands.isEmpty()) {
-                command.run();
-            } else {
-                commands.add(command);
-            }
-            reactor.settleLater(this);
-            return;
-        }
-        commands.add(command);
-        if (!visitAsked.getAndSet(true) && !reactor.submit(this::visit)) {
-            // The loop has ended and closed the socket, so all that is left for commands is to fail their futures.
-            visitAsked.set(false);
-            takeCommands();
-        }
-    }
-
-    private void visit() {
-        visitAsked.set(false);
-        reactor.settleLater(this);
-    }
-
-    private void takeCommands() {
-        for (Runnable command = commands.poll(); command != null; command = commands.poll()) {
+        if (reactor.inLoop() && !commands.isDue()) {
+            command.run();
+        } else if (!commands.post(command)) {
+            // The socket is closed, so all that is left for a command is to fail its future.
             command.run();
         }
+        if (reactor.inLoop()) {
+            reactor.settleLater(this);
+        }
+    }
+
+    private void summon() {
+        reactor.submit(() -> reactor.settleLater(this));
     }
 
     @Override
     protected void settle() {
-        takeCommands();
+        commands.take();
         if (released) {
             return;
         }
@@ -307,7 +290,7 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
     @Override
     protected void evict(@Nullable Throwable cause) {
         closing = true;
-        takeCommands();
+        commands.take();
         if (!released) {
             reason = cause != null
                     ? CloseReason.of(Kind.ERROR, cause)
@@ -330,7 +313,7 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
     public void onReceived(
             ByteBuffer memory, int offset, int length, InetSocketAddress from, @Nullable InetAddress local) {
         reactor.meters.bytesRead += length;
-        takeCommands();
+        commands.take();
         if (closing) {
             return;
         }
@@ -371,6 +354,7 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
     public void onClosed() {
         CloseReason why = Objects.requireNonNull(reason);
         var last = new CloseReason(why.kind(), why.message(), why.cause(), !why.isOrderly() && queuedBytes.get() > 0);
+        commands.seal();
         parked.clear();
         output.drop(last);
         reactor.leave(this);
@@ -386,7 +370,7 @@ final class UdpLink extends Resident implements UdpChannel, Datagrams.Events {
 
     private void deliver(Datagram datagram) {
         fire(() -> plan.handler.onRead(this, datagram));
-        takeCommands();
+        commands.take();
     }
 
     private void fire(Callback callback) {

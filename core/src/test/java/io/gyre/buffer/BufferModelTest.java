@@ -1,9 +1,10 @@
 package io.gyre.buffer;
 
+import static io.gyre.spi.memory.BufferAccess.BUFFERS;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.gyre.memory.ArrayPool;
+import io.gyre.spi.memory.ArrayPool;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Random;
@@ -57,7 +58,7 @@ class BufferModelTest {
                 }
                 default -> {
                     if (pooled) {
-                        pool.tidy(buffer);
+                        BUFFERS.trim(buffer);
                     }
                 }
             }
@@ -72,12 +73,12 @@ class BufferModelTest {
     private void start(boolean pooled) {
         pool = new ArrayPool();
         if (pooled) {
-            pool.adopt(buffer);
+            BUFFERS.bind(buffer, pool);
         }
     }
 
     private void finish() {
-        pool.disown(buffer);
+        BUFFERS.bind(buffer, null);
         assertEquals(0, pool.bytesInUse());
     }
 

@@ -2,7 +2,7 @@ package io.gyre.examples;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gyre.programs.Program;
+import io.gyre.fixtures.Program;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;

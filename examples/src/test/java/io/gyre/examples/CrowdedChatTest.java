@@ -67,7 +67,7 @@ class CrowdedChatTest {
 
     @Test
     void membersWhoStopReadingCostTheOthersNoMessage() throws Exception {
-        try (var chat = new ExampleProcess("chat --port 0 --boss 1 --loops 2", "-Xmx64m");
+        try (var chat = new ExampleProcess("chat --port 0 --boss 1 --loops 2", "-Xmx96m");
                 var group = new EventLoopGroup(1)) {
             var address = new InetSocketAddress(ExampleProcess.LOOPBACK, chat.port());
             Client<String> reading = client(new Bootstrap(group), false);

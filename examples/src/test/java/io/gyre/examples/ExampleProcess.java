@@ -1,6 +1,6 @@
 package io.gyre.examples;
 
-import io.gyre.programs.Program;
+import io.gyre.fixtures.Program;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;

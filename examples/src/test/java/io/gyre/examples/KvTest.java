@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gyre.programs.Program;
+import io.gyre.fixtures.Program;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.Bootstrap;
+import io.gyre.fixtures.Program;
 import io.gyre.http.BodyWriter;
 import io.gyre.http.HttpClient;
 import io.gyre.http.Request;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.programs.Program;
 import io.gyre.testkit.Authority;
 import io.gyre.tls.ClientTls;
 import io.gyre.websocket.Message;

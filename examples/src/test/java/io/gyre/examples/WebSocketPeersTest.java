@@ -1,15 +1,15 @@
 package io.gyre.examples;
 
-import static io.gyre.programs.Program.PATIENCE_SECONDS;
+import static io.gyre.fixtures.Program.PATIENCE_SECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.Channel;
+import io.gyre.fixtures.Program;
 import io.gyre.http.HttpClient;
 import io.gyre.http.Request;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.programs.Program;
 import io.gyre.websocket.Message;
 import io.gyre.websocket.WebSocket;
 import java.net.URI;

@@ -4,38 +4,25 @@ import io.gyre.channel.Initializer;
 import io.gyre.channel.Offload;
 import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 
 /** What a handler makes of a request: a {@link Response}, or a way to one. Immutable values, for any thread. */
-public sealed interface Answer permits Response, Answers.Later, Answers.Interim, Answers.Switch {
+public sealed interface Answer permits Response, Answers.Later, Answers.Offloaded, Answers.Interim, Answers.Switch {
     /** An answer that comes when the future completes. Failing the future is like throwing from the handler. */
     static Answer later(CompletionStage<? extends Answer> answer) {
         return new Answers.Later(Objects.requireNonNull(answer, "answer"));
     }
 
-    /** An answer from code that may block, which starts now on a virtual thread. */
+    /** An answer from code that may block, which the server runs on a virtual thread. */
     static Answer offloaded(Callable<? extends Answer> code) {
         return offloaded(Offload.virtualThreads().executor(), code);
     }
 
-    /** An answer from code that starts now on an executor. If that refuses it, the answer is a 503. */
+    /** An answer from code that the server runs on an executor, under its {@code maxRunningHandlers}. A refusal is a 503. */
     static Answer offloaded(Executor executor, Callable<? extends Answer> code) {
-        var answer = new CompletableFuture<Answer>();
-        try {
-            executor.execute(() -> {
-                try {
-                    answer.complete(code.call());
-                } catch (Throwable thrown) {
-                    answer.completeExceptionally(thrown);
-                }
-            });
-        } catch (RejectedExecutionException full) {
-            return Response.ofText(503, "the server is too busy");
-        }
-        return later(answer);
+        return new Answers.Offloaded(
+                Objects.requireNonNull(executor, "executor"), Objects.requireNonNull(code, "code"));
     }
 
     /** An interim response, such as 103, and then the rest. A client that speaks HTTP/1.0 gets only the rest. */

@@ -2,9 +2,12 @@ package io.gyre.http;
 
 import io.gyre.channel.Initializer;
 import java.lang.System.Logger.Level;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** The answers that are not yet, or not only, a response. */
@@ -12,6 +15,8 @@ final class Answers {
     private static final System.Logger LOGGER = System.getLogger("io.gyre");
 
     record Later(CompletionStage<? extends Answer> future) implements Answer {}
+
+    record Offloaded(Executor executor, Callable<? extends Answer> code) implements Answer {}
 
     record Interim(Response response, Answer rest) implements Answer {}
 
@@ -28,6 +33,9 @@ final class Answers {
         }
         if (cause instanceof HttpException refusal) {
             return Response.ofText(refusal.status(), refusal.getMessage() + "\n");
+        }
+        if (cause instanceof RejectedExecutionException) {
+            return Response.ofText(503, "the server is too busy");
         }
         // A handler that was reading the body when the client spoilt it or left is not at fault.
         boolean clients = request.content() instanceof Body.Streamed(BodyStream stream) && stream.hasFailed();

@@ -21,6 +21,11 @@ sealed interface Body {
         return Headers.NONE;
     }
 
+    /** The memory that it takes now. */
+    default long retainedBytes() {
+        return 0;
+    }
+
     /** It will not be sent. */
     default void cancel() {}
 
@@ -34,6 +39,11 @@ sealed interface Body {
         @Override
         public long length() {
             return bytes.size();
+        }
+
+        @Override
+        public long retainedBytes() {
+            return bytes.size() + (long) trailers.retainedBytes(Headers.NONE);
         }
 
         @Override
@@ -64,6 +74,11 @@ sealed interface Body {
         @Override
         public long length() {
             return stream.length();
+        }
+
+        @Override
+        public long retainedBytes() {
+            return stream.queuedBytes();
         }
 
         @Override

@@ -109,6 +109,10 @@ final class BodyDecoder {
         return whole == null ? 0 : whole.capacity();
     }
 
+    int spareBytes() {
+        return whole == null ? 0 : whole.spareBytes();
+    }
+
     boolean endsAtEof() {
         return framing == UNTIL_EOF;
     }

@@ -58,6 +58,10 @@ final class BodySender {
         return false;
     }
 
+    long heldBytes() {
+        return stream.queuedBytes();
+    }
+
     void cancel() {
         stream.cancel();
     }

@@ -1,7 +1,7 @@
 package io.gyre.http;
 
 import io.gyre.buffer.Bytes;
-import io.gyre.loop.EventLoop;
+import io.gyre.spi.loop.GuardedFuture;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayDeque;
@@ -57,7 +57,7 @@ public final class BodyStream {
      * @throws IllegalStateException if the last call's future is still pending
      */
     public CompletableFuture<@Nullable Bytes> next() {
-        CompletableFuture<@Nullable Bytes> result = EventLoop.newFuture();
+        CompletableFuture<@Nullable Bytes> result = new GuardedFuture<>();
         CompletableFuture<@Nullable Void> room = null;
         Runnable first;
         synchronized (pieces) {
@@ -93,7 +93,7 @@ public final class BodyStream {
      * Gives each piece to an action, on whichever thread has it, and completes at the end. A failure cancels the rest.
      */
     public CompletableFuture<@Nullable Void> forEach(Consumer<Bytes> action) {
-        CompletableFuture<@Nullable Void> done = EventLoop.newFuture();
+        CompletableFuture<@Nullable Void> done = new GuardedFuture<>();
         done.whenComplete((_, thrown) -> {
             if (thrown != null) {
                 cancel();
@@ -183,7 +183,7 @@ public final class BodyStream {
                 queuedBytes += weight(piece);
             }
             if (queuedBytes > AHEAD_BYTES) {
-                writer = writer != null ? writer : EventLoop.<@Nullable Void>newFuture();
+                writer = writer != null ? writer : new GuardedFuture<@Nullable Void>();
                 return writer.copy();
             }
         }
@@ -235,6 +235,12 @@ public final class BodyStream {
             waiting.completeExceptionally(cause);
         }
         return true;
+    }
+
+    long queuedBytes() {
+        synchronized (pieces) {
+            return pieces.isEmpty() ? 0 : queuedBytes;
+        }
     }
 
     boolean hasBegun() {

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import java.util.ArrayDeque;
-import java.util.function.IntSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Writes requests and reads responses, which it pairs in order to know which have a body. It belongs to the loop. */
@@ -13,7 +12,7 @@ final class ClientCodec extends HttpCodec {
     private static final Bytes VERSION = Bytes.of(" HTTP/1.1\r\n");
 
     private final ArrayDeque<Request> unanswered = new ArrayDeque<>(2);
-    private IntSupplier held = () -> 0;
+
     private long bodyLength;
 
     /** Whether input was left that no request had asked for, and that the next one would take for its answer. */
@@ -21,10 +20,6 @@ final class ClientCodec extends HttpCodec {
 
     ClientCodec(int maxHeadBytes) {
         super(0, maxHeadBytes);
-    }
-
-    void countHeld(IntSupplier bytes) {
-        held = bytes;
     }
 
     /** The length of the last response's body, or one of {@link BodyDecoder}'s constants. */
@@ -42,11 +37,6 @@ final class ClientCodec extends HttpCodec {
         Part part = super.decode(in);
         surplus = unanswered.isEmpty() && !in.isEmpty();
         return part;
-    }
-
-    @Override
-    protected long keptBytes() {
-        return super.keptBytes() + held.getAsInt();
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.gyre.channel.ChannelClosedException;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Stage;
+import io.gyre.spi.loop.LoopAccess;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -57,7 +58,20 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         this.codec = codec;
         this.maxBodyBytes = maxBodyBytes;
         this.timeout = timeout;
-        codec.countHeld(() -> collected == null ? 0 : collected.size());
+        codec.countMemoryOf(new HttpCodec.Session() {
+            @Override
+            public long heldBytes() {
+                return (head == null ? 0 : head.headers().retainedBytes(null))
+                        + (collected == null ? 0 : collected.capacity())
+                        + (stream == null ? 0 : stream.queuedBytes())
+                        + (sender == null ? 0 : sender.heldBytes());
+            }
+
+            @Override
+            public int spareBytes() {
+                return collected == null ? 0 : collected.spareBytes();
+            }
+        });
     }
 
     /** Whether it has had a response. Any thread may call it. */
@@ -283,7 +297,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         stream = null;
         used = true;
         heard = false;
-        sinceNanos = connection().loop().recentNanoTime();
+        sinceNanos = LoopAccess.LOOPS.recentNanoTime(connection().loop());
         boolean refused = uploading == exchange && (sender == null || whole.status() >= 300);
         if (refused) {
             // The server has answered without the body, and cannot tell the rest of it from a next request.
@@ -392,6 +406,6 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
 
     private void lookAgainIn(Duration delay) {
         alarmSet = true;
-        setAlarm(delay);
+        setDeadline(delay);
     }
 }

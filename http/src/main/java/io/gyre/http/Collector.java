@@ -36,7 +36,19 @@ final class Collector {
         return all == null ? first.size() : all.size();
     }
 
+    int capacity() {
+        return all == null ? first.size() : all.capacity();
+    }
+
+    int spareBytes() {
+        return capacity() - size();
+    }
+
     Bytes bytes() {
-        return all == null ? first : all.readBytes(all.size());
+        if (all != null) {
+            first = all.readBytes(all.size());
+            all = null;
+        }
+        return first;
     }
 }

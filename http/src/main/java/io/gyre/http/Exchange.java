@@ -1,7 +1,7 @@
 package io.gyre.http;
 
 import io.gyre.channel.Channel;
-import io.gyre.loop.EventLoop;
+import io.gyre.spi.loop.GuardedFuture;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +14,7 @@ final class Exchange {
     /** Switches protocols, inside the callback that read the response which agrees to that. */
     final @Nullable BiConsumer<Response, Channel<?>> switcher;
 
-    final CompletableFuture<Response> response = EventLoop.newFuture();
+    final CompletableFuture<Response> response = new GuardedFuture<>();
 
     /** Completes when the connection has no more to do with it. */
     final CompletableFuture<@Nullable Void> over = new CompletableFuture<>();

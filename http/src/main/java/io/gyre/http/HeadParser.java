@@ -52,6 +52,10 @@ final class HeadParser {
         end = count;
     }
 
+    int loadedBytes() {
+        return bytes.length;
+    }
+
     void skip(int count) {
         at += count;
     }
@@ -94,7 +98,7 @@ final class HeadParser {
                 || !headers.has(Fields.HOST)
                 || headers.has(Fields.EXPECT)
                 || head[target] != '/'
-                || method.length() == 7) {
+                || method.equals("CONNECT")) {
             flags = checkUnusual(method, Syntax.text(head, target, space), minor, headers);
         }
         long length = headers.has(Fields.TRANSFER_ENCODING) ? chunked(headers, minor) : Math.max(contentLength, 0);

@@ -103,7 +103,8 @@ final class HeadReader {
     private <T> @Nullable T parse(Buffer in, int length, boolean isHead, Grammar<T> grammar) {
         int feed = in.indexOf((byte) '\n', 0, length);
         if (isHead && feed > 0 && in.getByte(feed - 1) != '\r') {
-            // Typed into nc. Any CR in it now stands before another, and is refused: mixed ends can smuggle a field.
+            // Accept a head whose lines all end in a bare LF. Any CR in it then stands before another, and is refused,
+            // since mixed ends can smuggle a field.
             var mended = new Buffer()
                     .writeString(
                             LINE_FEED

@@ -35,6 +35,11 @@ public final class Headers {
         this.known = known;
     }
 
+    /** The memory that it keeps alive, unless that is also what {@code other} keeps. */
+    int retainedBytes(@Nullable Headers other) {
+        return other != null && other.bytes == bytes ? 0 : bytes.length;
+    }
+
     /** Fields from names and values in turn. */
     public static Headers of(String... namesAndValues) {
         if (namesAndValues.length % 2 != 0) {

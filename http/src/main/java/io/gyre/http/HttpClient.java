@@ -8,8 +8,8 @@ import io.gyre.client.ChannelPool;
 import io.gyre.client.Lease;
 import io.gyre.client.PoolLimits;
 import io.gyre.http.rules.Checks;
-import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.spi.loop.GuardedFuture;
 import io.gyre.tls.ClientTls;
 import java.time.Duration;
 import java.util.Objects;
@@ -77,7 +77,7 @@ public final class HttpClient implements AutoCloseable {
     public CompletableFuture<HttpConnection> connect(String url) {
         Target.Absolute parts = Origin.urlOf(Request.get(url));
         Origin origin = Origin.of(parts);
-        CompletableFuture<HttpConnection> result = EventLoop.newFuture();
+        CompletableFuture<HttpConnection> result = new GuardedFuture<>();
         if (pools.isClosed()) {
             result.completeExceptionally(refusal());
             return result;
@@ -97,7 +97,7 @@ public final class HttpClient implements AutoCloseable {
     public <O> CompletableFuture<Channel<O>> upgrade(
             Request request, Function<Response, Initializer.Typed<O>> pipeline) {
         Target.Absolute url = Origin.urlOf(request);
-        CompletableFuture<Channel<O>> result = EventLoop.newFuture();
+        CompletableFuture<Channel<O>> result = new GuardedFuture<>();
         CompletableFuture<HttpConnection> connecting = connect(request.target());
         connecting
                 .thenCompose(connection -> {
@@ -128,7 +128,7 @@ public final class HttpClient implements AutoCloseable {
         Target.Absolute url = Origin.urlOf(request);
         Origin origin = Origin.of(url);
         Pools.Entry entry = pools.enter(origin, clientFor(origin));
-        CompletableFuture<Response> result = EventLoop.newFuture();
+        CompletableFuture<Response> result = new GuardedFuture<>();
         if (entry == null) {
             request.content().cancel();
             result.completeExceptionally(refusal());

@@ -21,7 +21,15 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
     private static final int CRLF_TWICE = Syntax.CRLF << 16 | Syntax.CRLF;
     private static final int MIN_LONG_LENGTH = 10_000;
 
+    /** What the layer above keeps of the messages that are under way. */
+    interface Session {
+        long heldBytes();
+
+        int spareBytes();
+    }
+
     final HeadReader heads;
+    private @Nullable Session session;
 
     private @Nullable BodyDecoder body;
     private boolean stopped;
@@ -54,7 +62,18 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
 
     @Override
     protected long keptBytes() {
-        return body == null ? 0 : body.heldBytes();
+        return heads.parser.loadedBytes()
+                + (body == null ? 0 : body.heldBytes())
+                + (session == null ? 0 : session.heldBytes());
+    }
+
+    @Override
+    protected final long spareBytes() {
+        return body == null ? 0 : body.spareBytes() + (session == null ? 0 : session.spareBytes());
+    }
+
+    final void countMemoryOf(Session above) {
+        session = above;
     }
 
     /** Drops all further input. */

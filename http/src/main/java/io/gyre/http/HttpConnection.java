@@ -3,7 +3,7 @@ package io.gyre.http;
 import io.gyre.channel.Channel;
 import io.gyre.channel.Connection;
 import io.gyre.channel.Initializer;
-import io.gyre.loop.EventLoop;
+import io.gyre.spi.loop.GuardedFuture;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -39,7 +39,7 @@ public final class HttpConnection implements AutoCloseable {
      */
     public <O> CompletableFuture<Channel<O>> upgrade(
             Request request, Function<Response, Initializer.Typed<O>> pipeline) {
-        CompletableFuture<Channel<O>> result = EventLoop.newFuture();
+        CompletableFuture<Channel<O>> result = new GuardedFuture<>();
         Exchange exchange = start(request, false, (response, old) -> {
             Channel<O> upgraded = old.upgrade(pipeline.apply(response));
             // As with connect, the caller gets the channel after its handler's onOpen, which is due before any task.

@@ -7,6 +7,7 @@ import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.Offload;
 import io.gyre.http.rules.Checks;
+import io.gyre.spi.memory.TypicalSize;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Executor;
@@ -28,6 +29,8 @@ public final class HttpServer implements Initializer {
     final Duration idleTimeout;
 
     private final Predicate<Request> streamed;
+
+    final TypicalSize responses = new TypicalSize();
 
     private HttpServer(Builder builder) {
         HttpHandler own = builder.handler;

@@ -8,10 +8,14 @@ import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Connection;
 import io.gyre.loop.EventLoop;
+import io.gyre.spi.loop.LoopAccess;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Reads requests and writes responses, and keeps the deadlines for reading. It belongs to the loop. */
@@ -23,13 +27,11 @@ final class ServerCodec extends HttpCodec {
     private static final Duration FIRST_REQUEST_GRACE = Duration.ofSeconds(1);
 
     /** What the codec must know of those that it reads for. */
-    interface Reader {
+    interface Reader extends Session {
         /** Whether the client is waiting for us. */
         boolean owesAnswer();
 
         boolean isPaused();
-
-        int heldBytes();
     }
 
     private final HttpServer settings;
@@ -54,6 +56,23 @@ final class ServerCodec extends HttpCodec {
 
     void serve(Reader session) {
         reader = session;
+        countMemoryOf(session);
+    }
+
+    void charge(long bytes) {
+        chargeWork(bytes);
+    }
+
+    CompletableFuture<Answer> offload(Executor executor, Callable<Answer> code, long bytes) {
+        return offload(executor, bytes, code);
+    }
+
+    /** Requests that nobody could be answered for are not worth reading. */
+    @Override
+    protected void onConnectionLost(Channel<Payload> channel) {
+        if (reader != null && (reader.isPaused() || reader.owesAnswer()) && !isInsideBody()) {
+            close();
+        }
     }
 
     /** Says what the next response is to, if that is known, and whether it is the last. */
@@ -108,14 +127,9 @@ final class ServerCodec extends HttpCodec {
         }
     }
 
-    @Override
-    protected long keptBytes() {
-        return super.keptBytes() + (reader == null ? 0 : reader.heldBytes());
-    }
-
     private void awaitHead(Duration timeout) {
         headDueNanos = now() + timeout.toNanos();
-        setAlarm(timeout.compareTo(settings.idleTimeout) < 0 ? timeout : settings.idleTimeout);
+        setDeadline(timeout.compareTo(settings.idleTimeout) < 0 ? timeout : settings.idleTimeout);
     }
 
     /** One alarm looks at the state now and then, so that requests cost it nothing. */
@@ -154,7 +168,7 @@ final class ServerCodec extends HttpCodec {
             }
         }
         if (left.isPositive()) {
-            setAlarm(left);
+            setDeadline(left);
         }
     }
 
@@ -167,6 +181,7 @@ final class ServerCodec extends HttpCodec {
     void encodeHead(Part head, Buffer out) {
         var response = (Response) head;
         Request asked = request;
+        request = null;
         Headers headers = response.headers();
         Body body = response.content();
         boolean headOnly = asked != null && asked.isHead();
@@ -198,6 +213,6 @@ final class ServerCodec extends HttpCodec {
     }
 
     private long now() {
-        return loop == null ? System.nanoTime() : loop.recentNanoTime();
+        return loop == null ? System.nanoTime() : LoopAccess.LOOPS.recentNanoTime(loop);
     }
 }

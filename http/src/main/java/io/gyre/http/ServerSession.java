@@ -7,9 +7,13 @@ import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Initializer;
+import io.gyre.loop.Timer;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +25,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Reader {
     private static final Response CONTINUE = Response.of(100);
+    private static final Response GONE = Response.of(503);
+
+    /** What a request, a future and a turn take on the heap, beyond the head's text. */
+    private static final int TURN_BYTES = 512;
+
+    /** A future that nobody completes may have been dropped, and its request with it. */
+    private static final Duration ABANDONED = Duration.ofSeconds(30);
 
     private static final class Turn {
         /** Null for the answer to a head that could not be read. */
@@ -32,6 +43,15 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
 
         boolean begun;
         Part.@Nullable Failure failure;
+
+        /** What the channel is charged for it. */
+        long charge;
+
+        /** The answer that is awaited, and whether that is from offloaded code. */
+        @Nullable
+        CompletionStage<? extends Answer> awaited;
+
+        boolean offloaded;
 
         Turn(@Nullable Request request) {
             this.request = request;
@@ -72,6 +92,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
                 return;
             }
             turns.add(new Turn(request));
+            charge(turns.getLast(), request.headers().retainedBytes(null));
             settle(channel, turns.getLast(), answer);
         } else {
             take(channel, part);
@@ -116,9 +137,11 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     private void begin(Channel<Part> channel, Request request) {
         // Before there is a turn, since a failure outside a body takes one of its own.
         boolean streamed = request.announcedLength() != 0 && settings.streams(request);
+        Request previous = turns.isEmpty() ? null : turns.getLast().request;
         var turn = new Turn(request);
         turns.add(turn);
         if (request.announcedLength() == 0) {
+            charge(turn, request.headers().retainedBytes(previous == null ? null : previous.headers()));
             settle(channel, turn, call(request));
             return;
         }
@@ -162,11 +185,27 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     private void endUpload(Channel<Part> channel, Headers trailers) {
         Upload body = Objects.requireNonNull(upload);
         upload = null;
+        Request whole = body.withBody(trailers);
+        if (!turns.isEmpty()) {
+            charge(
+                    turns.getFirst(),
+                    whole.headers().retainedBytes(null) + whole.content().retainedBytes());
+        }
         if (body.stream != null) {
             body.stream.finish(trailers);
         } else {
-            settle(channel, turns.getFirst(), call(body.withBody(trailers)));
+            settle(channel, turns.getFirst(), call(whole));
         }
+    }
+
+    private void charge(Turn turn, long bytes) {
+        turn.charge += TURN_BYTES + bytes;
+        codec.charge(TURN_BYTES + bytes);
+    }
+
+    private void release(Turn turn) {
+        codec.charge(-turn.charge);
+        turn.charge = 0;
     }
 
     /** The failure takes the turn of the request that it spoils, or else one of its own. */
@@ -206,24 +245,49 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
 
     /** Gives a turn its answer, now or when that comes. */
     private void settle(Channel<Part> channel, Turn turn, Answer answer) {
+        turn.awaited = null;
         if (turn.failure != null || !channel.isOpen()) {
             Answers.cancel(answer);
         } else if (answer instanceof Answers.Later(CompletionStage<? extends Answer> future)) {
-            Request request = upload != null && upload.stream != null
-                    ? upload.withBody(Headers.NONE)
-                    : Objects.requireNonNull(turn.request);
-            future.whenComplete((given, thrown) -> {
-                Answer result = given != null
-                        ? given
-                        : Answers.forFailure(
-                                request, thrown != null ? thrown : new NullPointerException("the answer is null"));
-                if (!channel.isOpen() || !later(channel, () -> settle(channel, turn, result))) {
-                    Answers.cancel(result);
-                }
-            });
+            await(channel, turn, future, false);
+        } else if (answer instanceof Answers.Offloaded code) {
+            // The task takes the charge over, since it may outlive the connection.
+            long bytes = turn.charge + settings.responses.bytes() + (upload == null ? 0 : upload.heldBytes());
+            release(turn);
+            // Code that has waited for its turn need not run for a client that has left meanwhile.
+            await(
+                    channel,
+                    turn,
+                    codec.offload(
+                            code.executor(),
+                            () -> channel.isOpen() ? code.code().call() : GONE,
+                            bytes),
+                    true);
         } else {
             turn.answer = answer;
+            if (answer instanceof Response response && turn.request != null) {
+                long bytes = response.content().retainedBytes();
+                charge(turn, bytes + (turn.charge == 0 ? turn.request.headers().retainedBytes(null) : 0));
+                settings.responses.note(bytes);
+            }
         }
+    }
+
+    private void await(Channel<Part> channel, Turn turn, CompletionStage<? extends Answer> future, boolean offloaded) {
+        Request request = upload != null && upload.stream != null
+                ? upload.withBody(Headers.NONE)
+                : Objects.requireNonNull(turn.request);
+        turn.awaited = future;
+        turn.offloaded = offloaded;
+        future.whenComplete((given, thrown) -> {
+            Answer result = given != null
+                    ? given
+                    : Answers.forFailure(
+                            request, thrown != null ? thrown : new NullPointerException("the answer is null"));
+            if (!channel.isOpen() || !later(channel, () -> settle(channel, turn, result))) {
+                Answers.cancel(result);
+            }
+        });
     }
 
     private boolean later(Channel<Part> channel, Runnable change) {
@@ -289,7 +353,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
             return true;
         }
         Answer answer = turn.answer;
-        if (answer == null) {
+        if (answer == null || (turns.size() > 1 && !channel.isWritable() && turn.failure == null)) {
             return false;
         }
         if (answer instanceof Answers.Switch && upload != null) {
@@ -325,6 +389,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
             case Answers.Switch(Response response, Initializer pipeline)
             when request.maySwitch() && response.switches(request) -> {
                 switched = true;
+                release(turn);
                 channel.write(response);
                 try {
                     channel.upgradeTo(pipeline);
@@ -384,7 +449,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     }
 
     private void finish(Channel<Part> channel, Turn turn) {
-        turns.remove();
+        release(turns.remove());
         dropUnreadBody();
         if (turn.failure != null) {
             channel.close(turn.failure.reason());
@@ -424,9 +489,29 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         if (sender != null) {
             sender.cancel();
         }
-        turns.forEach(turn -> Answers.cancel(turn.answer));
+        turns.forEach(turn -> abandon(channel, turn));
         turns.clear();
         upload = null;
+        held = null;
+    }
+
+    /** What a pending answer may keep stays charged until that comes. */
+    private void abandon(Channel<Part> channel, Turn turn) {
+        Answers.cancel(turn.answer);
+        if (turn.awaited == null || turn.offloaded) {
+            release(turn);
+            return;
+        }
+        long bytes = turn.charge;
+        ServerCodec account = codec;
+        var over = new CompletableFuture<@Nullable Void>();
+        try {
+            Timer timer = channel.loop().schedule(() -> over.complete(null), ABANDONED);
+            over.thenRun(timer::cancel).thenRun(() -> Futures.onLoop(channel, () -> account.charge(-bytes)));
+            turn.awaited.whenComplete((_, _) -> over.complete(null));
+        } catch (RejectedExecutionException loopHasEnded) {
+            // And its accounts with it.
+        }
     }
 
     @Override
@@ -440,7 +525,14 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     }
 
     @Override
-    public int heldBytes() {
-        return upload == null ? 0 : upload.heldBytes();
+    public long heldBytes() {
+        return (upload == null ? 0 : upload.heldBytes())
+                + (held == null ? 0 : held.headers().retainedBytes(null))
+                + (sender == null ? 0 : sender.heldBytes());
+    }
+
+    @Override
+    public int spareBytes() {
+        return upload == null ? 0 : upload.spareBytes();
     }
 }

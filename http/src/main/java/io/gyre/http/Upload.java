@@ -39,8 +39,12 @@ final class Upload {
         full = false;
     }
 
-    int heldBytes() {
-        return collected.size();
+    long heldBytes() {
+        return request.headers().retainedBytes(null) + (stream != null ? stream.queuedBytes() : collected.capacity());
+    }
+
+    int spareBytes() {
+        return collected.spareBytes();
     }
 
     /** Returns false if the body is unwanted, and too long to be worth reading for the sake of the next request. */

@@ -40,6 +40,10 @@ final class Assembly {
         return bytes.size();
     }
 
+    int capacity() {
+        return bytes.capacity();
+    }
+
     void add(Buffer in, int count) throws Violation {
         bytes.write(in, count);
         if (isText && !compressed) {

@@ -44,7 +44,33 @@ final class FrameReader {
     }
 
     int heldBytes() {
-        return assembly != null ? assembly.size() : large != null ? large.capacity() : 0;
+        return assembly != null ? assembly.capacity() : large != null ? large.capacity() : 0;
+    }
+
+    /** The room that the rest of a large message will fill. */
+    int spareBytes() {
+        return large == null ? 0 : large.spareBytes();
+    }
+
+    /** How much of the input is payload of the frame that it is inside. */
+    int leftBytes() {
+        return !insideFrame ? 0 : large != null ? leftBytes - large.size() : leftBytes;
+    }
+
+    /** How long the header of a frame is, by its second byte. */
+    static int headerBytes(int second) {
+        int code = second & ~MASKED;
+        return 2
+                + (code == LENGTH_16 ? Short.BYTES : code == LENGTH_64 ? Long.BYTES : 0)
+                + ((second & MASKED) != 0 ? Integer.BYTES : 0);
+    }
+
+    /** How long the payload of the frame at an index is. Its whole header has come. */
+    static long payloadBytes(Buffer in, int at, int second) {
+        int code = second & ~MASKED;
+        return code == LENGTH_16
+                ? Short.toUnsignedInt(in.getShort(at + 2))
+                : code == LENGTH_64 ? in.getLong(at + 2) : code;
     }
 
     /** The next message of any kind, or null if that needs more bytes or another call. */
@@ -60,24 +86,21 @@ final class FrameReader {
         int first = in.getShort(0) >> Byte.SIZE & 0xff;
         int second = in.getShort(0) & 0xff;
         int opcode = first & 0xf;
-        int code = second & ~MASKED;
         check(first, second);
-        int header = 2
-                + (code == LENGTH_16 ? Short.BYTES : code == LENGTH_64 ? Long.BYTES : 0)
-                + (masked ? Integer.BYTES : 0);
+        int header = headerBytes(second);
         if (size < header) {
             return null;
         }
-        long length =
-                code == LENGTH_16 ? Short.toUnsignedInt(in.getShort(2)) : code == LENGTH_64 ? in.getLong(2) : code;
+        long length = payloadBytes(in, 0, second);
         if (length < 0) {
             throw new Violation(Violation.PROTOCOL, "a frame's length has its highest bit set");
         }
-        if (opcode < CLOSE && length > maxMessageBytes - heldBytes()) {
+        if (opcode < CLOSE && length > maxMessageBytes - (assembly == null ? 0 : assembly.size())) {
             throw Violation.tooLarge(maxMessageBytes);
         }
         int key = masked ? in.getInt(header - Integer.BYTES) : 0;
         if (first == (FINAL | BINARY) && length >= LARGE_BYTES) {
+            leftBytes = (int) length;
             return readLarge(new BytesCollector((int) length, key), in.skip(header));
         }
         boolean whole = length <= size - header;

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** One WebSocket's messages, pings and close handshake. It belongs to the loop. */
 final class WebSocketCodec extends Codec<Message, Message> {
     private static final SecureRandom MASKS = new SecureRandom();
+    private static final int MIN_INFLATED_BYTES = 64;
     private static final int NORMAL = 1000;
     private static final int GOING_AWAY = 1001;
     private static final int POLICY = 1008;
@@ -32,6 +33,11 @@ final class WebSocketCodec extends Codec<Message, Message> {
     private Message.@Nullable Close farewell;
 
     private boolean peerClosed;
+    private @Nullable PingFinder pings;
+    private int unreadBytes;
+
+    /** How much input the message that is being read has taken. */
+    private int wireBytes;
 
     WebSocketCodec(Terms terms) {
         this.terms = terms;
@@ -44,6 +50,11 @@ final class WebSocketCodec extends Codec<Message, Message> {
             in.clear();
             return null;
         }
+        int before = in.size();
+        if (isPaused()) {
+            answerPingsAhead(in);
+            return null;
+        }
         Message message;
         try {
             message = reader.read(in);
@@ -51,16 +62,57 @@ final class WebSocketCodec extends Codec<Message, Message> {
             farewell = new Message.Close(violation.code, "");
             throw violation.asBadInput();
         }
-        if (message == null || message instanceof Message.Text || message instanceof Message.Binary) {
-            return message;
+        unreadBytes = in.size();
+        wireBytes += before - unreadBytes;
+        boolean answered = pings != null && pings.consumed(before - unreadBytes);
+        if (message instanceof Message.Binary(Bytes bytes)) {
+            countSize(bytes.size());
+        } else if (message instanceof Message.Text(String text)) {
+            countSize(2 * text.length());
+        } else if (message != null) {
+            wireBytes -= before - unreadBytes;
+            onControl(message, answered);
+            return null;
         }
-        onControl(message);
-        return null;
+        return message;
     }
 
-    private void onControl(Message control) throws Exception {
+    private void countSize(int bytes) {
+        if (bytes - wireBytes > MIN_INFLATED_BYTES) {
+            countInflated(bytes - wireBytes);
+        }
+        wireBytes = 0;
+    }
+
+    /** A peer that pings must not take a slow handler for a dead one. */
+    @Override
+    protected boolean needsInput() {
+        return unreadBytes < PingFinder.AHEAD_BYTES && !peerClosed && isWritable();
+    }
+
+    private void answerPingsAhead(Buffer in) {
+        unreadBytes = in.size();
+        pings = pings != null ? pings : new PingFinder();
+        for (Bytes ping; isWritable() && (ping = pings.find(in, reader.leftBytes())) != null; ) {
+            write(new Message.Pong(ping));
+        }
+    }
+
+    @Override
+    protected long spareBytes() {
+        return reader.spareBytes();
+    }
+
+    @Override
+    protected boolean encodesLike(Codec<?, ?> other) {
+        return other instanceof WebSocketCodec that && terms.isClient == that.terms.isClient;
+    }
+
+    private void onControl(Message control, boolean answered) throws Exception {
         if (control instanceof Message.Ping(Bytes bytes)) {
-            write(new Message.Pong(bytes));
+            if (!answered) {
+                write(new Message.Pong(bytes));
+            }
             return;
         }
         if (control instanceof Message.Close close) {
@@ -148,10 +200,8 @@ final class WebSocketCodec extends Codec<Message, Message> {
         if (terms.isClient) {
             int key = MASKS.nextInt();
             out.xor(out.writeInt(key).write(payload).size() - size, size, key);
-        } else if ((first & FrameReader.FINAL) != 0) {
-            endWith(payload, out);
         } else {
-            out.write(payload);
+            endWith(payload, out);
         }
     }
 }

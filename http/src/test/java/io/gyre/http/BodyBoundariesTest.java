@@ -111,14 +111,15 @@ class BodyBoundariesTest {
         var in = new Buffer().write(Bytes.of(head("POST /", length(size))));
         assertThat(codec.decode(in)).isInstanceOf(Request.class);
         codec.gatherBody();
+        long forHeads = codec.keptBytes();
         int arrived = 0;
         for (int more : List.of(0, 1, 999, 9000, size - 10_001)) {
             arrived += more;
             assertThat(codec.decode(in.write(new byte[more]))).isNull();
-            assertThat(codec.keptBytes()).isBetween((long) arrived, Math.min(8L * arrived, size));
+            assertThat(codec.keptBytes() - forHeads).isBetween((long) arrived, Math.min(8L * arrived, size));
         }
         assertThat(codec.decode(in.writeByte(0))).isEqualTo(new Part.Piece(Bytes.copyOf(new byte[size])));
-        assertThat(codec.keptBytes()).isZero();
+        assertThat(codec.keptBytes()).isEqualTo(forHeads);
     }
 
     private static String decoys(int size) {

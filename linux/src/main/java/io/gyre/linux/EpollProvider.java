@@ -1,7 +1,7 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Transport;
-import io.gyre.transport.TransportProvider;
+import io.gyre.spi.transport.Transport;
+import io.gyre.spi.transport.TransportProvider;
 import java.io.IOException;
 
 /** Opens the epoll transport. */

@@ -1,6 +1,6 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Stream;
+import io.gyre.spi.transport.Stream;
 import java.io.IOException;
 
 /** A connection in an epoll set, which is read and written with a call each time. */
@@ -40,7 +40,7 @@ final class EpollStream extends ReadyStream<EpollTransport> {
         if (registered && !closing) {
             transport.control(EpollTransport.DELETE, fd, 0, slot);
         }
-        receive(0);
+        stopReceiving();
         wantsRoom = false;
         transport.streams.remove(slot);
         return true;

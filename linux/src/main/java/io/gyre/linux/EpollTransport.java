@@ -1,7 +1,7 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Socket;
-import io.gyre.transport.Stream;
+import io.gyre.spi.transport.Socket;
+import io.gyre.spi.transport.Stream;
 import java.io.IOException;
 
 /** The transport over epoll, with one read for each ready socket in a turn. */

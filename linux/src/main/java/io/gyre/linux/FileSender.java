@@ -1,6 +1,6 @@
 package io.gyre.linux;
 
-import io.gyre.transport.OpenFile;
+import io.gyre.spi.transport.OpenFile;
 import java.io.IOException;
 import java.nio.file.Path;
 

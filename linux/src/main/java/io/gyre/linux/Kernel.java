@@ -22,6 +22,7 @@ final class Kernel {
     static final int CLOSE = number(3, 57);
     static final int MMAP = number(9, 222);
     static final int MUNMAP = number(11, 215);
+    static final int IOCTL = number(16, 29);
     static final int MADVISE = number(28, 233);
     static final int SENDFILE = number(40, 71);
     static final int SOCKET = number(41, 198);

@@ -1,6 +1,6 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Socket;
+import io.gyre.spi.transport.Socket;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
 import java.net.SocketAddress;

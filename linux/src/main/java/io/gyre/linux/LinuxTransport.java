@@ -1,12 +1,12 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Datagrams;
-import io.gyre.transport.Dial;
-import io.gyre.transport.Listener;
-import io.gyre.transport.Socket;
-import io.gyre.transport.SocketOptions;
-import io.gyre.transport.Stream;
-import io.gyre.transport.Transport;
+import io.gyre.spi.transport.Datagrams;
+import io.gyre.spi.transport.Dial;
+import io.gyre.spi.transport.Listener;
+import io.gyre.spi.transport.Socket;
+import io.gyre.spi.transport.SocketOptions;
+import io.gyre.spi.transport.Stream;
+import io.gyre.spi.transport.Transport;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;

@@ -1,7 +1,7 @@
 package io.gyre.linux;
 
-import io.gyre.transport.SocketFile;
-import io.gyre.transport.SocketOptions;
+import io.gyre.spi.transport.SocketFile;
+import io.gyre.spi.transport.SocketOptions;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;

@@ -1,6 +1,6 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Datagrams;
+import io.gyre.spi.transport.Datagrams;
 import java.nio.ByteBuffer;
 
 /** An array of {@code mmsghdr}, each with its own address and a slot for any datagram. It belongs to the loop. */

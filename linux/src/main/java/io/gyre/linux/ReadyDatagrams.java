@@ -1,7 +1,7 @@
 package io.gyre.linux;
 
 import io.gyre.buffer.Bytes;
-import io.gyre.transport.Datagrams;
+import io.gyre.spi.transport.Datagrams;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

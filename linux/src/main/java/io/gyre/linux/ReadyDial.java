@@ -1,6 +1,6 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Dial;
+import io.gyre.spi.transport.Dial;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Listener;
+import io.gyre.spi.transport.Listener;
 import java.io.IOException;
 
 /** Accepts connections when the listening socket is ready. */
@@ -44,7 +44,7 @@ final class ReadyListener implements Listener, Watch.Events {
                 }
                 events.onAccepted(accepted);
             }
-        } catch (IOException e) {
+        } catch (IOException | OutOfMemoryError e) {
             events.onAcceptFailed(e);
         }
     }
@@ -53,7 +53,7 @@ final class ReadyListener implements Listener, Watch.Events {
     void onAccepted(int fd, long remoteAt) {
         try {
             events.onAccepted(sockets.accepted(fd, remoteAt, socket));
-        } catch (IOException e) {
+        } catch (IOException | OutOfMemoryError e) {
             events.onAcceptFailed(e);
         }
     }

@@ -1,7 +1,7 @@
 package io.gyre.linux;
 
-import io.gyre.transport.OpenFile;
-import io.gyre.transport.Stream;
+import io.gyre.spi.transport.OpenFile;
+import io.gyre.spi.transport.Stream;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -15,6 +15,7 @@ import java.nio.ByteBuffer;
  */
 abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream permits EpollStream, UringStream {
     private static final int URGENT = 2;
+    private static final int ERROR = 8;
     private static final int PEER_FINISHED = 0x2000;
 
     /** The events that concern reading. */
@@ -24,9 +25,14 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
     final int fd;
     final Stream.Events events;
 
-    private int window;
+    private final boolean unix;
+    private boolean receiving;
+
+    /** Whether nothing more is received: the input has ended, or the stream is being detached. */
+    private boolean over;
+
     private boolean mayHaveInput;
-    private boolean failed;
+    private boolean hasError;
 
     /** Whether it waits for another turn, or for the outcome of a read. */
     private boolean busy;
@@ -38,7 +44,8 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
         this.transport = transport;
         fd = socket.fd;
         this.events = events;
-        readsUntilEmpty = socket.isUnix();
+        unix = socket.isUnix();
+        readsUntilEmpty = unix;
     }
 
     /** Has the kernel report {@link #INPUT} to {@link #onInputReady}, unless it does already. */
@@ -50,16 +57,26 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
     }
 
     @Override
-    public final void receive(int windowBytes) {
-        window = Math.min(windowBytes, MAX_WINDOW_BYTES);
-        if (window > 0) {
-            watchInput();
-        }
+    public final void resumeReceiving() {
+        receiving = !over;
+        watchInput();
         queueIfDue();
     }
 
     @Override
-    public int forward(ByteBuffer received, int offset, int length) throws IOException {
+    public void poll() {
+        mayHaveInput = true;
+        queueIfDue();
+    }
+
+    /** What is sent on a Unix socket is with the peer at once. */
+    @Override
+    public final int undeliveredBytes() {
+        return unix ? 0 : transport.sockets.unacknowledgedBytes(fd);
+    }
+
+    @Override
+    public final int forward(ByteBuffer received, int offset, int length) throws IOException {
         return transport.sockets.send(fd, MemorySegment.ofBuffer(received).address() + offset, length);
     }
 
@@ -75,6 +92,7 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
 
     final void onInputReady(int ready) {
         readsUntilEmpty |= (ready & (URGENT | PEER_FINISHED | Watch.ERROR_OR_HANGUP)) != 0;
+        hasError |= (ready & ERROR) != 0;
         mayHaveInput = true;
         if (!busy) {
             takeTurn();
@@ -82,10 +100,24 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
     }
 
     final void takeTurn() {
-        busy = window > 0 && mayHaveInput;
-        if (busy) {
-            mayHaveInput = false;
-            read(window);
+        busy = true;
+        if (receiving && mayHaveInput) {
+            int length = events.onReadable();
+            receiving = length > 0;
+            if (receiving) {
+                mayHaveInput = false;
+                read(length);
+                return;
+            }
+        }
+        busy = false;
+        if (hasError && !receiving && !over) {
+            // No read will find it, behind all that waits.
+            hasError = false;
+            Errno error = transport.sockets.takeError(fd);
+            if (error != null) {
+                events.onSendFailed(error);
+            }
         }
     }
 
@@ -95,7 +127,7 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
         if (result > 0) {
             events.onReceived(memory, offset, result);
         } else if (result == 0) {
-            window = 0;
+            stopReceiving();
             endInput();
         } else if (result != -Errno.EAGAIN && result != -Errno.EINTR) {
             fail(new Errno(result));
@@ -108,20 +140,24 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
         events.onEndOfInput();
     }
 
-    final boolean hasFailed() {
-        return failed;
+    final boolean isOver() {
+        return over;
+    }
+
+    final void stopReceiving() {
+        receiving = false;
+        over = true;
     }
 
     final void fail(Errno cause) {
-        failed = true;
-        window = 0;
+        stopReceiving();
         events.onReceiveFailed(cause);
     }
 
     private void queueIfDue() {
-        if (mayHaveInput && window > 0 && !busy) {
-            busy = true;
+        if (mayHaveInput && receiving && !busy) {
             transport.unfinished.add(this);
+            busy = true;
         }
     }
 }

@@ -1,6 +1,6 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Transport;
+import io.gyre.spi.transport.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 

@@ -1,8 +1,9 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Datagrams;
-import io.gyre.transport.SocketFile;
-import io.gyre.transport.SocketOptions;
+import io.gyre.spi.transport.Datagrams;
+import io.gyre.spi.transport.SocketFile;
+import io.gyre.spi.transport.SocketOptions;
+import io.gyre.spi.transport.Stream;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -25,6 +26,7 @@ final class Sockets {
     private static final int SOCK_STREAM = 1;
     private static final int SOCK_DGRAM = 2;
     private static final int SHUT_WR = 1;
+    private static final int SIOCOUTQ = 0x5411;
     private static final int SO_REUSEADDR = 2;
     private static final int SO_ERROR = 4;
     private static final int SO_BROADCAST = 6;
@@ -203,7 +205,7 @@ final class Sockets {
                 sizeBuffers(fd, listener.options);
             }
             return socket;
-        } catch (IOException e) {
+        } catch (IOException | OutOfMemoryError e) {
             kernel.close(fd);
             throw e;
         }
@@ -218,7 +220,22 @@ final class Sockets {
         check(kernel.call(Kernel.SHUTDOWN, fd, SHUT_WR, 0));
     }
 
-    int get(int fd, int level, int option) throws IOException {
+    int unacknowledgedBytes(int fd) {
+        return kernel.call(Kernel.IOCTL, fd, SIOCOUTQ, value) < 0 ? Stream.UNKNOWN : Memory.getInt(value);
+    }
+
+    /** The socket's pending error, which no other call then reports. */
+    @Nullable
+    Errno takeError(int fd) {
+        try {
+            check(-get(fd, SOL_SOCKET, SO_ERROR));
+            return null;
+        } catch (Errno error) {
+            return error;
+        }
+    }
+
+    int get(int fd, int level, int option) throws Errno {
         Memory.putInt(length, Integer.BYTES);
         Errno.check("getsockopt", kernel.call(Kernel.GETSOCKOPT, fd, level, option, value, length, 0));
         return Memory.getInt(value);

@@ -17,7 +17,7 @@ abstract class UringEndpoint {
     private static final int KIND_BITS = 2;
 
     final UringTransport transport;
-    final int fd;
+
     private final int slot;
     private boolean armed;
     private boolean cancelling;
@@ -25,9 +25,9 @@ abstract class UringEndpoint {
     private boolean detaching;
     private boolean completing;
 
-    UringEndpoint(UringTransport transport, int fd) {
+    UringEndpoint(UringTransport transport) {
         this.transport = transport;
-        this.fd = fd;
+
         slot = transport.endpoints.add(this);
     }
 
@@ -87,7 +87,7 @@ abstract class UringEndpoint {
     }
 
     /** Queues a brief request, and returns its entry. */
-    final long prepareBrief(int kind, int opcode) {
+    final long prepareBrief(int kind, int opcode, int fd) {
         briefs++;
         return transport.ring.prepare(opcode, fd, tag(kind));
     }

@@ -1,6 +1,6 @@
 package io.gyre.linux;
 
-import io.gyre.transport.Stream;
+import io.gyre.spi.transport.Stream;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -34,17 +34,17 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
     private byte polls;
     private boolean sending;
     private boolean endWaits;
-    private boolean watching;
+
     private boolean stopped;
 
     private final class Requests extends UringEndpoint {
         Requests() {
-            super(UringStream.this.transport, UringStream.this.fd);
+            super(UringStream.this.transport);
         }
 
         @Override
         boolean wantsStanding() {
-            return watching && !hasFailed();
+            return !isOver();
         }
 
         @Override
@@ -93,8 +93,15 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
 
     @Override
     void watchInput() {
-        watching = true;
+
         requests.reconcile();
+    }
+
+    /** A batched read would bring its bytes a turn too late. */
+    @Override
+    public void poll() {
+        bulk = true;
+        super.poll();
     }
 
     @Override
@@ -102,7 +109,7 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
         ReceiveBuffers buffers = transport.buffers;
         if (bulk || !transport.batchesRead()) {
             int result = transport.receiveNow(fd, length);
-            bulk = result < 0 ? bulk : result >= buffers.bufferBytes;
+            bulk = result >= buffers.bufferBytes;
             onRead(result, length, transport.receiveMemory.bytes(), 0);
         } else {
             buffer = (short) buffers.take();
@@ -144,7 +151,7 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
     }
 
     private void submit(int kind, int opcode, long address, int length) {
-        long entry = requests.prepareBrief(kind, opcode);
+        long entry = requests.prepareBrief(kind, opcode, fd);
         Memory.putLong(entry + Ring.ADDRESS, address);
         Memory.putLong(entry + Ring.LENGTH, length | ((long) Sockets.MSG_DONTWAIT_NOSIGNAL << 32));
     }
@@ -159,7 +166,7 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
 
     @Override
     public boolean detach(boolean closing) {
-        receive(0);
+        stopReceiving();
         if (room != null && room.detach()) {
             room = null;
         }

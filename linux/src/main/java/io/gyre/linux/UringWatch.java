@@ -7,12 +7,14 @@ package io.gyre.linux;
  * at once, again and again, so that one stays armed and what it did not ask for is ignored.
  */
 sealed class UringWatch extends UringEndpoint implements Watch permits UringAccept {
+    final int fd;
     private final Events events;
     private int wanted;
     private int polled;
 
     UringWatch(UringTransport transport, int fd, Events events) {
-        super(transport, fd);
+        super(transport);
+        this.fd = fd;
         this.events = events;
     }
 

@@ -2,7 +2,7 @@ package io.gyre.linux;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gyre.transport.SocketOptions;
+import io.gyre.spi.transport.SocketOptions;
 import java.lang.foreign.Arena;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

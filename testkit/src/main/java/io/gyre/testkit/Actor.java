@@ -1,6 +1,6 @@
 package io.gyre.testkit;
 
-import io.gyre.transport.Transport;
+import io.gyre.spi.transport.Transport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 

@@ -3,13 +3,13 @@ package io.gyre.testkit;
 /** A socket on a simulated transport. */
 abstract class Endpoint {
     final SimulatedTransport transport;
-    final Chance chance;
+    final RandomChoices choices;
 
     private boolean detaching;
 
     Endpoint(SimulatedTransport transport) {
         this.transport = transport;
-        chance = transport.network.chance;
+        choices = transport.network.choices;
     }
 
     /** Whether {@link #work} has something to do. */
@@ -17,6 +17,11 @@ abstract class Endpoint {
 
     /** Takes a step, which may raise events. */
     abstract void work();
+
+    /** Whether the next dispatch must not pass it over. */
+    boolean isUrgent() {
+        return false;
+    }
 
     /** Whether the kernel still has a request of its. */
     boolean isBusy() {
@@ -29,7 +34,7 @@ abstract class Endpoint {
     public boolean detach() {
         checkAttached();
         detaching = true;
-        boolean done = !isBusy() && !chance.pends();
+        boolean done = !isBusy() && !choices.pends();
         if (done) {
             leave(false);
         }

@@ -1,7 +1,7 @@
 package io.gyre.testkit;
 
-import io.gyre.transport.Socket;
-import io.gyre.transport.SocketOptions;
+import io.gyre.spi.transport.Socket;
+import io.gyre.spi.transport.SocketOptions;
 import java.net.BindException;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -21,7 +21,7 @@ final class Network {
 
     private static final int FIRST_FREE_PORT = 32_768;
 
-    final Chance chance;
+    final RandomChoices choices;
 
     /** The connections that have an end open, oldest first. */
     final List<Wire> wires = new ArrayList<>();
@@ -70,8 +70,8 @@ final class Network {
         }
     }
 
-    Network(Chance chance) {
-        this.chance = chance;
+    Network(RandomChoices choices) {
+        this.choices = choices;
     }
 
     Port bind(SocketAddress wanted, SocketOptions options) throws BindException {
@@ -90,7 +90,7 @@ final class Network {
         if (listening.isEmpty()) {
             throw new ConnectException("Connection refused");
         }
-        Port port = chance.oneOf(listening);
+        Port port = choices.oneOf(listening);
         // Unlike a real one, a Unix socket's client has a name, so that its wire can be found.
         SocketAddress client = UnixDomainSocketAddress.of("client-" + freePort());
         SocketAddress server = target;

@@ -1,12 +1,10 @@
 package io.gyre.testkit;
 
-import io.gyre.reactor.Environment;
-import io.gyre.reactor.Reactor;
-import io.gyre.transport.Transport;
+import io.gyre.spi.loop.Environment;
+import io.gyre.spi.transport.Transport;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
@@ -15,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Lets one of a simulation's threads run at a time, and keeps its clock.
  *
- * <p>A thread runs until it waits. It then picks its successor, by chance, from those that can go on; if none can, the
+ * <p>A thread runs until it waits. It then picks its successor, at random, from those that can go on; if none can, the
  * clock jumps to the next deadline. The state belongs to whichever thread is running.
  */
 final class Scheduler extends Environment {
@@ -25,7 +23,7 @@ final class Scheduler extends Environment {
     private static final int FREE_CLOCK_READS = 1024;
     private static final int NANOS_PER_CLOCK_READ = 100;
 
-    private final Chance chance;
+    private final RandomChoices choices;
     private final Actor test = new Actor();
     private final List<Actor> actors = new ArrayList<>(List.of(test));
     private final List<Actor> ready = new ArrayList<>();
@@ -40,11 +38,11 @@ final class Scheduler extends Environment {
     private @Nullable AssertionError failure;
 
     /** The calling thread is the test's. */
-    Scheduler(Chance chance) {
-        this.chance = chance;
+    Scheduler(RandomChoices choices) {
+        this.choices = choices;
         test.thread = Thread.currentThread();
         // Only differences between readings mean anything, and code that assumes otherwise should show.
-        now = chance.random.nextLong(-(1L << 50), 1L << 50);
+        now = choices.random.nextLong(-(1L << 50), 1L << 50);
     }
 
     /** Returns the body of a new thread, which runs the task when it is given the chance. */
@@ -142,14 +140,11 @@ final class Scheduler extends Environment {
 
     /** Nothing else runs while a simulated loop does, so nobody can wait for one that is stuck. */
     @Override
-    public CompletableFuture<@Nullable Void> withDeadline(
-            CompletableFuture<@Nullable Void> ended, List<Reactor> loops, long graceNanos) {
-        return ended;
-    }
+    public void startMonitor(String name, Runnable task) {}
 
     @Override
     public RandomGenerator random() {
-        return chance.random;
+        return choices.random;
     }
 
     void checkRunning() {
@@ -215,7 +210,7 @@ final class Scheduler extends Environment {
                 findReady(true);
             }
             if (!ready.isEmpty()) {
-                return chance.oneOf(ready);
+                return choices.oneOf(ready);
             }
             jump();
         }

@@ -1,8 +1,8 @@
 package io.gyre.testkit;
 
 import io.gyre.buffer.Bytes;
-import io.gyre.transport.Datagrams;
-import io.gyre.transport.SocketOptions;
+import io.gyre.spi.transport.Datagrams;
+import io.gyre.spi.transport.SocketOptions;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -72,7 +72,7 @@ final class SimulatedDatagrams extends Endpoint implements Datagrams {
         if (batch.payload(0).size() > MAX_V4_BYTES) {
             throw new SocketException("Message too long");
         }
-        int most = chance.delays() ? 0 : chance.portion(count);
+        int most = choices.delays() ? 0 : choices.portion(count);
         int sent = 0;
         for (; sent < most && batch.payload(sent).size() <= MAX_V4_BYTES; sent++) {
             route(
@@ -115,7 +115,7 @@ final class SimulatedDatagrams extends Endpoint implements Datagrams {
         } catch (PortUnreachableException e) {
             events.onReceiveFailed(e);
         }
-        for (int count = chance.portion(Math.min(arrived.size(), BATCH)); count > 0; count--) {
+        for (int count = choices.portion(Math.min(arrived.size(), BATCH)); count > 0; count--) {
             Packet packet = arrived.remove();
             arrivedBytes -= packet.payload.size() + OVERHEAD_BYTES;
             events.onReceived(

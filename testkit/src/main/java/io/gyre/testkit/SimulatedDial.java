@@ -1,7 +1,7 @@
 package io.gyre.testkit;
 
-import io.gyre.transport.Dial;
-import io.gyre.transport.SocketOptions;
+import io.gyre.spi.transport.Dial;
+import io.gyre.spi.transport.SocketOptions;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -1,6 +1,6 @@
 package io.gyre.testkit;
 
-import io.gyre.transport.Listener;
+import io.gyre.spi.transport.Listener;
 import org.jspecify.annotations.Nullable;
 
 /** Accepts simulated connections, one of them perhaps after it has been told to stop. */
@@ -35,7 +35,7 @@ final class SimulatedListener extends Endpoint implements Listener {
     @Override
     void work() {
         WireEnd accepted = unheard != null ? unheard : port.backlog.poll();
-        unheard = chance.delays() ? accepted : null;
+        unheard = choices.delays() ? accepted : null;
         if (accepted != null && unheard == null) {
             events.onAccepted(accepted);
         }

@@ -1,8 +1,8 @@
 package io.gyre.testkit;
 
 import io.gyre.buffer.Bytes;
-import io.gyre.transport.OpenFile;
-import io.gyre.transport.Stream;
+import io.gyre.spi.transport.OpenFile;
+import io.gyre.spi.transport.Stream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -14,16 +14,16 @@ import org.jspecify.annotations.Nullable;
  * does and when the loop hears of it are separate steps, so bytes arrive after a pause and sends end after a close.
  */
 final class SimulatedStream extends Endpoint implements Stream {
-    private static final int MAX_UNHEARD_EVENTS = 4;
 
     private final WireEnd socket;
     private final Events events;
     private final ArrayDeque<Runnable> unheard = new ArrayDeque<>();
 
-    private int window;
+    private boolean receiving;
+    private boolean polled;
 
-    /** The window of a receive that has been cancelled, but may yet bring bytes once. */
-    private int staleWindow;
+    /** The length of a read that has been submitted, and brings its bytes later. */
+    private int reading;
 
     private boolean inputEnded;
     private boolean wantsRoom;
@@ -39,12 +39,20 @@ final class SimulatedStream extends Endpoint implements Stream {
     }
 
     @Override
-    public void receive(int windowBytes) {
+    public void resumeReceiving() {
         checkAttached();
-        if (windowBytes == 0 && window > 0 && chance.pends()) {
-            staleWindow = window;
-        }
-        window = windowBytes;
+        receiving = true;
+    }
+
+    @Override
+    public void poll() {
+        checkAttached();
+        polled = true;
+    }
+
+    @Override
+    public int undeliveredBytes() {
+        return socket.undeliveredBytes();
     }
 
     @Override
@@ -52,7 +60,7 @@ final class SimulatedStream extends Endpoint implements Stream {
         checkIdle();
         var bytes = ByteBuffer.allocate(length);
         source.copyTo(bytes, 0, length);
-        if (!chance.pends()) {
+        if (!choices.pends()) {
             return write(bytes);
         }
         sending = true;
@@ -86,29 +94,46 @@ final class SimulatedStream extends Endpoint implements Stream {
 
     @Override
     public boolean detach(boolean closing) {
-        receive(0);
+        receiving = false;
         wantsRoom = false;
         return detach();
     }
 
     @Override
+    boolean isUrgent() {
+        return polled;
+    }
+
+    @Override
     boolean isBusy() {
-        return sending || staleWindow > 0 || !unheard.isEmpty();
+        return sending || reading > 0 || !unheard.isEmpty();
     }
 
     @Override
     boolean hasWork() {
-        return isBusy() || (window > 0 && isReadable()) || (wantsRoom && socket.isWritableAfter(0));
+        return isBusy()
+                || polled
+                || (receiving && isReadable())
+                || (!receiving && !inputEnded && !isDetaching() && socket.hasError())
+                || (wantsRoom && socket.isWritableAfter(0));
     }
 
     @Override
     void work() {
         submit();
-        int order = Math.max(window, staleWindow);
-        staleWindow = 0;
-        while (order > 0 && isReadable() && unheard.size() < MAX_UNHEARD_EVENTS) {
-            order -= read(order);
-            order = chance.pends() ? order : 0;
+        boolean hurried = polled;
+        boolean submitted = reading > 0;
+        polled = false;
+        if (reading == 0 && unheard.isEmpty() && receiving && isReadable()) {
+            reading = events.onReadable();
+            receiving = reading > 0;
+        }
+        if (reading > 0 && (hurried || submitted || !choices.pends())) {
+            read(reading);
+            reading = 0;
+        } else if (!receiving && !inputEnded && !isDetaching() && socket.hasError()) {
+            IOException error = socket.takeError();
+            unheard.add(() -> events.onSendFailed(error));
         }
         if (wantsRoom && socket.isWritableAfter(0)) {
             wantsRoom = false;
@@ -118,7 +143,7 @@ final class SimulatedStream extends Endpoint implements Stream {
                 }
             });
         }
-        while (!unheard.isEmpty() && !chance.delays()) {
+        while (!unheard.isEmpty() && (hurried || !choices.delays())) {
             // It stays in the queue while it is raised, since its memory is the kernel's until then.
             unheard.getFirst().run();
             unheard.remove();
@@ -159,24 +184,23 @@ final class SimulatedStream extends Endpoint implements Stream {
     }
 
     private int write(ByteBuffer bytes) throws IOException {
-        int portion = chance.portion(bytes.limit());
+        int portion = choices.portion(bytes.limit());
         // A send is cut short at will only if the rest is then asked for at once.
         return socket.write(socket.isWritableAfter(portion) ? bytes.limit(portion) : bytes);
     }
 
-    private int read(int most) {
+    private void read(int most) {
         try {
-            Bytes bytes = socket.read(chance.portion(Math.min(most, socket.available())));
+            Bytes bytes = socket.read(choices.portion(Math.min(most, socket.available())));
             if (bytes != null) {
                 unheard.add(() -> deliver(bytes));
-                return bytes.size();
+                return;
             }
             unheard.add(events::onEndOfInput);
         } catch (IOException e) {
             unheard.add(() -> events.onReceiveFailed(e));
         }
         inputEnded = true;
-        return 0;
     }
 
     /** The memory is spoilt afterwards, so that any use of it shows. */

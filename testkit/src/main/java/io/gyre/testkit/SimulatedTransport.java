@@ -1,13 +1,13 @@
 package io.gyre.testkit;
 
-import io.gyre.transport.Datagrams;
-import io.gyre.transport.Dial;
-import io.gyre.transport.Listener;
-import io.gyre.transport.Socket;
-import io.gyre.transport.SocketOptions;
-import io.gyre.transport.Stream;
-import io.gyre.transport.Transport;
-import io.gyre.transport.TransportProvider;
+import io.gyre.spi.transport.Datagrams;
+import io.gyre.spi.transport.Dial;
+import io.gyre.spi.transport.Listener;
+import io.gyre.spi.transport.Socket;
+import io.gyre.spi.transport.SocketOptions;
+import io.gyre.spi.transport.Stream;
+import io.gyre.spi.transport.Transport;
+import io.gyre.spi.transport.TransportProvider;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -68,9 +68,11 @@ final class SimulatedTransport implements Transport {
     public boolean dispatch() {
         List<Endpoint> due = new ArrayList<>(endpoints);
         due.removeIf(endpoint -> !endpoint.isDue());
-        Collections.shuffle(due, network.chance.random);
+        Collections.shuffle(due, network.choices.random);
         for (Endpoint endpoint : due) {
-            if (endpoints.contains(endpoint) && endpoint.isDue() && !network.chance.delays()) {
+            if (endpoints.contains(endpoint)
+                    && endpoint.isDue()
+                    && (endpoint.isUrgent() || !network.choices.delays())) {
                 endpoint.step();
             }
         }

@@ -8,13 +8,12 @@ import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.reactor.Checks;
-import io.gyre.reactor.GuardedFuture;
-import io.gyre.reactor.Inside;
-import io.gyre.reactor.LoopThread;
-import io.gyre.reactor.Reactor;
-import io.gyre.transport.SocketOptions;
-import io.gyre.transport.Transport;
+import io.gyre.spi.loop.Checks;
+import io.gyre.spi.loop.GuardedFuture;
+import io.gyre.spi.loop.LoopAccess;
+import io.gyre.spi.loop.LoopThread;
+import io.gyre.spi.transport.SocketOptions;
+import io.gyre.spi.transport.Transport;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;
@@ -48,7 +47,7 @@ public final class Simulation {
     }
 
     private final long seed;
-    private final Chance chance;
+    private final RandomChoices choices;
     private final Scheduler scheduler;
     private final Network network;
     private final long beganNanos;
@@ -58,9 +57,9 @@ public final class Simulation {
 
     private Simulation(long seed) {
         this.seed = seed;
-        chance = new Chance(seed);
-        scheduler = new Scheduler(chance);
-        network = new Network(chance);
+        choices = new RandomChoices(seed);
+        scheduler = new Scheduler(choices);
+        network = new Network(choices);
         beganNanos = scheduler.nanoTime();
     }
 
@@ -96,9 +95,9 @@ public final class Simulation {
         return seed;
     }
 
-    /** Chance for the test's own choices, from the same seed. */
+    /** A random generator for the test's own choices, from the same seed. */
     public RandomGenerator random() {
-        return chance.random;
+        return choices.random;
     }
 
     /** Starts a group of simulated loops. */
@@ -108,7 +107,8 @@ public final class Simulation {
 
     /** Starts a group with the builder's settings, after setting its transport. */
     public EventLoopGroup group(EventLoopGroup.Builder builder) {
-        EventLoopGroup group = Inside.withTransport(builder, new SimulatedTransport.Provider(scheduler, network))
+        EventLoopGroup group = LoopAccess.LOOPS
+                .withTransport(builder, new SimulatedTransport.Provider(scheduler, network))
                 .daemon(true)
                 .blockedLoopWarning(Duration.ZERO)
                 .build();
@@ -154,13 +154,13 @@ public final class Simulation {
         if (network.wires.isEmpty()) {
             return;
         }
-        Wire wire = chance.oneOf(network.wires);
-        if (chance.random.nextBoolean()) {
+        Wire wire = choices.oneOf(network.wires);
+        if (choices.random.nextBoolean()) {
             wire.reset();
         } else {
             wire.stall();
             scheduler.start(() -> {
-                scheduler.waitUntil(() -> groups.isEmpty(), chance.random.nextLong(nanos));
+                scheduler.waitUntil(() -> groups.isEmpty(), choices.random.nextLong(nanos));
                 wire.resume();
             });
         }
@@ -251,7 +251,7 @@ public final class Simulation {
         }
         for (EventLoopGroup group : started) {
             for (EventLoop loop : group.loops()) {
-                if (!Reactor.of(loop).holdsNothing()) {
+                if (!LoopAccess.LOOPS.holdsNothing(loop)) {
                     throw new AssertionError(loop + " ended with storage in use, or with connections counted");
                 }
             }

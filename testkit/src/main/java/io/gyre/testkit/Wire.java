@@ -1,6 +1,6 @@
 package io.gyre.testkit;
 
-import io.gyre.transport.SocketOptions;
+import io.gyre.spi.transport.SocketOptions;
 import java.net.SocketAddress;
 
 /** The network between the two ends of a simulated connection. Any of the simulation's threads may call it. */
@@ -18,8 +18,8 @@ public final class Wire {
             SocketAddress serverAddress,
             SocketOptions serverOptions) {
         this.network = network;
-        client = new WireEnd(this, clientAddress, serverAddress, clientOptions, network.chance);
-        server = new WireEnd(this, serverAddress, clientAddress, serverOptions, network.chance);
+        client = new WireEnd(this, clientAddress, serverAddress, clientOptions, network.choices);
+        server = new WireEnd(this, serverAddress, clientAddress, serverOptions, network.choices);
     }
 
     /** Carries nothing more in either direction, not even a close, until {@link #resume}: a cable has been pulled. */

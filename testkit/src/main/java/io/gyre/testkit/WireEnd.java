@@ -3,8 +3,8 @@ package io.gyre.testkit;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.Connection;
-import io.gyre.transport.Socket;
-import io.gyre.transport.SocketOptions;
+import io.gyre.spi.transport.Socket;
+import io.gyre.spi.transport.SocketOptions;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.net.SocketException;
@@ -36,12 +36,12 @@ final class WireEnd implements Socket {
     /** Whether a transport holds it, so that closing it now would be a fault. */
     boolean attached;
 
-    WireEnd(Wire wire, SocketAddress local, SocketAddress remote, SocketOptions options, Chance chance) {
+    WireEnd(Wire wire, SocketAddress local, SocketAddress remote, SocketOptions options, RandomChoices choices) {
         this.wire = wire;
         this.local = local;
         this.remote = remote;
-        sendBufferBytes = chance.bufferBytes(options.sendBufferBytes());
-        receiveBufferBytes = chance.bufferBytes(options.receiveBufferBytes());
+        sendBufferBytes = choices.bufferBytes(options.sendBufferBytes());
+        receiveBufferBytes = choices.bufferBytes(options.receiveBufferBytes());
     }
 
     @Override
@@ -70,6 +70,19 @@ final class WireEnd implements Socket {
         return !arrived.isEmpty() || eofArrived || dead;
     }
 
+    int undeliveredBytes() {
+        return outgoing.size();
+    }
+
+    boolean hasError() {
+        return errorUnreported;
+    }
+
+    IOException takeError() {
+        errorUnreported = false;
+        return new SocketException("Connection reset by peer");
+    }
+
     private int room() {
         return sendBufferBytes - outgoing.size();
     }
@@ -88,8 +101,7 @@ final class WireEnd implements Socket {
             return bytes;
         }
         if (errorUnreported && !eofArrived) {
-            errorUnreported = false;
-            throw new SocketException("Connection reset by peer");
+            throw takeError();
         }
         return null;
     }

@@ -1,8 +1,8 @@
 package io.gyre.testkit;
 
+import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
-import io.gyre.reactor.Reactor;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

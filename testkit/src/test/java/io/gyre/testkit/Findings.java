@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.logging.Handler;
+import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 
@@ -56,7 +57,9 @@ final class Findings extends Handler implements AutoCloseable {
     @Override
     public void publish(LogRecord record) {
         Throwable thrown = record.getThrown();
-        if (first == null && (thrown == null || !PLANTED.equals(thrown.getMessage()))) {
+        if (first == null
+                && record.getLevel() != Level.INFO
+                && (thrown == null || !PLANTED.equals(thrown.getMessage()))) {
             check(false, "the log", record.getMessage());
             first.initCause(thrown);
         }

@@ -12,7 +12,7 @@ import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.ServerBootstrap;
-import io.gyre.reactor.Reactor;
+import io.gyre.internal.loop.Reactor;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

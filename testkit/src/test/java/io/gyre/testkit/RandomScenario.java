@@ -14,9 +14,10 @@ import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.channel.Settings;
 import io.gyre.codec.Codecs;
+import io.gyre.fixtures.XorStage;
+import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.reactor.Reactor;
 import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -143,7 +144,7 @@ final class RandomScenario {
     }
 
     private ChannelPipeline<Buffer, Payload> base(ChannelPipeline<Buffer, Payload> pipeline) {
-        return scrambled ? pipeline.add(new Scrambler()) : pipeline;
+        return scrambled ? pipeline.add(new XorStage()) : pipeline;
     }
 
     private Side clientOf(SocketAddress address) {

@@ -9,8 +9,12 @@ import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.stage.Call;
+import io.gyre.stage.Caller;
+import io.gyre.stage.Calls;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -19,6 +23,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class RespondingTest {
@@ -141,6 +146,72 @@ class RespondingTest {
             simulation.runUntilIdle();
             group.shutdown(Duration.ofMinutes(1)).join();
             assertThat(finished).isTrue();
+        });
+    }
+
+    @Test
+    void aRequestThatFailsClosesTheChannelOnlyAfterTheOthersAreAnswered() {
+        Simulation.run(SEEDS, simulation -> {
+            Peer peer = simulation
+                    .connect(new Sleeper().serve(simulation, Offload.virtualThreads()))
+                    .write("2\n1\nno number\n");
+            simulation.advance(Duration.ofSeconds(2));
+            assertThat(peer.readText()).isEqualTo("1\n2\n");
+            assertThat(peer.state()).isEqualTo(Peer.State.EOF);
+        });
+    }
+
+    @Test
+    void aFallbackAnswersForAResponderOrAnEncoderThatThrows() {
+        Simulation.run(SEEDS, simulation -> {
+            Peer peer = simulation.connect(simulation.serve(p -> p.add(Codecs.lines())
+                    .respond(
+                            Offload.virtualThreads().maxMessages(1),
+                            (_, line) -> line.equals("split") ? "a\nb" : Integer.toString(Integer.parseInt(line)),
+                            (line, _) -> line + " failed")));
+            peer.write("x\nsplit\n3\n");
+            assertThat(peer.readText()).isEqualTo("x failed\nsplit failed\n3\n");
+            assertThat(peer.state()).isEqualTo(Peer.State.OPEN);
+        });
+    }
+
+    @Test
+    void eofAndShutdownWaitForFutures() {
+        Simulation.run(SEEDS, simulation -> {
+            var reply = new CompletableFuture<String>();
+            Server server = simulation.serve(p -> p.add(Codecs.lines()).respondAsync((_, _) -> reply));
+            Peer leaving = simulation.connect(server).write("?\n").shutdownOutput();
+            Peer staying = simulation.connect(server).write("?\n");
+            simulation.runUntilIdle();
+            server.shutdown(Duration.ofMinutes(1));
+            simulation.advance(Duration.ofSeconds(10));
+            reply.complete("!");
+            for (Peer peer : List.of(leaving, staying)) {
+                assertThat(peer.readText()).isEqualTo("!\n");
+                assertThat(peer.state()).isEqualTo(Peer.State.EOF);
+            }
+        });
+    }
+
+    @Test
+    void aHeartbeatAmongCallsGivesNobodyAnothersReply() {
+        Simulation.run(SEEDS, simulation -> {
+            List<String> heard = new ArrayList<>();
+            Server server = simulation.serve(p -> p.add(Codecs.lines()).offload((channel, line) -> {
+                heard.add(line);
+                simulation.sleep(Duration.ofMillis(1500));
+                channel.write(line.equals("PING") ? "PONG" : line);
+            }));
+            var caller = new Caller<>(simulation.<Call<String, String>>connect(
+                    server,
+                    p -> p.add(Codecs.lines())
+                            .add(Calls.<String, String>inOrder()
+                                    .heartbeat(() -> "PING", Duration.ofSeconds(1), Duration.ofSeconds(9)))
+                            .handle((_, _) -> {})));
+            simulation.advance(Duration.ofSeconds(2));
+            var replies = Stream.of("PING", "a", "b").map(caller::call).toList();
+            assertThat(replies).map(CompletableFuture::join).containsExactly("PONG", "a", "b");
+            assertThat(heard).startsWith("PING", "PING");
         });
     }
 }

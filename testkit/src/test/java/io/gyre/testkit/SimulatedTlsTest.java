@@ -13,7 +13,7 @@ import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
-import io.gyre.reactor.Reactor;
+import io.gyre.internal.loop.Reactor;
 import io.gyre.tls.ClientTls;
 import io.gyre.tls.ServerTls;
 import io.gyre.tls.TlsIdentity;

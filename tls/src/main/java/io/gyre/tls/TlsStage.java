@@ -8,7 +8,7 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Connection;
-import io.gyre.memory.Views;
+import io.gyre.spi.memory.BufferAccess;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -31,6 +31,15 @@ final class TlsStage extends ByteStage {
 
     /** The engine always demands room for a full record, so up to this size its output goes through SCRATCH. */
     private static final int MAX_COPIED_BYTES = 8 * 1024;
+
+    /** What an engine takes in a handshake, beyond the peer's messages and what it keeps afterwards. */
+    private static final int HANDSHAKE_BYTES = 12 * 1024;
+
+    /** So much is usual after a handshake, for session tickets, and is not kept. */
+    private static final int TICKET_BYTES = 4096;
+
+    /** The JDK refuses a handshake message of more than 32 KiB, and keeps few. */
+    private static final int MAX_SWALLOWED_BYTES = 128 * 1024;
 
     /** A loop's. It is in use only during one call of the engine. */
     private static final ThreadLocal<ByteBuffer> SCRATCH =
@@ -55,6 +64,10 @@ final class TlsStage extends ByteStage {
     private SSLEngine engine;
 
     private boolean begun;
+
+    /** What the engine has taken since it last gave any data. It may be keeping all that, as part of a message. */
+    private int swallowedBytes;
+
     private State state = State.HANDSHAKING;
 
     /** What the engine threw when it was asked to wrap. It reports the failures of its tasks that way. */
@@ -68,7 +81,7 @@ final class TlsStage extends ByteStage {
     @Override
     protected boolean beginHandshake() throws Exception {
         engine = engines.apply(connection());
-        setAlarm(plan.handshakeTimeout());
+        setDeadline(plan.handshakeTimeout());
         try {
             if (engine.getUseClientMode()) {
                 begun = true;
@@ -88,6 +101,24 @@ final class TlsStage extends ByteStage {
         abort(CloseReason.of(
                 Kind.TIMED_OUT,
                 "the TLS handshake did not end within handshakeTimeout (" + plan.handshakeTimeout() + ")"));
+    }
+
+    @Override
+    protected long keptBytes() {
+        return state == State.HANDSHAKING
+                ? HANDSHAKE_BYTES + 2L * swallowedBytes
+                : state == State.ESTABLISHED && swallowedBytes > TICKET_BYTES ? swallowedBytes : 0;
+    }
+
+    @Override
+    protected long spareBytes() {
+        return state == State.HANDSHAKING ? Math.max(0, TICKET_BYTES - swallowedBytes) : 0;
+    }
+
+    /** In a close it looks for the peer's {@code close_notify}, after which a failure to send ours means nothing. */
+    @Override
+    protected boolean needsInput() {
+        return super.needsInput() || (state == State.ESTABLISHED && !isOpen());
     }
 
     @Override
@@ -119,10 +150,12 @@ final class TlsStage extends ByteStage {
             KeyShares.steer(engine, ClientHello.peek(in));
             engine.beginHandshake();
         }
-        ByteBuffer source = Views.front(in, size);
+        ByteBuffer source = BufferAccess.BUFFERS.front(in, size);
         ByteBuffer target = targetFor(size, out);
         SSLEngineResult result = engine.unwrap(source, target);
         account(result, in, target, out);
+        swallowedBytes =
+                result.bytesProduced() > 0 ? 0 : Math.min(swallowedBytes + result.bytesConsumed(), MAX_SWALLOWED_BYTES);
         if (result.getStatus() == Status.CLOSED && state == State.HANDSHAKING) {
             throw new SSLException("the peer gave up");
         }
@@ -153,6 +186,7 @@ final class TlsStage extends ByteStage {
             }
             state = State.ESTABLISHED;
             cancelAlarm();
+            swallowedBytes = 0;
             connection().set(TlsSession.ATTRIBUTE, new TlsSession(engine));
             endHandshake();
         }
@@ -181,7 +215,7 @@ final class TlsStage extends ByteStage {
             ByteBuffer target = targetFor(size, out);
             SSLEngineResult result;
             try {
-                result = engine.wrap(Views.front(in, size), target);
+                result = engine.wrap(BufferAccess.BUFFERS.front(in, size), target);
             } catch (SSLException e) {
                 if (state != State.HANDSHAKING) {
                     throw e;
@@ -264,12 +298,12 @@ final class TlsStage extends ByteStage {
     /** Where the engine is to put what it makes of so many bytes. */
     private static ByteBuffer targetFor(int size, Buffer out) {
         return size > MAX_COPIED_BYTES
-                ? Views.room(out, ROOM_BYTES)
+                ? BufferAccess.BUFFERS.room(out, ROOM_BYTES)
                 : SCRATCH.get().clear();
     }
 
     private static void account(SSLEngineResult result, Buffer in, ByteBuffer target, Buffer out) {
         in.skip(result.bytesConsumed());
-        Views.append(out, target, result.bytesProduced());
+        BufferAccess.BUFFERS.append(out, target, result.bytesProduced());
     }
 }

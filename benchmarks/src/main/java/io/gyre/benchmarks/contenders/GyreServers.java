@@ -16,12 +16,14 @@ import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.loop.TransportKind;
+import io.gyre.stage.Idle;
 import io.gyre.stage.Pipe;
 import io.gyre.tls.ServerTls;
 import io.gyre.tls.TlsIdentity;
 import io.gyre.udp.UdpBootstrap;
 import io.gyre.websocket.WebSocket;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -63,6 +65,11 @@ final class GyreServers implements Servers {
         return switch (service) {
             case ECHO, TLS_ECHO -> p -> p.handle((channel, bytes) -> channel.write(bytes));
             case FRAMES, LARGE_FRAMES -> p -> p.add(Codecs.lengthPrefixed()).handle(Channel::write);
+            case STAGES ->
+                p -> p.add(Idle.READ.closeAfter(Duration.ofMinutes(5)))
+                        .add(Codecs.lengthPrefixed())
+                        .<Bytes, Bytes>map(frame -> frame, frame -> frame)
+                        .handle(Channel::write);
             case OFFLOAD -> p -> p.add(Codecs.lengthPrefixed()).offload(Channel::write);
             case BLOCKING ->
                 p -> p.add(Codecs.lengthPrefixed()).blocking(channel -> {

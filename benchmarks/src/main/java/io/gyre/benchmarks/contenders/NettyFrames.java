@@ -3,6 +3,7 @@ package io.gyre.benchmarks.contenders;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelDuplexHandler;
 import io.netty.channel.ChannelHandler.Sharable;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
@@ -46,6 +47,19 @@ final class NettyFrames {
         @Override
         protected void encode(ChannelHandlerContext context, ByteBuf frame, ByteBuf out) {
             out.writeInt(frame.readableBytes()).writeBytes(frame, frame.readerIndex(), frame.readableBytes());
+        }
+    }
+
+    /** Stands for a stage that converts messages. Netty would skip one that overrides nothing. */
+    static final class Converter extends ChannelDuplexHandler {
+        @Override
+        public void channelRead(ChannelHandlerContext context, Object message) {
+            context.fireChannelRead(message);
+        }
+
+        @Override
+        public void write(ChannelHandlerContext context, Object message, ChannelPromise promise) {
+            context.write(message, promise);
         }
     }
 

@@ -31,6 +31,7 @@ import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
+import io.netty.handler.timeout.IdleStateHandler;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.DefaultEventExecutorGroup;
 import io.netty.util.concurrent.EventExecutorGroup;
@@ -89,6 +90,9 @@ final class NettyServers implements Servers {
             case ECHO, TLS_ECHO, UDP -> pipeline.addLast(new NettyEcho());
             case FRAMES, LARGE_FRAMES ->
                 NettyFrames.addTo(pipeline, service == Service.LARGE_FRAMES).addLast(NettyEcho.SHARED);
+            case STAGES ->
+                NettyFrames.addTo(pipeline.addLast(new IdleStateHandler(300, 0, 0)), false)
+                        .addLast(new NettyFrames.Converter(), NettyEcho.SHARED);
             case OFFLOAD, BLOCKING -> offload(NettyFrames.addTo(pipeline, false), new NettyEcho());
             case LINES ->
                 pipeline.addLast(

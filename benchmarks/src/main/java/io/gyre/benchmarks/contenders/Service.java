@@ -11,6 +11,8 @@ public enum Service {
     FRAMES,
     /** The same, tuned for frames that are not worth copying. */
     LARGE_FRAMES,
+    /** The same, with an idle timeout below the codec and a stage that converts messages above it. */
+    STAGES,
     /** The same, with the handler off the loop. */
     OFFLOAD,
     /** The same, written as blocking code if the contender can. */

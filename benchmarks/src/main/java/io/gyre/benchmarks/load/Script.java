@@ -61,7 +61,7 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
             case LINES -> out.write(payload).writeByte('\n');
             case DELIMITED -> out.write(payload).writeByte(0);
             case VARINT -> out.writeByte(Objects.checkIndex(size, 0x80)).write(payload);
-            case FRAMES, LARGE_FRAMES, OFFLOAD, BLOCKING, FOREIGN_WRITES, BROADCAST ->
+            case FRAMES, LARGE_FRAMES, STAGES, OFFLOAD, BLOCKING, FOREIGN_WRITES, BROADCAST ->
                 out.writeInt(size).write(payload);
             default -> out.write(payload);
         }

@@ -1,0 +1,237 @@
+package io.gyre.internal.connect;
+
+import static io.gyre.internal.pipeline.StageAccess.STAGES;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.gyre.channel.Channel;
+import io.gyre.channel.ChannelClosedException;
+import io.gyre.channel.ChannelHandler;
+import io.gyre.channel.ChannelPipeline.Ready;
+import io.gyre.channel.Client;
+import io.gyre.channel.CloseReason;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Initializer;
+import io.gyre.internal.loop.LoopResource;
+import io.gyre.internal.loop.Reactor;
+import io.gyre.internal.pipeline.ChannelCore;
+import io.gyre.internal.pipeline.ForwardingHandler;
+import io.gyre.internal.pipeline.Limits;
+import io.gyre.internal.pipeline.StageLayer;
+import io.gyre.internal.socket.SocketIo;
+import io.gyre.loop.EventLoop;
+import io.gyre.loop.Timer;
+import io.gyre.spi.loop.GuardedFuture;
+import io.gyre.spi.transport.Dial;
+import io.gyre.spi.transport.Socket;
+import io.gyre.spi.transport.SocketOptions;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.net.SocketAddress;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call of {@code connect}: it looks up the name, races its addresses, and waits for the pipeline to open.
+ * After {@code #start}, it belongs to its loop. Its future fails only when no socket is left open.
+ */
+public final class Connector<O> extends LoopResource implements Dial.Events {
+    /** Settings copied from {@code Bootstrap}. */
+    public record Plan<O>(
+            Initializer.Typed<O> pipeline,
+            SocketOptions options,
+            Limits limits,
+            long timeoutNanos,
+            long attemptDelayNanos,
+            Lookups lookups) {}
+
+    private final EventLoop loop;
+    private final Reactor reactor;
+    private final Plan<O> plan;
+    private final SocketAddress target;
+    private final GuardedFuture<Channel<O>> result = new GuardedFuture<>();
+    private final CompletableFuture<List<SocketAddress>> lookup;
+    private @Nullable HappyEyeballs dial;
+    private @Nullable ChannelCore core;
+    private @Nullable Throwable givenUp;
+
+    public Connector(EventLoop loop, Plan<O> plan, SocketAddress target) {
+        this.loop = loop;
+        reactor = Reactor.of(loop);
+        this.plan = plan;
+        this.target = target;
+        lookup = plan.lookups.resolve(target);
+    }
+
+    public CompletableFuture<Channel<O>> start() {
+        result.whenComplete((_, _) -> lookup.cancel(false));
+        if (reactor.refusesClients() || !reactor.submit(this::begin)) {
+            result.completeExceptionally(shutDown());
+        }
+        return result;
+    }
+
+    private void begin() {
+        if (reactor.refusesClients()) {
+            result.completeExceptionally(shutDown());
+            return;
+        }
+        reactor.enter(this);
+        Timer timer = loop.schedule(this::onDeadline, plan.timeoutNanos, NANOSECONDS);
+        result.whenComplete((_, failure) -> {
+            timer.cancel();
+            if (failure != null) {
+                reactor.submit(() -> giveUp(failure));
+            }
+        });
+        lookup.whenComplete((addresses, failure) -> reactor.submit(() -> {
+            if (failure != null) {
+                giveUp(failure);
+            } else if (givenUp == null) {
+                dial = new HappyEyeballs(loop, plan.options, plan.attemptDelayNanos, this);
+                dial.start(addresses);
+            }
+        }));
+    }
+
+    @Override
+    public void onConnectFailed(IOException cause) {
+        dial = null;
+        if (givenUp != null) {
+            fail(givenUp);
+        } else {
+            giveUp(cannotConnect(String.valueOf(cause.getMessage())).initCause(cause));
+        }
+    }
+
+    @Override
+    public void onConnected(Socket socket) {
+        dial = null;
+        if (givenUp != null) {
+            socket.reset();
+            fail(givenUp);
+            return;
+        }
+        var connected = new ChannelCore(new SocketIo(socket), plan.limits, null, loop);
+        core = connected;
+        connected.set(Client.TARGET, target);
+        connected.arrive(pipeline -> awaitOpen(plan.pipeline.initialize(pipeline)));
+        if (!connected.isOpen()) {
+            connected.closed().thenAccept(this::onClosedUnopened);
+        }
+        leave();
+    }
+
+    private Ready<O> awaitOpen(Ready<O> ready) {
+        intercept(STAGES.topOf(ready));
+        return ready;
+    }
+
+    /** Stands in for the handler until it is opened, which a stage's handshake can put off. */
+    private <I> void intercept(StageLayer<?, ?, I, O> top) {
+        ChannelHandler<I, O> handler = top.next();
+        top.setNext(new ForwardingHandler<>() {
+            @Override
+            protected ChannelHandler<I, O> target() {
+                return handler;
+            }
+
+            @Override
+            public void onOpen(Channel<O> channel) {
+                top.setNext(handler);
+                try {
+                    handler.onOpen(channel);
+                } catch (Throwable thrown) {
+                    // The caller never gets this channel, so it must close whatever onError would say.
+                    top.core().fail(thrown);
+                    top.core().closed().thenAccept(Connector.this::onClosedUnopened);
+                    return;
+                }
+                if (givenUp != null) {
+                    result.completeExceptionally(givenUp);
+                }
+                result.complete(channel);
+            }
+
+            @Override
+            public void onClose(Channel<O> channel, CloseReason reason) throws Exception {
+                try {
+                    handler.onClose(channel, reason);
+                } finally {
+                    onClosedUnopened(reason);
+                }
+            }
+        });
+    }
+
+    private void onDeadline() {
+        if (core == null) {
+            giveUp(timedOut());
+        } else {
+            core.afterDeadline(() -> {
+                if (!result.isDone()) {
+                    giveUp(timedOut());
+                }
+            });
+        }
+    }
+
+    private void onClosedUnopened(CloseReason reason) {
+        result.completeExceptionally(givenUp != null ? givenUp : new ChannelClosedException(reason));
+    }
+
+    private void giveUp(Throwable why) {
+        if (givenUp != null) {
+            return;
+        }
+        givenUp = why;
+        if (core != null) {
+            core.abort(CloseReason.of(why instanceof SocketTimeoutException ? Kind.TIMED_OUT : Kind.ABORTED, why));
+            core.closed().thenAccept(this::onClosedUnopened);
+        } else if (dial != null) {
+            dial.cancel();
+        } else {
+            // Before the future fails, since its callbacks may connect again.
+            lookup.cancel(false);
+            fail(why);
+        }
+    }
+
+    private void fail(Throwable why) {
+        leave();
+        result.completeExceptionally(why);
+    }
+
+    private void leave() {
+        reactor.leave(this);
+    }
+
+    @Override
+    protected void drain() {
+        giveUp(shutDown());
+    }
+
+    @Override
+    protected void evict(@Nullable Throwable cause) {
+        giveUp(shutDown().initCause(cause));
+    }
+
+    private ConnectException shutDown() {
+        return cannotConnect(loop + " has shut down");
+    }
+
+    private ConnectException cannotConnect(String why) {
+        return new ConnectException("cannot connect to " + name() + ": " + why);
+    }
+
+    private SocketTimeoutException timedOut() {
+        return new SocketTimeoutException("cannot connect to " + name() + " within connectTimeout ("
+                + Duration.ofNanos(plan.timeoutNanos) + ")" + (lookup.isDone() ? "" : ": the name was not resolved"));
+    }
+
+    private String name() {
+        return Lookups.describe(target);
+    }
+}

@@ -1,0 +1,2 @@
+/** Looking names up, and dialling. */
+package io.gyre.internal.connect;

@@ -1,0 +1,2 @@
+/** Diagnostics, which never throw. */
+package io.gyre.internal.log;

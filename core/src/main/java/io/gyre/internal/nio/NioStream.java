@@ -1,0 +1,110 @@
+package io.gyre.internal.nio;
+
+import static java.nio.channels.SelectionKey.OP_READ;
+import static java.nio.channels.SelectionKey.OP_WRITE;
+
+import io.gyre.spi.transport.OpenFile;
+import io.gyre.spi.transport.Stream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+
+/** Moves one connection's bytes. */
+final class NioStream extends NioEndpoint implements Stream {
+    private final Events events;
+
+    NioStream(NioTransport transport, SocketChannel channel, Events events) {
+        super(transport, channel);
+        this.events = events;
+    }
+
+    @Override
+    public void resumeReceiving() {
+        want(OP_READ, true);
+    }
+
+    @Override
+    public void poll() {
+        transport.readSoon(this);
+    }
+
+    @Override
+    public int undeliveredBytes() {
+        return UNKNOWN;
+    }
+
+    @Override
+    public int send(Source source, int length) throws IOException {
+        ByteBuffer memory = transport.sendMemory.clear();
+        source.copyTo(memory, 0, length);
+        return socket().write(memory.limit(length));
+    }
+
+    @Override
+    public int forward(ByteBuffer received, int offset, int length) throws IOException {
+        return socket().write(received.position(offset).limit(offset + length));
+    }
+
+    @Override
+    public int transfer(OpenFile file, long position, int length) throws IOException {
+        return file.transferTo(socket(), position, length);
+    }
+
+    @Override
+    public void awaitSendable() {
+        want(OP_WRITE, true);
+    }
+
+    @Override
+    public void shutdownOutput() throws IOException {
+        socket().shutdownOutput();
+    }
+
+    @Override
+    public boolean detach(boolean closing) {
+        return detach();
+    }
+
+    @Override
+    void onReady(int operations) {
+        if ((operations & OP_WRITE) != 0) {
+            want(OP_WRITE, false);
+            events.onSendable();
+        }
+        if ((operations & OP_READ) != 0 && wants(OP_READ)) {
+            read();
+        }
+    }
+
+    @Override
+    void onLeft() {
+        events.onDetached();
+    }
+
+    private void read() {
+        int window = events.onReadable();
+        if (window == 0) {
+            want(OP_READ, false);
+            return;
+        }
+        ByteBuffer memory = transport.receiveMemory.clear().limit(window);
+        int count;
+        try {
+            count = socket().read(memory);
+        } catch (IOException e) {
+            want(OP_READ, false);
+            events.onReceiveFailed(e);
+            return;
+        }
+        if (count > 0) {
+            events.onReceived(memory, 0, count);
+        } else if (count < 0) {
+            want(OP_READ, false);
+            events.onEndOfInput();
+        }
+    }
+
+    private SocketChannel socket() {
+        return (SocketChannel) channel;
+    }
+}

@@ -1,0 +1,2 @@
+/** The transport over the JDK's selector. */
+package io.gyre.internal.nio;

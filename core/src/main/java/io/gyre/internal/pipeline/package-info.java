@@ -1,0 +1,2 @@
+/** A channel and its parts. Start with {@link io.gyre.internal.pipeline.ChannelCore}. */
+package io.gyre.internal.pipeline;

@@ -1,0 +1,2 @@
+/** The socket under a channel. */
+package io.gyre.internal.socket;

@@ -1,0 +1,2 @@
+/** What a transport implements. */
+package io.gyre.spi.transport;
