@@ -178,7 +178,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         try {
             if (!decoded.isEmpty() && layer.mayPassUp()) {
                 layer.next().onRead(this, decoded);
-            } else if (layer.isControlReading() && layer.core().pipeline().isDiscarding()) {
+            } else if (layer.isReadingDespitePause() && layer.core().pipeline().isDiscarding()) {
                 decoded.clear();
             }
         } catch (Throwable thrown) {

@@ -31,6 +31,9 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
 
     private boolean broken;
 
+    /** Whether its input is the buffer of a plain stage, which unlike a byte layer's is not charged or offered again. */
+    private boolean keepsInput;
+
     /** A part of a message that waits by reference, and its index among the encoder's own bytes. */
     private record Body(
             Payload content, int index, @Nullable Body previous) {}
@@ -130,9 +133,9 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     }
 
     @Override
-    public final void onRead(Channel<Payload> channel, Buffer in) {
-        input = in;
-        boolean paused = layer.isControlReading();
+    public final void onRead(Channel<Payload> channel, Buffer offered) {
+        Buffer in = offered == input ? offered : adopt(offered);
+        boolean paused = layer.isReadingDespitePause();
         // A decoder that returns null may still have consumed something, and then it may find more.
         for (int before = -1; layer.mayDecode() && !broken; ) {
             if (!passOne(in, paused)) {
@@ -146,6 +149,13 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
         if (broken) {
             in.clear();
         }
+    }
+
+    /** What is left of an earlier buffer comes first. */
+    private Buffer adopt(Buffer offered) {
+        input = keepsInput && input != null && !input.isEmpty() ? input.write(offered) : offered;
+        keepsInput = !layer.core().pipeline().offersAgain(input);
+        return input;
     }
 
     /** Decodes one message and passes it up. Returns whether there was one. */
@@ -165,7 +175,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
         } catch (Throwable thrown) {
             layer.raise(thrown);
         }
-        layer.core().takePosted();
+        layer.core().runPostedCommands();
         return true;
     }
 
@@ -256,7 +266,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
 
     @Override
     final void onResume() {
-        if (input != null && input.isEmpty()) {
+        if (input != null && (keepsInput || input.isEmpty())) {
             onRead(this.layer.below().channel(), input);
         }
     }
@@ -267,7 +277,7 @@ public abstract class Codec<I, O> extends Stage<Buffer, Payload, I, O> {
     }
 
     final long collectedBytes() {
-        return collector == null ? 0 : collector.capacity();
+        return (collector == null ? 0L : collector.capacity()) + (keepsInput && input != null ? input.size() : 0);
     }
 
     private void breakDown(Throwable thrown) {

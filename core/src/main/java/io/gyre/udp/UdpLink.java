@@ -53,7 +53,7 @@ final class UdpLink extends LoopResource implements UdpChannel, Datagrams.Events
     private final @Nullable InetSocketAddress peer;
     private final Datagrams socket;
     private final GuardedFuture<CloseReason> closed = new GuardedFuture<>();
-    private final CommandQueue commands = new CommandQueue(this::summon);
+    private final CommandQueue commands = new CommandQueue(this::scheduleDrain);
     private final AtomicLong queuedBytes = new AtomicLong();
     private volatile boolean closing;
     private volatile boolean unwritable;
@@ -248,7 +248,7 @@ final class UdpLink extends LoopResource implements UdpChannel, Datagrams.Events
         }
     }
 
-    private void summon() {
+    private void scheduleDrain() {
         reactor.submit(() -> reactor.settleLater(this));
     }
 

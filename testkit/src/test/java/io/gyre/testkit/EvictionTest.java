@@ -2,6 +2,8 @@ package io.gyre.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason;
@@ -9,6 +11,7 @@ import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.stage.PassThrough;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -83,6 +86,36 @@ class EvictionTest {
             assertThat(spouts.closes).singleElement().asString().contains("LIMIT_EXCEEDED");
             stalled.read();
             assertThat(stalled.state()).isEqualTo(Peer.State.RESET);
+        });
+    }
+
+    @Test
+    void aChannelThatIsAdmittedWhileItWaitsForMemoryGoesOnReading() {
+        Simulation.run(10, simulation -> {
+            var boss = simulation.group(EventLoopGroup.builder().loops(1).maxBufferedBytes(64 * KIB));
+            Server server = new ServerBootstrap(boss, simulation.group(1))
+                    .admission(p -> p.add(new PassThrough<Buffer, Payload>() {
+                                @Override
+                                public void onOpen(Channel<Payload> channel) {
+                                    chargeWork(100 * KIB);
+                                    setAlarm(Duration.ofSeconds(1));
+                                }
+
+                                @Override
+                                protected void onAlarm(Channel<Payload> channel) {
+                                    admit();
+                                    chargeWork(-100 * KIB);
+                                }
+                            })
+                            .handle((_, _) -> {}))
+                    .pipeline(p -> p.add(Codecs.lines()).handle(Channel::write))
+                    .bind(0)
+                    .join();
+            List<Peer> peers = List.of(simulation.connect(server), simulation.connect(server));
+            simulation.advance(Duration.ofMillis(100));
+            peers.forEach(peer -> peer.write("hello\n"));
+            simulation.advance(Duration.ofSeconds(2));
+            assertThat(peers).map(Peer::readText).containsOnly("hello\n");
         });
     }
 }

@@ -71,7 +71,7 @@ public final class Topic {
             for (Subscription member : all.subList(from, to)) {
                 ChannelCore core = member.member.core();
                 if (core.isLoop()) {
-                    core.takeAll();
+                    core.runAllCommands();
                     if (core.writer().queuedBytes() > EAGER_SEND_BYTES) {
                         core.send();
                     }

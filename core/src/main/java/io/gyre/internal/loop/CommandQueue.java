@@ -46,19 +46,19 @@ public final class CommandQueue {
         }
     }
 
-    private final Runnable summon;
+    private final Runnable scheduleDrain;
 
     /** Not volatile for the loop's first look, which needs to see only the commands that happened before it. */
     private @Nullable Command top;
 
     /** Whether an error kept a poster from asking the loop, so that the next must. */
-    private volatile boolean unsummoned;
+    private volatile boolean drainNotScheduled;
 
     private @Nullable Feed feed;
 
-    /** {@code summon} is run by a poster, and has the channel's loop call {@link #take}. */
-    public CommandQueue(Runnable summon) {
-        this.summon = summon;
+    /** {@code scheduleDrain} is run by a poster, and has the channel's loop call {@link #take}. */
+    public CommandQueue(Runnable scheduleDrain) {
+        this.scheduleDrain = scheduleDrain;
     }
 
     /** Returns false if the queue is sealed, so that the action will never run. */
@@ -78,12 +78,12 @@ public final class CommandQueue {
                 return false;
             }
         } while (!TOP.compareAndSet(this, seen, command));
-        if (seen == null || unsummoned) {
+        if (seen == null || drainNotScheduled) {
             try {
-                unsummoned = false;
-                summon.run();
+                drainNotScheduled = false;
+                scheduleDrain.run();
             } catch (VirtualMachineError noRoom) {
-                unsummoned = true;
+                drainNotScheduled = true;
                 throw noRoom;
             }
         }

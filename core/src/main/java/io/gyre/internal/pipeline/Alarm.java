@@ -37,7 +37,7 @@ public final class Alarm {
         armed = true;
         waitedNanos = excusesWaits ? core.waitedForMemoryNanos() : -1;
         if (timer == null || !timer.reset(delayNanos, NANOSECONDS)) {
-            timer = core.loop().schedule(this::look, delayNanos, NANOSECONDS);
+            timer = core.loop().schedule(this::ringAfterPoll, delayNanos, NANOSECONDS);
         }
     }
 
@@ -65,9 +65,9 @@ public final class Alarm {
         }
     }
 
-    private void look() {
+    private void ringAfterPoll() {
         int mine = generation;
-        core.afterLooking(() -> {
+        core.afterNextPoll(() -> {
             if (mine != generation) {
                 return;
             }

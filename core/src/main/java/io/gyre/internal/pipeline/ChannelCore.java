@@ -60,7 +60,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     private static final CloseReason PEER_CLOSED = CloseReason.of(Kind.PEER_CLOSED, "the peer closed the connection");
     private static final CloseReason SHUTDOWN = CloseReason.of(Kind.SHUTDOWN, "the server or its loop shut down");
     private static final long PROGRESS_CHECK_NANOS = MILLISECONDS.toNanos(500);
-    private static final long STALE_LOOK_NANOS = MILLISECONDS.toNanos(100);
+    private static final long STALE_POLL_NANOS = MILLISECONDS.toNanos(100);
     private static final int FLUSHES_PER_TURN = 8;
     private static final AtomicLong IDS = new AtomicLong();
     private static final VarHandle COMMANDS = Fields.handle(MethodHandles.lookup(), "commands", CommandQueue.class);
@@ -101,11 +101,12 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
 
     private boolean readingOff = true;
 
-    // What other threads may know of the state.
+    // What other threads may know of the state: this side has chosen to close; the connection has ended, by anyone's
+    // doing; the handler gets no more input; onClose has been called.
     private volatile boolean closing;
-    private volatile boolean gone;
+    private volatile boolean disconnected;
     private volatile boolean finished;
-    private volatile boolean announced;
+    private volatile boolean closeAnnounced;
 
     /** Makes a channel that is counted on the given loop, but has yet to {@link #arrive} on any. */
     public ChannelCore(ChannelIo io, Limits limits, @Nullable ChannelOwner server, EventLoop loop) {
@@ -143,7 +144,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     @Override
     public CompletableFuture<CloseReason> closed() {
         CompletableFuture<CloseReason> pending = attachments().closed();
-        return announced ? GuardedFuture.of(Objects.requireNonNull(reason())) : pending;
+        return closeAnnounced ? GuardedFuture.of(Objects.requireNonNull(reason())) : pending;
     }
 
     @Override
@@ -204,7 +205,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     }
 
     public boolean isOpen() {
-        return !closing && !gone;
+        return !closing && !disconnected;
     }
 
     /** Whether this side has chosen to close, so that input which has not been delivered never will be. */
@@ -246,7 +247,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
             // If the channel has moved on, the loop that it goes to takes the commands when it arrives.
             Runnable visit = () -> {
                 if (isLoop()) {
-                    guarded(this::takeAll);
+                    guarded(this::runAllCommands);
                 }
             };
             var made = new CommandQueue(() -> reactor.submit(visit));
@@ -273,7 +274,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
             return commands().post(action);
         }
         if (!writer.isEncoding()) {
-            takePosted();
+            runPostedCommands();
         }
         boolean runs = !isClosed();
         if (runs) {
@@ -286,7 +287,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     public boolean post(Runnable action) {
         Runnable task = () -> {
             if (isLoop()) {
-                takePosted();
+                runPostedCommands();
                 action.run();
             } else {
                 // It has moved, or is on its way.
@@ -297,7 +298,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     }
 
     /** For the loop: carries out what other threads have asked for so far. */
-    public void takePosted() {
+    public void runPostedCommands() {
         // A plain read sees all that happened before, and unlike a volatile one leaves the compiler free.
         var seen = (CommandQueue) COMMANDS.get(this);
         if (seen != null && seen.isDue()) {
@@ -305,8 +306,8 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         }
     }
 
-    /** As {@link #takePosted}, and also what was posted without having happened before. */
-    public void takeAll() {
+    /** As {@link #runPostedCommands}, and also what was posted without having happened before. */
+    public void runAllCommands() {
         CommandQueue seen = commands;
         if (seen != null) {
             writer.take(seen);
@@ -363,10 +364,12 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
             if (initializer != null && !late) {
                 start(initializer);
             }
-            takeAll();
+            runAllCommands();
             if (late) {
                 closeNow(SHUTDOWN);
             }
+            // Its place in a queue for memory stayed behind.
+            setGate(ReadGate.Reason.MEMORY, false);
             setGate(ReadGate.Reason.MOVING, false);
         });
     }
@@ -454,7 +457,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
             move(Lifecycle.Trigger.DETACHED);
             posted = commands;
         }
-        gone = true;
+        disconnected = true;
         finished = true;
         retained++;
         CloseRecord record = Objects.requireNonNull(ending);
@@ -478,7 +481,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
             HeapRecovery.awaitAfter(e);
             throw e;
         } finally {
-            announced = true;
+            closeAnnounced = true;
             Attachments seen = attachments;
             if (seen != null) {
                 seen.announce(record.reason());
@@ -682,16 +685,16 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     private void lose(IOException cause) {
         if (!state.delivers()
                 && state.isLive()
-                && Objects.requireNonNull(ending).doubts(cause)) {
+                && Objects.requireNonNull(ending).defersFailure(cause)) {
             if (state == Lifecycle.CLOSING) {
                 move(Lifecycle.Trigger.FLUSHED);
             }
             settleLater();
             return;
         }
-        boolean news = !gone;
+        boolean news = !disconnected;
         note(CloseReason.of(Kind.CONNECTION_LOST, cause)).noteLost();
-        gone = true;
+        disconnected = true;
         pipeline.failInput(false);
         move(Lifecycle.Trigger.LOSE);
         if (news) {
@@ -706,7 +709,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     @Override
     public void drain() {
         if (attached && state.delivers()) {
-            takePosted();
+            runPostedCommands();
             if (!pipeline.beginDrain()) {
                 return;
             }
@@ -782,7 +785,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     }
 
     private void advance() {
-        takePosted();
+        runPostedCommands();
         if (!pipeline.gate().isOpen()) {
             deliver(!pipeline.hasUndelivered() || grant(1) > 0, 0);
         }
@@ -891,7 +894,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         boolean settles = attached && reserveSettling();
         try {
             if (isLoop()) {
-                takePosted();
+                runPostedCommands();
             }
             pipeline.gate().hear(reactor.now());
             // A transport may have read many sockets since it asked.
@@ -950,7 +953,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
 
     @Override
     public void onEndOfInput(@Nullable IOException failure) {
-        if (failure != null || gone) {
+        if (failure != null || disconnected) {
             pipeline.failInput(true);
         } else {
             pipeline.endInput(false);
@@ -972,13 +975,13 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     }
 
     @Override
-    public void afterLooking(Runnable action) {
-        look(action, true);
+    public void afterNextPoll(Runnable action) {
+        pollThenRun(action, true);
     }
 
     /** A deadline for the peer has passed: runs the action once that has been polled, and the channel can read. */
     public void afterDeadline(Runnable action) {
-        afterLooking(() -> {
+        afterNextPoll(() -> {
             if (pipeline.gate().has(ReadGate.Reason.MEMORY) && state.isLive() && isLoop()) {
                 reactor.schedule(() -> afterDeadline(action), PROGRESS_CHECK_NANOS);
             } else {
@@ -987,15 +990,15 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         });
     }
 
-    private void look(Runnable action, boolean mayRepeat) {
+    private void pollThenRun(Runnable action, boolean mayRepeat) {
         Reactor here = reactor;
         long askedNanos = here.tick();
         if (attached) {
             io.poll();
         }
         here.submitAfterTurn(() -> {
-            if (mayRepeat && isLoop() && here.tick() - askedNanos > STALE_LOOK_NANOS) {
-                look(action, false);
+            if (mayRepeat && isLoop() && here.tick() - askedNanos > STALE_POLL_NANOS) {
+                pollThenRun(action, false);
             } else if (here == reactor) {
                 action.run();
             }
@@ -1101,11 +1104,11 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         return progressCheck;
     }
 
-    /** Enforces {@code writeTimeout} and {@code closeTimeout}. The look that comes before it has retried blocked output. */
+    /** Enforces {@code writeTimeout} and {@code closeTimeout}. The poll that comes before it has retried blocked output. */
     private void checkProgress() {
         boolean stalled = awaitsProgress() && reactor.now() - output.activeAtNanos() >= limits.writeTimeoutNanos();
         if (state == Lifecycle.LINGERING) {
-            switch (Objects.requireNonNull(ending).look(io.undeliveredBytes(), reactor.now(), limits)) {
+            switch (Objects.requireNonNull(ending).checkLinger(io.undeliveredBytes(), reactor.now(), limits)) {
                 case GO_ON ->
                     progressCheck()
                             .set(

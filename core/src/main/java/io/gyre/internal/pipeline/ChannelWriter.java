@@ -85,7 +85,7 @@ public final class ChannelWriter {
         if (encoding) {
             return writeFromStage(layer, message, receipt);
         }
-        core.takePosted();
+        core.runPostedCommands();
         Lifecycle state = core.state();
         boolean open = state == Lifecycle.OPEN
                 || (state.isEndingOutput() && layer != core.pipeline().top());

@@ -23,7 +23,7 @@ final class CloseRecord {
     private boolean wasIdle;
 
     /** A failure that matters only if the peer turns out not to have said goodbye. */
-    private @Nullable IOException doubt;
+    private @Nullable IOException deferredFailure;
 
     private long undeliveredBytes = Long.MAX_VALUE;
     private long progressNanos;
@@ -61,18 +61,18 @@ final class CloseRecord {
     }
 
     /** A peer that has left in good order cannot take our last words. Returns whether the failure may be only that. */
-    boolean doubts(IOException failure) {
-        doubt = wasIdle && doubt == null ? failure : doubt;
+    boolean defersFailure(IOException failure) {
+        deferredFailure = wasIdle && deferredFailure == null ? failure : deferredFailure;
         return wasIdle;
     }
 
     /** A plain EOF would pass off what the peer has received as all that there was. */
     boolean needsReset(boolean hasUnsent) {
-        return !lost && doubt == null && (aborted || hasUnsent);
+        return !lost && deferredFailure == null && (aborted || hasUnsent);
     }
 
     /** The first look comes after {@code closeTimeout}. Output that is still on its way then puts the end off. */
-    Linger look(long undelivered, long nowNanos, Limits limits) {
+    Linger checkLinger(long undelivered, long nowNanos, Limits limits) {
         if (undelivered == 0 && undeliveredBytes == Long.MAX_VALUE) {
             return Linger.OVER;
         }
@@ -97,10 +97,10 @@ final class CloseRecord {
 
     /** The reason for {@code onClose}. */
     CloseReason conclude(boolean hasUnsent, boolean peerSaidGoodbye) {
-        if (doubt != null && !peerSaidGoodbye) {
-            note(CloseReason.of(Kind.CONNECTION_LOST, doubt));
+        if (deferredFailure != null && !peerSaidGoodbye) {
+            note(CloseReason.of(Kind.CONNECTION_LOST, deferredFailure));
         }
-        if (hasUnsent && (doubt == null || !peerSaidGoodbye)) {
+        if (hasUnsent && (deferredFailure == null || !peerSaidGoodbye)) {
             reason = new CloseReason(reason.kind(), reason.message(), reason.cause(), true);
         }
         return reason;

@@ -98,7 +98,7 @@ public abstract sealed class Layer<I, O> implements Channel<O> permits IoLayer, 
     }
 
     /** Whether it is being given input only because it needs that in a pause. */
-    public final boolean isControlReading() {
+    public final boolean isReadingDespitePause() {
         return core.pipeline().gate().endsAt(depth);
     }
 

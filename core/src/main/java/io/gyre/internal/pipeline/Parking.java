@@ -66,7 +66,7 @@ final class Parking<I, O> extends ForwardingHandler<I, O> {
             } catch (Throwable thrown) {
                 layer.raise(thrown);
             }
-            layer.core().takePosted();
+            layer.core().runPostedCommands();
         }
     }
 }

@@ -216,7 +216,7 @@ public final class Pipeline {
 
     /** Whether any stage would be given input now. */
     boolean takesInput() {
-        return !gate.isPaused() || gate.depthFor(controlDepth()) > 0;
+        return !gate.isPaused() || gate.depthFor(depthNeedingInput()) > 0;
     }
 
     /** How much to read. */
@@ -245,7 +245,7 @@ public final class Pipeline {
         try {
             if (!gate.isOpen()) {
                 open();
-                if (!gate.reopen(gate.isPaused() ? controlDepth() : 0, nowNanos)) {
+                if (!gate.reopen(gate.isPaused() ? depthNeedingInput() : 0, nowNanos)) {
                     return;
                 }
                 read((_, _) -> resumeStages());
@@ -258,7 +258,7 @@ public final class Pipeline {
                 read(ChannelHandler::onEof);
             }
         } finally {
-            if (isDiscarding() && !input.isEmpty() && controlDepth() == 0) {
+            if (isDiscarding() && !input.isEmpty() && depthNeedingInput() == 0) {
                 skipped = true;
                 input.clear();
             }
@@ -280,7 +280,7 @@ public final class Pipeline {
     }
 
     /** The depth of the highest stage that needs its input in spite of a pause, and that no layer below has paused. */
-    private int controlDepth() {
+    private int depthNeedingInput() {
         int depth = 0;
         for (var layer = top; layer != null && !skipped; layer = layer.lower()) {
             depth = layer.isPaused() ? 0 : depth;
@@ -345,10 +345,19 @@ public final class Pipeline {
                         layer instanceof ByteLayer bytes ? bytes.decoded().size() : layer.keptBytes());
     }
 
+    /** Whether a buffer is that of the topmost byte layer, so that what a stage leaves in it is offered again. */
+    public boolean offersAgain(Buffer buffer) {
+        return buffer == gathered();
+    }
+
+    private Buffer gathered() {
+        return base() instanceof ByteLayer bytes ? bytes.decoded() : input;
+    }
+
     /** How much more of the message that is being read fits in the memory that it has. */
     long spareBytes() {
         long spare = sum(layer -> STAGES.spareBytes(layer.channel()));
-        Buffer gathered = base() instanceof ByteLayer bytes ? bytes.decoded() : input;
+        Buffer gathered = gathered();
         return spare > 0 || gathered.size() < LARGE_INPUT_BYTES ? spare : gathered.capacity() - gathered.size();
     }
 

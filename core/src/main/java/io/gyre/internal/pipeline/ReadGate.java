@@ -68,10 +68,10 @@ final class ReadGate {
     /**
      * Opens it as far as the reasons allow, and returns whether any input can be delivered.
      *
-     * @param controlDepth that of a stage which needs its input even in a pause, or 0
+     * @param depthNeedingInput that of a stage which needs its input even in a pause, or 0
      */
-    boolean reopen(int controlDepth, long nowNanos) {
-        openDepth = (short) depthFor(controlDepth);
+    boolean reopen(int depthNeedingInput, long nowNanos) {
+        openDepth = (short) depthFor(depthNeedingInput);
         if (isOpen() == clockStopped) {
             clockStopped = !clockStopped;
             heardNanos = nowNanos - heardNanos;
@@ -80,8 +80,8 @@ final class ReadGate {
     }
 
     /** The depth that {@link #reopen} would give. */
-    int depthFor(int controlDepth) {
-        return !isPaused() ? Short.MAX_VALUE : has(Reason.MEMORY) || has(Reason.MOVING) ? 0 : controlDepth;
+    int depthFor(int depthNeedingInput) {
+        return !isPaused() ? Short.MAX_VALUE : has(Reason.MEMORY) || has(Reason.MOVING) ? 0 : depthNeedingInput;
     }
 
     boolean isPaused() {

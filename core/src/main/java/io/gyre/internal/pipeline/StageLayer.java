@@ -89,7 +89,7 @@ public sealed class StageLayer<I, O, I2, O2> extends Layer<I2, O2> permits ByteL
             throw new IllegalStateException("a stage may call the next handler only on its loop, and not from onWrite,"
                     + " onFlush or onOutputEnd; set an alarm instead");
         }
-        core().takePosted();
+        core().runPostedCommands();
         if (mayPassUp() && !removed) {
             return next();
         }

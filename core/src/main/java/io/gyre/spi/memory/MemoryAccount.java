@@ -30,7 +30,7 @@ public final class MemoryAccount {
         void onGranted();
 
         /** Polls its peer, and then runs the action. */
-        void afterLooking(Runnable action);
+        void afterNextPoll(Runnable action);
 
         void abortForMemory(String why);
     }
@@ -49,14 +49,16 @@ public final class MemoryAccount {
     /** The output that waits beyond its largest message. */
     long backlogBytes;
 
-    /** In eighths of the limit, the total up to which it may read. */
-    int ceiling;
+    /** That of its last request. */
+    Ceiling ceiling = Ceiling.SMALL;
 
     /** Whether it has waited its turn, and has yet to use that. */
     boolean granted;
 
     boolean waiting;
-    boolean condemned;
+    /** What it held when it was chosen for eviction, until its peer has been polled. */
+    long condemnedBytes;
+
     long waitBeganNanos;
 
     private MemoryLedger ledger;
@@ -111,9 +113,7 @@ public final class MemoryAccount {
     }
 
     /**
-     * Asks to take in more input, and returns how much it may. After 0, the holder hears {@code onGranted}. The less it
-     * holds, the longer it goes on: small requests are served while large ones wait. Only a large message that has all its
-     * memory goes before them, since finishing it frees that.
+     * Asks to take in more input, and returns how much it may. After 0, the holder hears {@code onGranted}.
      *
      * @param spareBytes how much input fits in memory that it has been charged for
      */
@@ -122,17 +122,26 @@ public final class MemoryAccount {
             return wantedBytes;
         }
         long held = spareBytes > 0 ? 0 : inputBytes + workBytes;
-        int size = held <= FREE_BYTES ? 0 : held <= MODEST_BYTES ? 1 : 2;
+        boolean small = held <= FREE_BYTES;
         if (!waiting) {
-            boolean finishing = spareBytes > 0 && inputBytes > MODEST_BYTES;
-            ceiling = holder.isAccepted() ? (finishing ? 8 : 7 - size) : 10 - Math.min(size, 1);
+            ceiling = ceilingFor(held, spareBytes > 0 && inputBytes > MODEST_BYTES);
         }
-        if (!ledger.admit(this)) {
+        if (!ledger.mayReadOrEnqueue(this)) {
             return 0;
         }
-        int most =
-                size == 0 && ledger.budget.totalBytes() > ledger.budget.eighths(ceiling - 1) ? FREE_BYTES : GRANT_BYTES;
+        int most = small && ledger.budget.totalBytes() > ledger.budget.eighths(ceiling.eighths - 1)
+                ? FREE_BYTES
+                : GRANT_BYTES;
         return (int) Math.min(wantedBytes, spareBytes > 0 ? spareBytes : most);
+    }
+
+    private Ceiling ceilingFor(long held, boolean finishing) {
+        if (!holder.isAccepted()) {
+            return held <= FREE_BYTES ? Ceiling.CLIENT_SMALL : Ceiling.CLIENT_LARGE;
+        } else if (finishing) {
+            return Ceiling.FINISHING;
+        }
+        return held <= FREE_BYTES ? Ceiling.SMALL : held <= MODEST_BYTES ? Ceiling.MODEST : Ceiling.LARGE;
     }
 
     /** Input has been delivered, which uses up a grant. {@code count} bytes of it are the peer's progress. */
@@ -165,6 +174,7 @@ public final class MemoryAccount {
 
     /** Releases everything in this ledger, before the channel leaves the loop. */
     public void leave() {
+        ledger.pardon(this);
         ledger.dismiss(this);
         noteOutput(0);
         ledger.rebook(this, 0, 0);

@@ -2,13 +2,15 @@ package io.gyre.spi.memory;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.SequencedSet;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,13 +21,19 @@ import org.jspecify.annotations.Nullable;
  * other, one waiter of the servers' and one of the clients' is the senior, and reads on until its message is whole.
  */
 public final class MemoryLedger {
-    private static final int MAX_CEILING = 10;
-    private static final int MAX_SERVERS_CEILING = 8;
-    private static final int SMALL_REQUESTS_CEILING = 7;
-    /** The ceilings in the order in which their waiters become seniors: those whose messages free the most come first. */
-    private static final int[] SENIORITY = {8, 5, 6, 7, 9, 10};
 
-    private static final long LOOK_NANOS = MILLISECONDS.toNanos(1);
+    /** Whose waiters become seniors first: those whose messages free the most. */
+    private static final List<Ceiling> SENIORITY = List.of(
+            Ceiling.FINISHING,
+            Ceiling.LARGE,
+            Ceiling.MODEST,
+            Ceiling.SMALL,
+            Ceiling.CLIENT_LARGE,
+            Ceiling.CLIENT_SMALL);
+
+    private static final List<Ceiling> HIGHEST_FIRST = List.of(Ceiling.values()).reversed();
+
+    private static final long POLL_NANOS = MILLISECONDS.toNanos(1);
     private static final long REVIEW_NANOS = MILLISECONDS.toNanos(250);
 
     /** From this many eighths of the limit, writes are outrunning their peers so far that the heap is in danger. */
@@ -45,7 +53,7 @@ public final class MemoryLedger {
 
     private final Host host;
     private final SequencedSet<MemoryAccount> holders = new LinkedHashSet<>();
-    private final List<SequencedSet<MemoryAccount>> queues = new ArrayList<>();
+    private final Map<Ceiling, SequencedSet<MemoryAccount>> queues = new EnumMap<>(Ceiling.class);
     private final @Nullable MemoryAccount[] seniors = new MemoryAccount[2];
     private final AtomicBoolean alerted = new AtomicBoolean();
     private final Runnable serveWaiters = this::serveWaiters;
@@ -55,9 +63,7 @@ public final class MemoryLedger {
     public MemoryLedger(MemoryBudget budget, Host host) {
         this.budget = budget;
         this.host = host;
-        for (int ceiling = 0; ceiling <= MAX_CEILING; ceiling++) {
-            queues.add(new LinkedHashSet<>());
-        }
+
         budget.ledgers.add(this);
     }
 
@@ -106,8 +112,8 @@ public final class MemoryLedger {
     }
 
     /** Returns whether an account may read now. If not, it waits. */
-    boolean admit(MemoryAccount account) {
-        SequencedSet<MemoryAccount> queue = queues.get(account.ceiling);
+    boolean mayReadOrEnqueue(MemoryAccount account) {
+        SequencedSet<MemoryAccount> queue = queue(account.ceiling);
         if (account.waiting) {
             return false;
         }
@@ -120,7 +126,8 @@ public final class MemoryLedger {
         } else {
             queue.add(account);
         }
-        dismiss(account);
+        account.granted = false;
+        endSeniority(account);
         account.waiting = true;
         account.waitBeganNanos = now();
         budget.waitingBytes.addAndGet(account.chargedBytes);
@@ -142,7 +149,7 @@ public final class MemoryLedger {
         if (account.waiting) {
             account.onWaitOver();
             account.waiting = false;
-            queues.get(account.ceiling).remove(account);
+            queue(account.ceiling).remove(account);
             budget.waitingBytes.addAndGet(-account.chargedBytes);
             budget.waiters.decrementAndGet();
         }
@@ -155,35 +162,39 @@ public final class MemoryLedger {
         }
     }
 
-    private static int side(int ceiling) {
-        return ceiling <= MAX_SERVERS_CEILING ? 0 : 1;
+    private SequencedSet<MemoryAccount> queue(Ceiling ceiling) {
+        return queues.computeIfAbsent(ceiling, _ -> new LinkedHashSet<>());
+    }
+
+    private static int side(Ceiling ceiling) {
+        return ceiling.isForClients() ? 1 : 0;
     }
 
     /** What an account holds itself never stops a small read, which may be what lets its output go. */
     private long room(MemoryAccount account) {
-        boolean small = account.ceiling == SMALL_REQUESTS_CEILING || account.ceiling == MAX_CEILING;
-        return budget.eighths(account.ceiling) - budget.totalBytes() + (small ? account.heldBytes : 0);
+        boolean small = account.ceiling == Ceiling.SMALL || account.ceiling == Ceiling.CLIENT_SMALL;
+        return budget.eighths(account.ceiling.eighths) - budget.totalBytes() + (small ? account.heldBytes : 0);
     }
 
-    /** It may up to the highest ceiling, since paused channels may be waiting for its message; or if hardly anything but finishing a message frees memory. */
+    /** A senior may read while the others hold no more than the highest ceiling of its side, since paused channels may be waiting for its message. It also may if nearly all the others' memory is waiting too, so that nothing else would free any. */
     private boolean seniorMayRead(MemoryAccount account) {
         long others = budget.totalBytes() - account.chargedBytes;
         long othersWaiting = budget.waitingBytes.get() - (account.waiting ? account.chargedBytes : 0);
-        return others <= budget.eighths(side(account.ceiling) == 0 ? MAX_SERVERS_CEILING : MAX_CEILING)
-                || others - othersWaiting <= budget.eighths(1);
+        Ceiling highest = account.ceiling.isForClients() ? Ceiling.CLIENT_SMALL : Ceiling.FINISHING;
+        return others <= budget.eighths(highest.eighths) || others - othersWaiting <= budget.eighths(1);
     }
 
     private void serveWaiters() {
         alerted.set(false);
         long promised = 0;
-        for (int ceiling = MAX_CEILING; ceiling > 0; ceiling--) {
-            for (var queue = queues.get(ceiling); !queue.isEmpty() && room(queue.getFirst()) >= promised; ) {
+        for (Ceiling ceiling : HIGHEST_FIRST) {
+            for (var queue = queue(ceiling); !queue.isEmpty() && room(queue.getFirst()) >= promised; ) {
                 promised += MemoryAccount.FREE_BYTES;
                 grant(queue.getFirst());
             }
         }
-        for (int ceiling : SENIORITY) {
-            var queue = queues.get(ceiling);
+        for (Ceiling ceiling : SENIORITY) {
+            var queue = queue(ceiling);
             if (seniors[side(ceiling)] == null && !queue.isEmpty() && seniorMayRead(queue.getFirst())) {
                 appoint(queue.getFirst());
             }
@@ -198,13 +209,19 @@ public final class MemoryLedger {
     private void appoint(MemoryAccount account) {
         seniors[side(account.ceiling)] = account;
         grant(account);
+        BooleanSupplier unused = () -> (seniors[0] == account || seniors[1] == account) && account.granted;
         host.schedule(
-                () -> account.holder.afterLooking(() -> {
-                    if (account.granted && seniors[side(account.ceiling)] == account) {
-                        dismiss(account);
+                () -> {
+                    // If it is no longer the senior, it may be on another loop.
+                    if (unused.getAsBoolean()) {
+                        account.holder.afterNextPoll(() -> {
+                            if (unused.getAsBoolean()) {
+                                dismiss(account);
+                            }
+                        });
                     }
-                }),
-                LOOK_NANOS);
+                },
+                POLL_NANOS);
     }
 
     private void grant(MemoryAccount account) {
@@ -219,7 +236,7 @@ public final class MemoryLedger {
         boolean needed = budget.waiters.get() > 0 || budget.totalBytes() > budget.limitBytes();
         var stalled = new PriorityQueue<MemoryAccount>(Comparator.comparingLong(account -> -account.heldBytes));
         holders.stream()
-                .filter(account -> needed && !account.condemned && account.isStalled())
+                .filter(account -> needed && account.condemnedBytes == 0 && account.isStalled())
                 .forEach(stalled::add);
         long largest = budget.ledgers.stream()
                 .filter(other -> other != this)
@@ -236,15 +253,19 @@ public final class MemoryLedger {
 
     private void condemn(MemoryAccount account) {
         long bytes = account.heldBytes;
-        account.condemned = true;
+        account.condemnedBytes = bytes;
         budget.condemnedBytes.addAndGet(bytes);
-        account.holder.afterLooking(() -> {
-            account.condemned = false;
-            budget.condemnedBytes.addAndGet(-bytes);
+        account.holder.afterNextPoll(() -> {
+            pardon(account);
             if (account.isStalled()) {
                 evict(account, "it held " + bytes + " bytes, and its peer moved less than 4 KiB a second");
             }
         });
+    }
+
+    void pardon(MemoryAccount account) {
+        budget.condemnedBytes.addAndGet(-account.condemnedBytes);
+        account.condemnedBytes = 0;
     }
 
     /** Writes cannot be refused, so channels that are written to regardless of their peers go, moving ones last. */

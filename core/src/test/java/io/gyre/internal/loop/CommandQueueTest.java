@@ -8,16 +8,16 @@ import org.junit.jupiter.api.Test;
 
 class CommandQueueTest {
     private final List<String> done = new ArrayList<>();
-    private final CommandQueue queue = new CommandQueue(() -> done.add("summoned"));
+    private final CommandQueue queue = new CommandQueue(() -> done.add("woken"));
 
     @Test
-    void commandsRunInOrderAndOnlyTheFirstSummonsTheLoop() {
+    void commandsRunInOrderAndOnlyTheFirstWakesTheLoop() {
         queue.post(() -> done.add("a"));
         queue.post(() -> done.add("b"));
         queue.take();
         assertThat(queue.isDue()).isFalse();
         queue.post(() -> done.add("c"));
-        assertThat(done).containsExactly("summoned", "a", "b", "summoned");
+        assertThat(done).containsExactly("woken", "a", "b", "woken");
     }
 
     @Test
@@ -34,7 +34,7 @@ class CommandQueueTest {
         queue.seal();
         assertThat(write("b")).isFalse();
         queue.take();
-        assertThat(done).containsExactly("summoned", "a");
+        assertThat(done).containsExactly("woken", "a");
     }
 
     private boolean write(String name) {
