@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * what a peer merely announced. For one thread at a time.
  */
 public final class BytesCollector {
-    private static final int GROWTH = 8;
+    /** It grows eightfold when this much comes at once, and otherwise doubles, as when memory is short. */
+    private static final int FAST_BYTES = 20 * 1024;
 
     private final int total;
     private final int key;
@@ -35,7 +36,7 @@ public final class BytesCollector {
     public @Nullable Bytes collect(Buffer in) {
         int count = Math.min(in.size(), total - size);
         if (size + count > array.length) {
-            array = Arrays.copyOf(array, (int) Math.min(total, (long) GROWTH * (size + count)));
+            array = Arrays.copyOf(array, (int) Math.min(total, (count >= FAST_BYTES ? 8L : 2L) * (size + count)));
         }
         in.read(array, size, count);
         if (key != 0) {

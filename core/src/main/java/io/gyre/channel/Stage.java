@@ -61,6 +61,11 @@ public abstract class Stage<I, O, I2, O2> implements Channel<O2>, ChannelHandler
         return 0;
     }
 
+    /** Whether half of {@code maxBufferedBytes} is in use, so that it should read ahead as little as it can. */
+    protected final boolean isMemoryShort() {
+        return layer.isPlaced() && layer.core().budget().isTight();
+    }
+
     /** How much of {@link #keptBytes} is room for more of the message. When memory is short, that room is filled first. */
     protected long spareBytes() {
         return 0;

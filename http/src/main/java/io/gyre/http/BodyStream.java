@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * call it.
  */
 public final class BodyStream {
-    private static final int AHEAD_BYTES = 64 * 1024;
+    static final int AHEAD_BYTES = 64 * 1024;
 
     /** What a queued piece is taken to need on the heap, beyond its bytes. */
     private static final int PIECE_OVERHEAD_BYTES = 64;
@@ -164,7 +164,7 @@ public final class BodyStream {
         }
     }
 
-    CompletableFuture<@Nullable Void> write(Bytes piece) {
+    CompletableFuture<@Nullable Void> write(Bytes piece, int aheadBytes) {
         CompletableFuture<@Nullable Bytes> waiting;
         synchronized (pieces) {
             if (failure != null || cancelled) {
@@ -182,7 +182,7 @@ public final class BodyStream {
                 pieces.add(piece);
                 queuedBytes += weight(piece);
             }
-            if (queuedBytes > AHEAD_BYTES) {
+            if (queuedBytes > aheadBytes) {
                 writer = writer != null ? writer : new GuardedFuture<@Nullable Void>();
                 return writer.copy();
             }

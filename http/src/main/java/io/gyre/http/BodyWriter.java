@@ -36,7 +36,7 @@ public final class BodyWriter {
      * @throws IllegalStateException if the body has been finished, or would be longer than its length
      */
     public CompletableFuture<@Nullable Void> write(Bytes piece) {
-        return stream.write(piece);
+        return stream.write(piece, BodyStream.AHEAD_BYTES);
     }
 
     /** As {@link #write(Bytes)}, for text in UTF-8. */

@@ -280,7 +280,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
             collected.add(piece);
             return;
         }
-        CompletableFuture<@Nullable Void> room = Objects.requireNonNull(stream).write(piece);
+        CompletableFuture<@Nullable Void> room = Objects.requireNonNull(stream).write(piece, codec.aheadBytes());
         if (!room.isDone()) {
             wire.pauseReading();
             room.whenComplete((_, _) -> wire.resumeReading());

@@ -72,6 +72,11 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
         return body == null ? 0 : body.spareBytes() + (session == null ? 0 : session.spareBytes());
     }
 
+    /** How far a streamed body may run ahead of its reader. */
+    final int aheadBytes() {
+        return isMemoryShort() ? 0 : BodyStream.AHEAD_BYTES;
+    }
+
     final void countMemoryOf(Session above) {
         session = above;
     }

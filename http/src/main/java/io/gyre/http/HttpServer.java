@@ -31,6 +31,7 @@ public final class HttpServer implements Initializer {
     private final Predicate<Request> streamed;
 
     final TypicalSize responses = new TypicalSize();
+    final PipeliningLimit pipelining = new PipeliningLimit();
 
     private HttpServer(Builder builder) {
         HttpHandler own = builder.handler;

@@ -47,11 +47,12 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         /** What the channel is charged for it. */
         long charge;
 
-        /** The answer that is awaited, and whether that is from offloaded code. */
+        /** Its share of the server's {@link PipeliningLimit}. */
+        long reservedBytes;
+
+        /** The answer that is awaited. */
         @Nullable
         CompletionStage<? extends Answer> awaited;
-
-        boolean offloaded;
 
         Turn(@Nullable Request request) {
             this.request = request;
@@ -75,6 +76,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     private boolean inputEnded;
     private boolean draining;
     private boolean switched;
+    private boolean hasResponded;
 
     ServerSession(HttpServer settings, ServerCodec codec) {
         this.settings = settings;
@@ -111,12 +113,21 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     private void take(Channel<Part> channel, Part part) {
         try {
             switch (part) {
-                case Request request
-                when turns.isEmpty() || (isShared(request) && isShared(turns.getLast().request)) ->
-                    begin(channel, request);
-                case Request request -> held = request;
+                case Request request when turns.isEmpty() -> begin(channel, request, 0);
+                case Request request -> {
+                    int bytes = hasResponded
+                            ? Math.max(settings.responses.bytes(), PipeliningLimit.MIN_RESPONSE_BYTES)
+                            : PipeliningLimit.FIRST_RESPONSES_BYTES;
+                    if (isShared(request)
+                            && isShared(turns.getLast().request)
+                            && settings.pipelining.tryReserve(bytes)) {
+                        begin(channel, request, bytes);
+                    } else {
+                        held = request;
+                    }
+                }
                 case Part.Piece(Bytes bytes) -> {
-                    if (!Objects.requireNonNull(upload).add(bytes)) {
+                    if (!Objects.requireNonNull(upload).add(bytes, codec.aheadBytes())) {
                         stopReading();
                     }
                 }
@@ -134,11 +145,12 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         return request != null && request.isSafe() && request.announcedLength() == 0 && !request.maySwitch();
     }
 
-    private void begin(Channel<Part> channel, Request request) {
+    private void begin(Channel<Part> channel, Request request, int reservedBytes) {
         // Before there is a turn, since a failure outside a body takes one of its own.
         boolean streamed = request.announcedLength() != 0 && settings.streams(request);
         Request previous = turns.isEmpty() ? null : turns.getLast().request;
         var turn = new Turn(request);
+        turn.reservedBytes = reservedBytes;
         turns.add(turn);
         if (request.announcedLength() == 0) {
             charge(turn, request.headers().retainedBytes(previous == null ? null : previous.headers()));
@@ -249,7 +261,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         if (turn.failure != null || !channel.isOpen()) {
             Answers.cancel(answer);
         } else if (answer instanceof Answers.Later(CompletionStage<? extends Answer> future)) {
-            await(channel, turn, future, false);
+            await(channel, turn, future);
         } else if (answer instanceof Answers.Offloaded code) {
             // The task takes the charge over, since it may outlive the connection.
             long bytes = turn.charge + settings.responses.bytes() + (upload == null ? 0 : upload.heldBytes());
@@ -261,8 +273,7 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
                     codec.offload(
                             code.executor(),
                             () -> channel.isOpen() ? code.code().call() : GONE,
-                            bytes),
-                    true);
+                            bytes));
         } else {
             turn.answer = answer;
             if (answer instanceof Response response && turn.request != null) {
@@ -273,12 +284,12 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         }
     }
 
-    private void await(Channel<Part> channel, Turn turn, CompletionStage<? extends Answer> future, boolean offloaded) {
+    private void await(Channel<Part> channel, Turn turn, CompletionStage<? extends Answer> future) {
         Request request = upload != null && upload.stream != null
                 ? upload.withBody(Headers.NONE)
                 : Objects.requireNonNull(turn.request);
         turn.awaited = future;
-        turn.offloaded = offloaded;
+
         future.whenComplete((given, thrown) -> {
             Answer result = given != null
                     ? given
@@ -319,6 +330,10 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
             } else {
                 channel.resumeReading();
             }
+        }
+        if (paused && upload == null && !channel.isOpen()) {
+            // The connection was lost before these requests were read, and nothing will make room for more.
+            channel.close();
         }
     }
 
@@ -450,6 +465,8 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
 
     private void finish(Channel<Part> channel, Turn turn) {
         release(turns.remove());
+        settings.pipelining.release(turn.reservedBytes);
+        hasResponded = true;
         dropUnreadBody();
         if (turn.failure != null) {
             channel.close(turn.failure.reason());
@@ -498,17 +515,21 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     /** What a pending answer may keep stays charged until that comes. */
     private void abandon(Channel<Part> channel, Turn turn) {
         Answers.cancel(turn.answer);
-        if (turn.awaited == null || turn.offloaded) {
+        PipeliningLimit limit = settings.pipelining;
+        long reserved = turn.reservedBytes;
+        if (turn.awaited == null) {
+            limit.release(reserved);
             release(turn);
             return;
         }
         long bytes = turn.charge;
         ServerCodec account = codec;
         var over = new CompletableFuture<@Nullable Void>();
+        over.thenRun(() -> limit.release(reserved));
+        turn.awaited.whenComplete((_, _) -> over.complete(null));
         try {
             Timer timer = channel.loop().schedule(() -> over.complete(null), ABANDONED);
             over.thenRun(timer::cancel).thenRun(() -> Futures.onLoop(channel, () -> account.charge(-bytes)));
-            turn.awaited.whenComplete((_, _) -> over.complete(null));
         } catch (RejectedExecutionException loopHasEnded) {
             // And its accounts with it.
         }

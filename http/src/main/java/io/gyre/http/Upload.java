@@ -48,13 +48,13 @@ final class Upload {
     }
 
     /** Returns false if the body is unwanted, and too long to be worth reading for the sake of the next request. */
-    boolean add(Bytes piece) {
+    boolean add(Bytes piece, int aheadBytes) {
         awaitsContinue = false;
         if (stream == null) {
             collected.add(piece);
             return true;
         }
-        CompletableFuture<@Nullable Void> room = stream.write(piece);
+        CompletableFuture<@Nullable Void> room = stream.write(piece, aheadBytes);
         if (!room.isDone()) {
             full = true;
             room.whenComplete((_, _) -> onRoom.run());

@@ -807,7 +807,10 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         if (account != null || output.isBlocked() || output.heldBytes() > 0) {
             recharge();
         }
-        if (state != Lifecycle.OPEN && isInputOver(dispatcher)) {
+        if (state == Lifecycle.LOST && isAccepted() && pipeline.gate().has(ReadGate.Reason.MEMORY)) {
+            // Requests that nobody can be answered for must not take the memory that others wait for.
+            move(Lifecycle.Trigger.ABORT);
+        } else if (state != Lifecycle.OPEN && isInputOver(dispatcher)) {
             note(PEER_CLOSED);
             move(Lifecycle.Trigger.INPUT_OVER);
         } else if (awaitsProgress() && !progressCheck().isArmed()) {

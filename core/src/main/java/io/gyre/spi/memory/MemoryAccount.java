@@ -193,6 +193,11 @@ public final class MemoryAccount {
         return awaitsPeer && leftNanos() < 0;
     }
 
+    /** Whether its peer has fallen behind the least rate by so long. */
+    boolean isQuiet(long nanos) {
+        return awaitsPeer && leftNanos() < GRACE_NANOS - nanos;
+    }
+
     /** Whether its peer has moved enough to earn more than the time that any new holder gets. */
     boolean hasCredit() {
         return leftNanos() > GRACE_NANOS;

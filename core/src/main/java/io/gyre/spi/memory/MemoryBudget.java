@@ -17,8 +17,13 @@ public final class MemoryBudget {
     public static final MemoryBudget SHARED =
             new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
 
-    /** The part of the total that belongs to accounts which wait for more. */
-    final AtomicLong waitingBytes = new AtomicLong();
+    /** The parts of the total that belong to servers' and to clients' accounts which wait for more. */
+    final AtomicLong serversWaitingBytes = new AtomicLong();
+
+    final AtomicLong clientsWaitingBytes = new AtomicLong();
+
+    /** The part that belongs to clients' accounts. */
+    final AtomicLong clientsBytes = new AtomicLong();
 
     /** The part that belongs to accounts which are about to be evicted. */
     final AtomicLong condemnedBytes = new AtomicLong();

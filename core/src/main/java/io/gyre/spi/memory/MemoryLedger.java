@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.SequencedSet;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -59,6 +60,7 @@ public final class MemoryLedger {
     private final Runnable serveWaiters = this::serveWaiters;
     private volatile long largestStalledBytes;
     private boolean reviewDue;
+    private long appointments;
 
     public MemoryLedger(MemoryBudget budget, Host host) {
         this.budget = budget;
@@ -101,7 +103,10 @@ public final class MemoryLedger {
         account.chargedBytes = chargedBytes;
         account.heldBytes = held;
         if (growth != 0 && account.waiting) {
-            budget.waitingBytes.addAndGet(growth);
+            waitingBytes(account).addAndGet(growth);
+        }
+        if (growth != 0 && !account.holder.isAccepted()) {
+            budget.clientsBytes.addAndGet(growth);
         }
         if (growth != 0) {
             budget.charge(growth);
@@ -130,7 +135,7 @@ public final class MemoryLedger {
         endSeniority(account);
         account.waiting = true;
         account.waitBeganNanos = now();
-        budget.waitingBytes.addAndGet(account.chargedBytes);
+        waitingBytes(account).addAndGet(account.chargedBytes);
         if (budget.waiters.getAndIncrement() == 0) {
             budget.alertLedgers();
         }
@@ -150,7 +155,7 @@ public final class MemoryLedger {
             account.onWaitOver();
             account.waiting = false;
             queue(account.ceiling).remove(account);
-            budget.waitingBytes.addAndGet(-account.chargedBytes);
+            waitingBytes(account).addAndGet(-account.chargedBytes);
             budget.waiters.decrementAndGet();
         }
     }
@@ -170,18 +175,39 @@ public final class MemoryLedger {
         return ceiling.isForClients() ? 1 : 0;
     }
 
+    private AtomicLong waitingBytes(MemoryAccount account) {
+        return account.holder.isAccepted() ? budget.serversWaitingBytes : budget.clientsWaitingBytes;
+    }
+
     /** What an account holds itself never stops a small read, which may be what lets its output go. */
     private long room(MemoryAccount account) {
         boolean small = account.ceiling == Ceiling.SMALL || account.ceiling == Ceiling.CLIENT_SMALL;
-        return budget.eighths(account.ceiling.eighths) - budget.totalBytes() + (small ? account.heldBytes : 0);
+        return budget.eighths(account.ceiling.eighths) - totalFor(account.ceiling) + (small ? account.heldBytes : 0);
     }
 
-    /** A senior may read while the others hold no more than the highest ceiling of its side, since paused channels may be waiting for its message. It also may if nearly all the others' memory is waiting too, so that nothing else would free any. */
+    /** The total, less what must not shut out those under a ceiling. */
+    private long totalFor(Ceiling ceiling) {
+        long total = budget.totalBytes();
+        if (ceiling.isForClients()) {
+            // Servers' requests may be waiting for the clients' replies.
+            return Math.min(total, budget.eighths(7) + budget.clientsBytes.get() + budget.outputBytes.get());
+        }
+        // Half-read messages that wait count for one eighth at most, and at most four are overlooked.
+        return ceiling == Ceiling.SMALL
+                ? total - Math.clamp(budget.serversWaitingBytes.get() - budget.eighths(1), 0, budget.eighths(4))
+                : total;
+    }
+
+    /** A senior may read while the others hold no more than the highest ceiling of its side, since paused channels may be waiting for its message. It also may if next to nothing would be freed without it. */
     private boolean seniorMayRead(MemoryAccount account) {
-        long others = budget.totalBytes() - account.chargedBytes;
-        long othersWaiting = budget.waitingBytes.get() - (account.waiting ? account.chargedBytes : 0);
-        Ceiling highest = account.ceiling.isForClients() ? Ceiling.CLIENT_SMALL : Ceiling.FINISHING;
-        return others <= budget.eighths(highest.eighths) || others - othersWaiting <= budget.eighths(1);
+        boolean client = account.ceiling.isForClients();
+        Ceiling highest = client ? Ceiling.CLIENT_SMALL : Ceiling.FINISHING;
+        long moving = (client
+                        ? budget.clientsBytes.get() + budget.outputBytes.get()
+                        : budget.totalBytes() - budget.serversWaitingBytes.get())
+                - budget.clientsWaitingBytes.get();
+        return totalFor(highest) - account.chargedBytes <= budget.eighths(highest.eighths)
+                || moving - (account.waiting ? 0 : account.chargedBytes) <= budget.eighths(1);
     }
 
     private void serveWaiters() {
@@ -196,13 +222,25 @@ public final class MemoryLedger {
         for (Ceiling ceiling : SENIORITY) {
             var queue = queue(ceiling);
             if (seniors[side(ceiling)] == null && !queue.isEmpty() && seniorMayRead(queue.getFirst())) {
-                appoint(queue.getFirst());
+                // Every other time the newest goes first, so that a crowd which has stalled cannot hold it up for
+                // minutes.
+                boolean newest = !ceiling.isForClients() && appointments++ % 2 == 1;
+                appoint(newest ? newestOfServers() : queue.getFirst());
             }
         }
         if (!reviewDue && (budget.waiters.get() > 0 || budget.totalBytes() > budget.limitBytes())) {
             host.schedule(this::review, REVIEW_NANOS);
             reviewDue = true;
         }
+    }
+
+    private MemoryAccount newestOfServers() {
+        return queues.values().stream()
+                .filter(queue -> !queue.isEmpty())
+                .map(SequencedSet::getLast)
+                .filter(account -> account.holder.isAccepted())
+                .max(Comparator.comparingLong(account -> account.waitBeganNanos - now()))
+                .orElseThrow();
     }
 
     /** One that turns out to have nothing to read must not keep the others waiting. */
@@ -247,6 +285,12 @@ public final class MemoryLedger {
             condemn(stalled.remove());
         }
         largestStalledBytes = stalled.isEmpty() || excessOver(4) <= 0 ? 0 : stalled.element().heldBytes;
+        for (MemoryAccount senior : seniors) {
+            // One whose peer is silent keeps what it holds until it is evicted. Meanwhile the next may try.
+            if (senior != null && senior.isQuiet(REVIEW_NANOS) && excessOver(OVERDRAFT - 2) < 0) {
+                endSeniority(senior);
+            }
+        }
 
         serveWaiters();
     }
