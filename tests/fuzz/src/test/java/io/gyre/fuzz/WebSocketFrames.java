@@ -28,7 +28,10 @@ record WebSocketFrames(boolean masked, boolean compression) {
 
     Decoder<?, ?> decoder(int limit) {
         // Fragments are gathered in a buffer that doubles, and its room counts.
-        return Decoder.of(() -> new AllFrames(masked, compression, limit), limit, FRAMING_BYTES + limit)
+        return Decoder.of(
+                        () -> new AllFrames(masked, compression, limit),
+                        limit,
+                        FRAMING_BYTES + Math.min(limit, Integer.MAX_VALUE / 2))
                 .with(more -> message(more.size(Decoder.SIZE_BITS) - 1, more))
                 .with(more -> message(Math.min(limit, 1 << Decoder.SIZE_BITS) + more.between(-1, 1), more))
                 .with(this::control)

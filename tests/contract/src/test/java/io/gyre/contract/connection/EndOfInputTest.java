@@ -17,6 +17,8 @@ import io.gyre.contract.support.Probe;
 import io.gyre.contract.support.Recorder;
 import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Wire;
+import io.gyre.fixtures.Program;
+import io.gyre.stats.LoopStats;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -34,6 +36,11 @@ class EndOfInputTest {
         handler.channel().write(reply);
         client.shutdownOutput();
         Rig.await("the EOF has begun the close", () -> !handler.opened.join().isOpen());
+        for (long before = -1, now;
+                (now = LoopStats.of(rig.loop()).bytesWritten()) != before;
+                Thread.sleep(20L * Program.SLOWNESS)) {
+            before = now;
+        }
         Rig.assertSleeps(rig.loop());
         assertThat(Bytes.copyOf(client.getInputStream().readAllBytes())).isEqualTo(reply);
     }

@@ -308,7 +308,7 @@ class ChargesTest {
     private HttpClient httpClient() {
         return rig.closeLater(HttpClient.builder(client())
                 .tls(clientTls)
-                .pool(PoolLimits.DEFAULT.maxChannels(PEERS))
+                .pool(PoolLimits.DEFAULT.maxChannels(PEERS).acquireTimeout(LONG))
                 .responseTimeout(LONG)
                 .build());
     }

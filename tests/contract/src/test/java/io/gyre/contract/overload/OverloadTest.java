@@ -122,7 +122,8 @@ class OverloadTest {
                 Wire.reset(client);
             }
             Rig.await("the resets are seen", () -> server.connections() == 0);
-            assertThat(Internals.chargedBytes(group.next())).isGreaterThan(3 * MESSAGE);
+            assertThat(Rig.callOn(group.next(), () -> Internals.chargedBytes(group.next())))
+                    .isGreaterThan(3 * MESSAGE);
         } finally {
             go.complete(null);
         }
