@@ -3,7 +3,6 @@ package io.gyre.linux;
 import io.gyre.spi.transport.Datagrams;
 import io.gyre.spi.transport.SocketFile;
 import io.gyre.spi.transport.SocketOptions;
-import io.gyre.spi.transport.Stream;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -221,7 +220,7 @@ final class Sockets {
     }
 
     int unacknowledgedBytes(int fd) {
-        return kernel.call(Kernel.IOCTL, fd, SIOCOUTQ, value) < 0 ? Stream.UNKNOWN : Memory.getInt(value);
+        return kernel.call(Kernel.IOCTL, fd, SIOCOUTQ, value) < 0 ? 0 : Memory.getInt(value);
     }
 
     /** The socket's pending error, which no other call then reports. */

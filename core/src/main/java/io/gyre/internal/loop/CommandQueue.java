@@ -56,6 +56,9 @@ public final class CommandQueue {
 
     private @Nullable Feed feed;
 
+    /** A stale value does no harm. */
+    private int typicalWriteBytes = 4096;
+
     /** {@code scheduleDrain} is run by a poster, and has the channel's loop call {@link #take}. */
     public CommandQueue(Runnable scheduleDrain) {
         this.scheduleDrain = scheduleDrain;
@@ -88,6 +91,16 @@ public final class CommandQueue {
             }
         }
         return true;
+    }
+
+    /** What a message of unknown size is taken to weigh: the mean of the last batch. Any thread may ask. */
+    public int typicalWriteBytes() {
+        return typicalWriteBytes;
+    }
+
+    /** For the loop: a batch of writes has been encoded into so many bytes. */
+    public void noteWrites(int writes, long bytes) {
+        typicalWriteBytes = Math.clamp(bytes / writes, 0, Integer.MAX_VALUE);
     }
 
     /** The weight of the writes that wait. Any thread may ask. */

@@ -2,6 +2,7 @@ package io.gyre.internal.nio;
 
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.gyre.spi.transport.OpenFile;
 import io.gyre.spi.transport.Stream;
@@ -11,7 +12,13 @@ import java.nio.channels.SocketChannel;
 
 /** Moves one connection's bytes. */
 final class NioStream extends NioEndpoint implements Stream {
+    /** The JDK does not tell what the peer has taken, so it is given the time for 16 KiB a second, up to a minute. */
+    private static final long NANOS_PER_BYTE = SECONDS.toNanos(1) / (16 * 1024);
+
+    private static final long MAX_DELIVERY_NANOS = SECONDS.toNanos(60);
+
     private final Events events;
+    private long deliveredAtNanos = System.nanoTime();
 
     NioStream(NioTransport transport, SocketChannel channel, Events events) {
         super(transport, channel);
@@ -30,24 +37,29 @@ final class NioStream extends NioEndpoint implements Stream {
 
     @Override
     public int undeliveredBytes() {
-        return UNKNOWN;
+        return (int) (Math.max(0, deliveredAtNanos - System.nanoTime()) / NANOS_PER_BYTE);
+    }
+
+    @Override
+    public boolean confirmsDelivery() {
+        return false;
     }
 
     @Override
     public int send(Source source, int length) throws IOException {
         ByteBuffer memory = transport.sendMemory.clear();
         source.copyTo(memory, 0, length);
-        return socket().write(memory.limit(length));
+        return sent(socket().write(memory.limit(length)));
     }
 
     @Override
     public int forward(ByteBuffer received, int offset, int length) throws IOException {
-        return socket().write(received.position(offset).limit(offset + length));
+        return sent(socket().write(received.position(offset).limit(offset + length)));
     }
 
     @Override
     public int transfer(OpenFile file, long position, int length) throws IOException {
-        return file.transferTo(socket(), position, length);
+        return sent(file.transferTo(socket(), position, length));
     }
 
     @Override
@@ -102,6 +114,13 @@ final class NioStream extends NioEndpoint implements Stream {
             want(OP_READ, false);
             events.onEndOfInput();
         }
+    }
+
+    private int sent(int count) {
+        long now = System.nanoTime();
+        deliveredAtNanos =
+                now + Math.min(Math.max(0, deliveredAtNanos - now) + count * NANOS_PER_BYTE, MAX_DELIVERY_NANOS);
+        return count;
     }
 
     private SocketChannel socket() {

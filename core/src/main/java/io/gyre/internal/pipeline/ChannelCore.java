@@ -28,6 +28,7 @@ import io.gyre.spi.memory.ArrayPool;
 import io.gyre.spi.memory.MemoryAccount;
 import io.gyre.spi.memory.MemoryBudget;
 import io.gyre.spi.stream.ChannelIo;
+import io.gyre.spi.stream.SegmentQueue;
 import io.gyre.spi.transport.Stream;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -114,7 +115,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         this.limits = limits;
         this.server = server;
         writer = new ChannelWriter(this, output, limits);
-        pipeline = new Pipeline(new IoLayer(this, output.segments()));
+        pipeline = new Pipeline(new IoLayer(this));
         reactor = Reactor.of(loop);
         reactor.connections.incrementAndGet();
     }
@@ -184,6 +185,10 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
 
     public Pipeline pipeline() {
         return pipeline;
+    }
+
+    SegmentQueue output() {
+        return output;
     }
 
     public ChannelWriter writer() {
@@ -341,7 +346,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     /** For the loop that it was sent to: serves it there, or with no initializer or in a shutdown only sends what is queued. */
     public void arrive(@Nullable Initializer initializer) {
         boolean late = initializer == null || (server != null && (reactor.isShuttingDown() || server.isStopping()));
-        if (late && (output.size() == 0 || reactor.isEvicting() || (server != null && server.isOutOfTime()))) {
+        if (late && (output.totalBytes() == 0 || reactor.isEvicting() || (server != null && server.isOutOfTime()))) {
             turnAway(SHUTDOWN);
             return;
         }
@@ -356,7 +361,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         attached = true;
         readingOff = true;
         guarded(() -> {
-            BUFFERS.bind(output.segments().tail(), reactor.pool);
+            BUFFERS.bind(output.tail(), reactor.pool);
             output.startClock(reactor.now());
             pipeline.attach(reactor.pool);
             pipeline.gate().hear(reactor.now());
@@ -444,7 +449,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     /** Gives the loop its storage back. */
     private void vacate() {
         pipeline.detach(isClosed());
-        output.segments().release();
+        output.release();
         if (account != null) {
             reactor.meters.queuedBytes += account.noteQueued(0);
             account.leave();
@@ -462,12 +467,12 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         retained++;
         CloseRecord record = Objects.requireNonNull(ending);
         try {
-            io.close(record.needsReset(output.size() > 0));
+            io.close(record.needsReset(output.totalBytes() > 0));
             if (posted != null) {
                 posted.seal();
             }
             CloseReason why = record.conclude(output.hasUnsent(), pipeline.heardGoodbye());
-            output.segments().clear();
+            output.clear();
             vacate();
             reactor.connections.decrementAndGet();
             reactor.meters.countClose(why.kind());
@@ -1017,11 +1022,11 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
             ended = writer.flushStages(state.isEndingOutput());
             output.placeReceipts();
             send();
-        } while (canEncodeMore() && output.segments().size() == 0 && ++flushes < FLUSHES_PER_TURN);
-        if (canEncodeMore() && output.segments().size() == 0) {
+        } while (canEncodeMore() && output.size() == 0 && ++flushes < FLUSHES_PER_TURN);
+        if (canEncodeMore() && output.size() == 0) {
             settleLater();
         }
-        if (ended && state.isEndingOutput() && output.size() == 0) {
+        if (ended && state.isEndingOutput() && output.totalBytes() == 0) {
             move(Lifecycle.Trigger.FLUSHED);
             try {
                 // Closing sends the EOF too.
@@ -1044,7 +1049,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     public void send() {
         if (attached && state.sends()) {
             sending = true;
-            io.send(output.segments());
+            io.send(output);
             sending = false;
         }
     }
@@ -1075,7 +1080,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
                 && (output.isFull()
                         || output.hasReceipts()
                         || state != Lifecycle.OPEN
-                        || output.size() > 0
+                        || output.totalBytes() > 0
                         || account != null)) {
             settleLater();
         }
@@ -1172,8 +1177,8 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
             return;
         }
         MemoryBudget budget = budget();
-        long shared = output.segments().share(budget) + pipeline.sum(layer -> layer.share(budget));
-        long own = output.segments().ownBytes() + pipeline.sum(StageLayer::ownBytes);
+        long shared = output.share(budget) + pipeline.sum(layer -> layer.share(budget));
+        long own = output.ownBytes() + pipeline.sum(StageLayer::ownBytes);
         long input = pipeline.keptBytes();
         if (account == null && shared == 0 && own + input <= MemoryAccount.FREE_BYTES) {
             return;
@@ -1186,7 +1191,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         if (pipeline.gate().isPaused()) {
             account().notePaused();
         }
-        reactor.meters.queuedBytes += account().noteQueued(output.size());
+        reactor.meters.queuedBytes += account().noteQueued(output.totalBytes());
         account().update(input, own - excused, shared, output.isBlocked() ? writer.backlogBytes() : 0, peersTurn);
     }
 

@@ -62,9 +62,6 @@ public final class ChannelWriter {
     private final WriteQueue queue;
     private final short attentionBytes;
 
-    /** What a message of unknown size is taken to weigh: the mean of the last batch. A stale value does no harm. */
-    private int guessBytes = 4096;
-
     private boolean encoding;
 
     /** Set by whichever thread closes or shuts the output, so that the writes that follow are refused at once. */
@@ -124,22 +121,22 @@ public final class ChannelWriter {
             case Buffer buffer -> buffer.size();
             case FileRegion region -> region.size();
             case String text -> text.length();
-            default -> guessBytes;
+            default -> core.commands().typicalWriteBytes();
         };
         return Math.clamp(bytes, MIN_GUESS_BYTES, Integer.MAX_VALUE);
     }
 
     /** Carries out what other threads have posted. */
     void take(CommandQueue commands) {
-        long before = queue.size();
+        long before = queue.totalBytes();
         CommandQueue.Command last = commands.take();
         if (last != null && last.bytes() > core.limits().highWaterBytes()) {
             // Someone may have seen that there was no room, and now waits to hear that there is.
             becomeFull();
             core.settleLater();
         }
-        if (last != null && last.writes() > 0 && queue.size() > before) {
-            guessBytes = Math.clamp((queue.size() - before) / last.writes(), MIN_GUESS_BYTES, Integer.MAX_VALUE);
+        if (last != null && last.writes() > 0 && queue.totalBytes() > before) {
+            commands.noteWrites(last.writes(), queue.totalBytes() - before);
         }
     }
 
@@ -168,7 +165,7 @@ public final class ChannelWriter {
             Layer<?, O> layer, O message, @Nullable CompletableFuture<@Nullable Void> receipt, boolean reported) {
         // First, since after an error there may be no stack left to ask with.
         core.settleLater();
-        long before = reported ? queue.size() : -1;
+        long before = reported ? queue.totalBytes() : -1;
         try {
             try {
                 encoding = true;
@@ -176,7 +173,7 @@ public final class ChannelWriter {
                 encoding = false;
             } catch (Throwable thrown) {
                 encoding = false;
-                return onEncoderFailed(unwrap(thrown), receipt, queue.size() != before);
+                return onEncoderFailed(unwrap(thrown), receipt, queue.totalBytes() != before);
             }
             if (receipt != null) {
                 expect(receipt);
@@ -259,7 +256,7 @@ public final class ChannelWriter {
     }
 
     private void checkLimits() {
-        if (queue.size() > attentionBytes || queue.isBlocked()) {
+        if (queue.totalBytes() > attentionBytes || queue.isBlocked()) {
             onBacklog();
         }
     }
@@ -267,21 +264,22 @@ public final class ChannelWriter {
     private void onBacklog() {
         Limits limits = core.limits();
         queue.noteMessage(bytesInMemory());
-        if (queue.size() > limits.highWaterBytes() || isHeldBack()) {
+        if (queue.totalBytes() > limits.highWaterBytes() || isHeldBack()) {
             becomeFull();
             core.onOutputFull();
         }
-        if (queue.size() > EAGER_BYTES || core.pool().bytesInUse() > STRAINED_POOL_BYTES) {
+        if (queue.totalBytes() > EAGER_BYTES || core.pool().bytesInUse() > STRAINED_POOL_BYTES) {
             core.send();
         }
         if (queue.isBlocked()) {
-            queue.segments().sealIfLarge();
+            queue.sealIfLarge();
         }
         if (backlogBytes() > limits.maxQueuedOutputBytes()) {
             core.abort(CloseReason.of(
                     Kind.LIMIT_EXCEEDED,
-                    queue.size() + " bytes wait to be sent; maxQueuedOutputBytes is " + limits.maxQueuedOutputBytes()));
-        } else if (queue.isBlocked() || queue.size() > EAGER_BYTES) {
+                    queue.totalBytes() + " bytes wait to be sent; maxQueuedOutputBytes is "
+                            + limits.maxQueuedOutputBytes()));
+        } else if (queue.isBlocked() || queue.totalBytes() > EAGER_BYTES) {
             core.recharge();
         }
     }
@@ -293,7 +291,7 @@ public final class ChannelWriter {
 
     /** Clears the mark of full output if there is room again, and returns whether there is. */
     boolean becomesWritable() {
-        boolean room = queue.isFull() && queue.size() <= core.limits().lowWaterBytes() && !isHeldBack();
+        boolean room = queue.isFull() && queue.totalBytes() <= core.limits().lowWaterBytes() && !isHeldBack();
         if (room) {
             queue.setFull(false);
         }
@@ -399,11 +397,11 @@ public final class ChannelWriter {
 
     /** All that waits, files included. */
     public long queuedBytes() {
-        return queue.size();
+        return queue.totalBytes();
     }
 
     long queuedAtBottom() {
-        return queue.segments().size();
+        return queue.size();
     }
 
     /** What waits, apart from what limits excuse: files, the largest message, and replies whose number is bounded. */
@@ -422,7 +420,7 @@ public final class ChannelWriter {
                 return bytes;
             }
         }
-        return bytes + queue.segments().bytesInMemory();
+        return bytes + queue.bytesInMemory();
     }
 
     private static Throwable unwrap(Throwable thrown) {

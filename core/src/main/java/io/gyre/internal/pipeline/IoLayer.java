@@ -7,15 +7,13 @@ import io.gyre.spi.stream.SegmentQueue;
 
 /** The bottom of a pipeline, whose writes go into the channel's queue. */
 final class IoLayer extends Layer<Buffer, Payload> {
-    private final SegmentQueue queue;
-
-    IoLayer(ChannelCore core, SegmentQueue queue) {
+    IoLayer(ChannelCore core) {
         place(core, 0);
-        this.queue = queue;
     }
 
     @Override
     public void accept(Payload message) {
+        SegmentQueue queue = core().output();
         if (message instanceof Buffer input && queue.size() == 0) {
             core().forward(input);
         }
@@ -29,6 +27,6 @@ final class IoLayer extends Layer<Buffer, Payload> {
 
     @Override
     public Buffer sink() {
-        return queue.tail();
+        return core().output().tail();
     }
 }

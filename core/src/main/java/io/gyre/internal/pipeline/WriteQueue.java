@@ -11,10 +11,9 @@ import org.jspecify.annotations.Nullable;
  * A channel's unsent output: the segments that its I/O takes from, what stages hold back, the futures that wait for it,
  * and whether there is room for more. It belongs to the loop, except for {@link #isFull}.
  */
-final class WriteQueue {
+final class WriteQueue extends SegmentQueue {
     private static final int MAX_REPLY_GUESS_BYTES = 64 * 1024;
 
-    private final SegmentQueue segments = new SegmentQueue();
     private @Nullable Receipts receipts;
     private int heldBytes;
 
@@ -33,13 +32,9 @@ final class WriteQueue {
     private boolean lostMessages;
     private volatile boolean full;
 
-    SegmentQueue segments() {
-        return segments;
-    }
-
-    /** All that waits, files included. */
-    long size() {
-        return segments.size() + heldBytes;
+    /** Its segments, files included, and what stages hold back. */
+    long totalBytes() {
+        return size() + heldBytes;
     }
 
     int heldBytes() {
@@ -77,7 +72,7 @@ final class WriteQueue {
     }
 
     boolean hasUnsent() {
-        return lostMessages || size() > 0;
+        return lostMessages || totalBytes() > 0;
     }
 
     /** A message has brought the output's memory to so many bytes. */
@@ -98,13 +93,13 @@ final class WriteQueue {
     /** Input is about to be delivered. Its replies are likely as long as the last ones, so make room for them at once. */
     void expectReplies() {
         if (!blocked) {
-            BUFFERS.reserve(segments.tail(), Math.min(lastSentBytes, MAX_REPLY_GUESS_BYTES));
+            BUFFERS.reserve(tail(), Math.min(lastSentBytes, MAX_REPLY_GUESS_BYTES));
         }
     }
 
     void releaseUnusedRoom() {
-        if (segments.tail().isEmpty()) {
-            BUFFERS.trim(segments.tail());
+        if (tail().isEmpty()) {
+            BUFFERS.trim(tail());
         }
     }
 
@@ -115,11 +110,11 @@ final class WriteQueue {
         if (receipts != null) {
             receipts.sent(count);
         }
-        segments.remove(count);
+        remove(count);
         lastSentBytes = count;
-        blocked = refusedMore || (blocked && segments.size() > 0);
+        blocked = refusedMore || (blocked && size() > 0);
         if (blocked) {
-            segments.sealIfLarge();
+            sealIfLarge();
         }
         return byPeer;
     }
@@ -143,7 +138,7 @@ final class WriteQueue {
     /** Not inside a write, where bytes may be on their way from one stage to the next. */
     void placeReceipts() {
         if (receipts != null && !lostMessages) {
-            receipts.place(segments.size());
+            receipts.place(size());
         }
     }
 

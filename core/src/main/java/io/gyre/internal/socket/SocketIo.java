@@ -1,7 +1,6 @@
 package io.gyre.internal.socket;
 
 import static io.gyre.spi.memory.BufferAccess.BUFFERS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.internal.loop.Reactor;
@@ -22,11 +21,6 @@ public final class SocketIo implements ChannelIo, Stream.Events {
 
     /** A shorter offer saves nothing; and opening a file takes about as long as sending this much. */
     private static final int MIN_OFFER_BYTES = 16 * 1024;
-
-    /** Where the system does not tell what the peer has taken, it is given the time for 16 KiB a second, up to a minute. */
-    private static final long GUESSED_NANOS_PER_BYTE = SECONDS.toNanos(1) / (16 * 1024);
-
-    private static final long MAX_GUESSED_NANOS = SECONDS.toNanos(60);
 
     /** What the kernel is doing with the front of the queue. */
     private enum Flow {
@@ -53,7 +47,6 @@ public final class SocketIo implements ChannelIo, Stream.Events {
     private int offeredBytes;
 
     private boolean wasRefused;
-    private long guessedDeliveryNanos;
 
     public SocketIo(Socket socket) {
         this.socket = socket;
@@ -71,7 +64,7 @@ public final class SocketIo implements ChannelIo, Stream.Events {
 
     @Override
     public void attach(EventLoop loop, ChannelIo.Events channel) throws IOException {
-        guessedDeliveryNanos = events == null ? loop.nanoTime() : guessedDeliveryNanos;
+
         reactor = Reactor.of(loop);
         events = channel;
         stream = reactor.transport.attach(socket, this);
@@ -123,7 +116,7 @@ public final class SocketIo implements ChannelIo, Stream.Events {
     public void forward(Buffer input) {
         if (input.size() > MIN_FORWARD_BYTES && flow == Flow.READY) {
             try {
-                count(BUFFERS.offerLent(input, stream::forward));
+                reactor.meters.bytesWritten += BUFFERS.offerLent(input, stream::forward);
                 events.onSent(0, false);
             } catch (IOException e) {
                 onSendFailed(e);
@@ -138,15 +131,12 @@ public final class SocketIo implements ChannelIo, Stream.Events {
 
     @Override
     public long undeliveredBytes() {
-        int known = stream.undeliveredBytes();
-        return known != Stream.UNKNOWN
-                ? known
-                : Math.max(0, guessedDeliveryNanos - reactor.now()) / GUESSED_NANOS_PER_BYTE;
+        return stream.undeliveredBytes();
     }
 
     @Override
     public boolean confirmsDelivery() {
-        return stream.undeliveredBytes() != Stream.UNKNOWN;
+        return stream.confirmsDelivery();
     }
 
     @Override
@@ -199,7 +189,7 @@ public final class SocketIo implements ChannelIo, Stream.Events {
         }
         wasRefused |= blocked;
         offeredBytes = count;
-        count(count);
+        reactor.meters.bytesWritten += count;
         events.onSent(count, blocked);
     }
 
@@ -220,11 +210,5 @@ public final class SocketIo implements ChannelIo, Stream.Events {
     @Override
     public void onDetached() {
         events.onDetached();
-    }
-
-    private void count(int sentBytes) {
-        reactor.meters.bytesWritten += sentBytes;
-        long left = Math.max(0, guessedDeliveryNanos - reactor.now()) + sentBytes * GUESSED_NANOS_PER_BYTE;
-        guessedDeliveryNanos = reactor.now() + Math.min(left, MAX_GUESSED_NANOS);
     }
 }

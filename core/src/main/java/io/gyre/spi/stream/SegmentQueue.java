@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * Unsent bytes: a backlog of immutable segments, which a channel that keeps up does not have, and behind that the tail,
  * which encoders write into. It belongs to the loop.
  */
-public final class SegmentQueue implements Stream.Source {
+public class SegmentQueue implements Stream.Source {
     /** From this size, {@link Bytes} wait by reference. */
     public static final int BY_REFERENCE_BYTES = 8 * 1024;
 

@@ -16,17 +16,19 @@ public interface Stream {
     /** The most that one {@link #send} takes. */
     int MAX_SEND_BYTES = 512 * 1024;
 
-    /** What {@link #undeliveredBytes} returns if the system does not tell. */
-    int UNKNOWN = -1;
-
     /** Has {@code onReadable} called whenever there may be input, until that asks for none. */
     void resumeReceiving();
 
     /** Has the next dispatch try a read, unless receiving is off, whether or not the kernel has reported any input. */
     void poll();
 
-    /** How much of what the kernel has taken the peer has not acknowledged, or {@link #UNKNOWN}. */
+    /** How much of what the kernel has taken the peer has not acknowledged. */
     int undeliveredBytes();
+
+    /** Whether the system tells that, so that it is more than a guess. */
+    default boolean confirmsDelivery() {
+        return true;
+    }
 
     /**
      * Copies up to {@link #MAX_SEND_BYTES} and offers them to the kernel, without waiting for room. Returns how many it

@@ -50,7 +50,7 @@ class WriteQueueTest {
 
     private CompletableFuture<Void> send(String text) {
         var receipt = new CompletableFuture<Void>();
-        queue.segments().add(Bytes.of(text));
+        queue.add(Bytes.of(text));
         queue.expect(receipt, null);
         queue.placeReceipts();
         return receipt;

@@ -14,8 +14,8 @@ import java.util.zip.Deflater;
  * @param masked whether it is a server's
  */
 record WebSocketFrames(boolean masked, boolean compression) {
-    /** An unfinished control frame with its header. */
-    private static final int FRAMING_BYTES = 125 + 6;
+    /** An unfinished control frame with its header, and the smallest buffer. */
+    private static final int FRAMING_BYTES = 125 + 6 + 64;
 
     /** Text is checked at each read, with a decoder and buffers of its own. */
     private static final int WEIGHT = 16;
