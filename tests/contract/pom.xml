@@ -93,7 +93,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <forkCount>${contract.jvms}</forkCount>
-          <argLine>--enable-native-access=ALL-UNNAMED -Xmx2g "-javaagent:${project.build.directory}/${project.build.finalName}-census.jar"</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED -Xmx2g -XX:MarkSweepDeadRatio=0 "-javaagent:${project.build.directory}/${project.build.finalName}-census.jar"</argLine>
         </configuration>
       </plugin>
     </plugins>
