@@ -1,5 +1,8 @@
 package io.gyre.contract.support;
 
+import io.gyre.fixtures.Program;
+import java.time.Duration;
+
 import io.gyre.channel.Channel;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
@@ -19,6 +22,7 @@ public final class ChildServer {
     public static void main(String[] arguments) throws IOException {
         try (var group = EventLoopGroup.builder()
                 .loops(1)
+                .blockedLoopWarning(Duration.ofSeconds(Program.SLOWNESS))
                 .transport(TransportKind.valueOf(arguments[0]))
                 .build()) {
             var server = new ServerBootstrap(group)
