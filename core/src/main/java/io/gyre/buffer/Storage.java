@@ -124,7 +124,13 @@ final class Storage implements BufferAccess {
     }
 
     private static void moveTo(Buffer buffer, int capacity) {
-        replace(buffer, buffer.pool == null ? new byte[Math.max(capacity, 64)] : buffer.pool.acquire(capacity));
+        ArrayPool pool = buffer.pool;
+byte[] array = pool == null ? new byte[Math.max(capacity, 64)] : pool.acquire(capacity);
+try { replace(buffer, array); } catch (StackOverflowError e) {
+// The channel may go on, so the pool's count must stay right.
+if (pool != null && buffer.array != array) { pool.release(array); }
+throw e;
+}
     }
 
     /** Moves the bytes to the start of an array, which may be the same. */

@@ -35,7 +35,10 @@ public final class Pipeline {
 
     private static final ChannelHandler<Buffer, Payload> NOBODY = (_, _) -> {};
 
-    private enum Input {
+    /** It captures nothing, so that a read allocates nothing. */
+private static final Callback OFFER_INPUT = (first, channel) -> first.onRead(channel, ((IoLayer) channel).core().pipeline().input);
+
+private enum Input {
         OPEN,
         /** The peer's EOF has come, and waits behind the rest of the input. */
         EOF_WAITING,
@@ -251,7 +254,7 @@ public final class Pipeline {
                 read((_, _) -> resumeStages());
             }
             if (gate.passes(0) && !input.isEmpty()) {
-                read((first, channel) -> first.onRead(channel, input));
+                read(OFFER_INPUT);
             }
             if (inputState == Input.EOF_WAITING && (gate.isOpen() || (gate.passes(0) && isHandshaking()))) {
                 inputState = Input.EOF_DELIVERED;

@@ -29,7 +29,7 @@ class HttpClientTransportTest {
         var never = new CompletableFuture<Response>();
         rig.closeLater(() -> never.complete(Response.ok()));
         Server server = rig.serve(HttpServer.builder(request -> request.hasPath("/never")
-                        ? Answer.later(never)
+                        ? Answer.later(never.copy())
                         : Response.ok().body(request.stream()))
                 .streaming(_ -> true)
                 .build());

@@ -47,7 +47,7 @@ public final class ChildJvm implements AutoCloseable {
                 modulePath
                         ? List.of("-p", LIBRARIES, "--add-modules", "io.gyre.core", "-cp", MAIN)
                         : List.of("-cp", MAIN + File.pathSeparator + LIBRARIES));
-        command.addAll(List.of(ChildServer.class.getName(), kind.name()));
+        command.addAll(List.of("-Dgyre.slowness=" + Program.SLOWNESS, ChildServer.class.getName(), kind.name()));
         var builder = new ProcessBuilder(command).redirectError(errors.toFile());
         builder.environment().keySet().removeAll(Program.ANNOUNCED_VARIABLES);
         process = builder.start();

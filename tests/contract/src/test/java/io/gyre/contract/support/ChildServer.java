@@ -1,6 +1,5 @@
 package io.gyre.contract.support;
 
-import io.gyre.fixtures.Program;
 import java.time.Duration;
 
 import io.gyre.channel.Channel;
@@ -22,7 +21,7 @@ public final class ChildServer {
     public static void main(String[] arguments) throws IOException {
         try (var group = EventLoopGroup.builder()
                 .loops(1)
-                .blockedLoopWarning(Duration.ofSeconds(Program.SLOWNESS))
+                .blockedLoopWarning(Duration.ofSeconds(Integer.getInteger("gyre.slowness", 1)))
                 .transport(TransportKind.valueOf(arguments[0]))
                 .build()) {
             var server = new ServerBootstrap(group)
