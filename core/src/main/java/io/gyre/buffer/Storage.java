@@ -125,12 +125,16 @@ final class Storage implements BufferAccess {
 
     private static void moveTo(Buffer buffer, int capacity) {
         ArrayPool pool = buffer.pool;
-byte[] array = pool == null ? new byte[Math.max(capacity, 64)] : pool.acquire(capacity);
-try { replace(buffer, array); } catch (StackOverflowError e) {
-// The channel may go on, so the pool's count must stay right.
-if (pool != null && buffer.array != array) { pool.release(array); }
-throw e;
-}
+        byte[] array = pool == null ? new byte[Math.max(capacity, 64)] : pool.acquire(capacity);
+        try {
+            replace(buffer, array);
+        } catch (StackOverflowError e) {
+            // The channel may go on, so the pool's count must stay right.
+            if (pool != null && buffer.array != array) {
+                pool.release(array);
+            }
+            throw e;
+        }
     }
 
     /** Moves the bytes to the start of an array, which may be the same. */

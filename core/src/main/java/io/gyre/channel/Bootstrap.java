@@ -19,6 +19,7 @@ public final class Bootstrap extends Settings<Bootstrap> {
     private long connectTimeoutNanos = Duration.ofSeconds(10).toNanos();
     private long attemptDelayNanos = Duration.ofMillis(250).toNanos();
     private @Nullable Resolver resolver;
+    private @Nullable ProxyServer proxy;
 
     /** Connections will run on the group's loops, each in turn. */
     public Bootstrap(EventLoopGroup group) {
@@ -50,6 +51,12 @@ public final class Bootstrap extends Settings<Bootstrap> {
         return this;
     }
 
+    /** Has connections to hosts go through a proxy. {@code connectTimeout} covers the talk with it. By default they are direct. */
+    public Bootstrap proxy(ProxyServer through) {
+        proxy = Objects.requireNonNull(through, "proxy");
+        return this;
+    }
+
     /** Says how to build each connection's pipeline, and returns a client with the settings made so far. */
     public <O> Client<O> pipeline(Initializer.Typed<O> initializer) {
         Objects.requireNonNull(initializer, "initializer");
@@ -66,7 +73,8 @@ public final class Bootstrap extends Settings<Bootstrap> {
                                         Reactor.of(group.loops().getFirst()).budget)),
                         connectTimeoutNanos,
                         attemptDelayNanos,
-                        resolver == null ? Lookups.system() : new Lookups(resolver::resolve)));
+                        resolver == null ? Lookups.system() : new Lookups(resolver::resolve),
+                        proxy == null ? null : proxy.route()));
     }
 
     /** As {@link #pipeline}, for blocking code: {@code stages} adds the stages, and there is no handler. */

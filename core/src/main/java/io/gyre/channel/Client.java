@@ -1,6 +1,8 @@
 package io.gyre.channel;
 
 import io.gyre.internal.connect.Connector;
+import io.gyre.internal.connect.Lookups;
+import io.gyre.internal.connect.Route;
 import io.gyre.loop.EventLoop;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -8,6 +10,7 @@ import java.net.UnixDomainSocketAddress;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes connections whose channels write {@code O}. It is immutable, and any thread may call it any number of times.
@@ -31,6 +34,16 @@ public final class Client<O> {
     public Client<O> on(EventLoop loop) {
         Objects.requireNonNull(loop, "loop");
         return new Client<>(() -> loop, plan);
+    }
+
+    /** A client like this whose connections go through the given proxy, or with null through none. */
+    public Client<O> through(@Nullable ProxyServer proxy) {
+        return new Client<>(loops, plan.by(proxy == null ? null : proxy.route()));
+    }
+
+    /** A client like this that connects to the given address whatever host it is asked for. TLS still checks that host's name. */
+    public Client<O> at(SocketAddress address) {
+        return new Client<>(loops, plan.by(new Route(Lookups.check(address), null)));
     }
 
     /** The loop that is next in turn. */

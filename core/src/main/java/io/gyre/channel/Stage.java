@@ -61,6 +61,11 @@ public abstract class Stage<I, O, I2, O2> implements Channel<O2>, ChannelHandler
         return 0;
     }
 
+    /** Whether the peer's EOF has come, also if it waits behind input that has not been delivered. */
+    protected final boolean hasPeerFinished() {
+        return onLoop().pipeline().hasInputEnded();
+    }
+
     /** Whether half of {@code maxBufferedBytes} is in use, so that it should read ahead as little as it can. */
     protected final boolean isMemoryShort() {
         return layer.isPlaced() && layer.core().budget().isTight();

@@ -3,9 +3,12 @@ package io.gyre.internal.connect;
 import static io.gyre.internal.pipeline.StageAccess.STAGES;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelClosedException;
 import io.gyre.channel.ChannelHandler;
+import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.channel.Client;
 import io.gyre.channel.CloseReason;
@@ -26,6 +29,8 @@ import io.gyre.spi.transport.Socket;
 import io.gyre.spi.transport.SocketOptions;
 import java.io.IOException;
 import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.net.ProtocolException;
 import java.net.SocketAddress;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -45,7 +50,12 @@ public final class Connector<O> extends LoopResource implements Dial.Events {
             Limits limits,
             long timeoutNanos,
             long attemptDelayNanos,
-            Lookups lookups) {}
+            Lookups lookups,
+            @Nullable Route route) {
+        public Plan<O> by(@Nullable Route other) {
+            return new Plan<>(pipeline, options, limits, timeoutNanos, attemptDelayNanos, lookups, other);
+        }
+    }
 
     private final EventLoop loop;
     private final Reactor reactor;
@@ -53,6 +63,7 @@ public final class Connector<O> extends LoopResource implements Dial.Events {
     private final SocketAddress target;
     private final GuardedFuture<Channel<O>> result = new GuardedFuture<>();
     private final CompletableFuture<List<SocketAddress>> lookup;
+    private final Route.@Nullable Handshake handshake;
     private @Nullable HappyEyeballs dial;
     private @Nullable ChannelCore core;
     private @Nullable Throwable givenUp;
@@ -62,7 +73,13 @@ public final class Connector<O> extends LoopResource implements Dial.Events {
         reactor = Reactor.of(loop);
         this.plan = plan;
         this.target = target;
-        lookup = plan.lookups.resolve(target);
+        Route route = plan.route;
+        // A Unix socket is always local.
+        boolean direct = route == null || !(target instanceof InetSocketAddress);
+        handshake = route == null || direct || route.handshake() == null
+                ? null
+                : route.handshake().apply((InetSocketAddress) target);
+        lookup = plan.lookups.resolve(route == null || direct ? target : route.address());
     }
 
     public CompletableFuture<Channel<O>> start() {
@@ -117,14 +134,44 @@ public final class Connector<O> extends LoopResource implements Dial.Events {
         var connected = new ChannelCore(new SocketIo(socket), plan.limits, null, loop);
         core = connected;
         connected.set(Client.TARGET, target);
-        connected.arrive(pipeline -> awaitOpen(plan.pipeline.initialize(pipeline)));
+        connected.arrive(pipeline -> handshake == null ? build(pipeline) : pipeline.handle(tunnel(handshake)));
         if (!connected.isOpen()) {
             connected.closed().thenAccept(this::onClosedUnopened);
         }
         leave();
     }
 
-    private Ready<O> awaitOpen(Ready<O> ready) {
+    /** Talks to the proxy, and then gives way to the real pipeline. */
+    private ChannelHandler<Buffer, Payload> tunnel(Route.Handshake talk) {
+        return new ChannelHandler<>() {
+            @Override
+            public void onOpen(Channel<Payload> channel) {
+                channel.write(talk.begin());
+            }
+
+            @Override
+            public void onRead(Channel<Payload> channel, Buffer in) {
+                var reply = new Buffer();
+                try {
+                    boolean open = talk.advance(in, reply);
+                    channel.write(reply);
+                    if (open) {
+                        channel.upgrade(Connector.this::build);
+                    }
+                } catch (ProtocolException | RuntimeException e) {
+                    giveUp(cannotConnect(String.valueOf(e.getMessage())).initCause(e));
+                }
+            }
+
+            @Override
+            public void onClose(Channel<Payload> channel, CloseReason reason) {
+                giveUp(cannotConnect("the proxy ended the connection: " + reason));
+            }
+        };
+    }
+
+    private Ready<O> build(ChannelPipeline<Buffer, Payload> pipeline) throws Exception {
+        Ready<O> ready = plan.pipeline.initialize(pipeline);
         intercept(STAGES.topOf(ready));
         return ready;
     }
@@ -232,6 +279,7 @@ public final class Connector<O> extends LoopResource implements Dial.Events {
     }
 
     private String name() {
-        return Lookups.describe(target);
+        return Lookups.describe(target)
+                + (plan.route == null ? "" : " through " + Lookups.describe(plan.route.address()));
     }
 }

@@ -36,9 +36,10 @@ public final class Pipeline {
     private static final ChannelHandler<Buffer, Payload> NOBODY = (_, _) -> {};
 
     /** It captures nothing, so that a read allocates nothing. */
-private static final Callback OFFER_INPUT = (first, channel) -> first.onRead(channel, ((IoLayer) channel).core().pipeline().input);
+    private static final Callback OFFER_INPUT =
+            (first, channel) -> first.onRead(channel, ((IoLayer) channel).core().pipeline().input);
 
-private enum Input {
+    private enum Input {
         OPEN,
         /** The peer's EOF has come, and waits behind the rest of the input. */
         EOF_WAITING,
@@ -310,7 +311,7 @@ private enum Input {
         inputState = now || inputState != Input.OPEN ? Input.FAILED : inputState;
     }
 
-    boolean hasInputEnded() {
+    public boolean hasInputEnded() {
         return inputState != Input.OPEN;
     }
 

@@ -10,7 +10,7 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** A future that throws rather than make a loop's thread wait. So do the futures that are derived from it. */
-public final class GuardedFuture<T extends @Nullable Object> extends CompletableFuture<T> {
+public class GuardedFuture<T extends @Nullable Object> extends CompletableFuture<T> {
     /** One that has completed. */
     public static <T> GuardedFuture<T> of(T value) {
         var done = new GuardedFuture<T>();
