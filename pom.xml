@@ -20,8 +20,8 @@
     <module>linux</module>
     <module>tls</module>
     <module>http</module>
-    <module>micrometer</module>
     <module>testkit</module>
+    <module>micrometer</module>
     <module>examples</module>
     <module>tests/fixtures</module>
     <module>tests/contract</module>

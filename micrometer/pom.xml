@@ -18,6 +18,16 @@
       <artifactId>gyre-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-http</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
     </dependency>

@@ -24,6 +24,7 @@ import picocli.CommandLine.ScopeType;
             Rpc.class,
             RpcClient.class,
             Proxy.class,
+            Gateway.class,
             UdpEcho.class,
             Kv.class,
             Http.class,

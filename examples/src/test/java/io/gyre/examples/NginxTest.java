@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -121,6 +122,55 @@ class NginxTest {
                 var range = connection.send(Request.get("/bytes").header("range", "bytes=5-9"));
                 assertThat(head.join().header("content-length")).isEqualTo("300000");
                 assertThat(range.join().body()).isEqualTo(body.slice(5, 10));
+            }
+        }
+    }
+
+    @Test
+    void theGatewayCarriesCurlsUploadAndDownloadPastADeadUpstream(@TempDir Path folder) throws Exception {
+        int port;
+        int dead;
+        try (var free = new ServerSocket(0, 1, ExampleProcess.LOOPBACK);
+                var other = new ServerSocket(0, 1, ExampleProcess.LOOPBACK)) {
+            port = free.getLocalPort();
+            dead = other.getLocalPort();
+        }
+        Authority.write(new Authority().issue("127.0.0.1"), folder.resolve("identity.pem"));
+        Files.writeString(folder.resolve("nginx.conf"), config(port, false));
+        byte[] noise = new byte[900_000];
+        new Random(2).nextBytes(noise);
+        Path source = Files.write(folder.resolve("source"), noise);
+        try (var nginx = Program.start("nginx", "-e", "stderr", "-p", folder.toString(), "-c", "nginx.conf");
+                var gateway = new Program(Program.java(
+                        List.of(),
+                        Main.class.getName(),
+                        "gateway",
+                        "--port",
+                        "0",
+                        "--to",
+                        "http://127.0.0.1:" + dead,
+                        "--to",
+                        "http://127.0.0.1:" + port))) {
+            nginx.awaitOutput("(getrlimit|OS: )");
+            String url = "http://127.0.0.1:" + gateway.awaitOutput("port (\\d+)");
+            assertThat(Program.start(
+                                    "curl",
+                                    "-sS",
+                                    "-H",
+                                    "Expect: 100-continue",
+                                    "-w",
+                                    "%{http_code}",
+                                    "-T",
+                                    source.toString(),
+                                    url + "/bytes")
+                            .finish(""))
+                    .isEqualTo("201");
+            for (String path : List.of("/bytes", "/chunked")) {
+                Path copy = folder.resolve("copy");
+                assertThat(Program.start("curl", "-sS", "-D", "-", "-o", copy.toString(), url + path)
+                                .finish(""))
+                        .containsIgnoringCase(path.equals("/bytes") ? "content-length: 900000" : "x-sum: 42");
+                assertThat(copy).hasBinaryContent(noise);
             }
         }
     }

@@ -2,12 +2,14 @@ package io.gyre.http;
 
 import io.gyre.channel.Initializer;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.Callable;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The answers that are not yet, or not only, a response. */
@@ -22,15 +24,35 @@ final class Answers {
 
     record Switch(Response response, Initializer pipeline) implements Answer {}
 
+    record Failed(Throwable cause) implements Answer {}
+
+    record Wrapped(Answer inner, Step step) implements Answer {}
+
+    /** What is to be done with an answer that has yet to come. */
+    sealed interface Step {}
+
+    record Change(UnaryOperator<Response> change) implements Step {}
+
+    record Recovery(Function<Throwable, ? extends Answer> other) implements Step {}
+
+    record Deadline(Duration timeout) implements Step {}
+
+    record Around(UnaryOperator<Callable<? extends Answer>> wrapper) implements Step {}
+
     private Answers() {}
+
+    /** A handler's answer, which is a failed one if it throws. */
+    static Answer from(HttpHandler handler, Request request) {
+        try {
+            return Objects.requireNonNull(handler.handle(request), "the handler returned null");
+        } catch (Throwable thrown) {
+            return new Failed(thrown);
+        }
+    }
 
     /** What the client is told when a handler fails. */
     static Response forFailure(Request request, Throwable thrown) {
-        Throwable cause = thrown;
-        while ((cause instanceof CompletionException || cause instanceof ExecutionException)
-                && cause.getCause() != null) {
-            cause = cause.getCause();
-        }
+        Throwable cause = Futures.causeOf(thrown);
         if (cause instanceof HttpException refusal) {
             return Response.ofText(refusal.status(), refusal.getMessage() + "\n");
         }
@@ -46,11 +68,15 @@ final class Answers {
         return Response.ofText(500, "the server failed\n");
     }
 
-    /** An answer will never be sent, so whatever produces its body can stop. */
+    /** An answer will never be sent, so whatever produces it or its body can stop. */
     static void cancel(@Nullable Answer answer) {
         switch (answer) {
             case Response response -> response.content().cancel();
-            case Later later -> later.future.thenAccept(Answers::cancel);
+            case Later later -> {
+                later.future.thenAccept(Answers::cancel);
+                later.future.toCompletableFuture().cancel(false);
+            }
+            case Wrapped wrapped -> cancel(wrapped.inner);
             case Interim interim -> cancel(interim.rest);
             case null, default -> {}
         }

@@ -26,6 +26,16 @@ sealed interface Body {
         return 0;
     }
 
+    /** Whether it may be sent in pieces: a stream is, and so is a body with trailers. */
+    default boolean isChunked() {
+        return this instanceof Streamed || !trailers().isEmpty();
+    }
+
+    /** As it is sent. */
+    default Body forWire() {
+        return trailers().isEmpty() ? this : new Streamed(stream());
+    }
+
     /** It will not be sent. */
     default void cancel() {}
 
@@ -48,7 +58,8 @@ sealed interface Body {
 
         @Override
         public BodyStream stream() {
-            var writer = new BodyWriter(bytes.size());
+            // Trailers can follow only a body of unknown length.
+            var writer = trailers.isEmpty() ? new BodyWriter(bytes.size()) : new BodyWriter();
             writer.write(bytes);
             writer.finish(trailers);
             return writer.stream();

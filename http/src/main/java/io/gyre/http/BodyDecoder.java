@@ -37,6 +37,7 @@ final class BodyDecoder {
     private State state;
     private long left;
     private int searched;
+    private long piecesBytes;
     private @Nullable BytesCollector whole;
 
     /** By how much long chunk lines have outweighed their data. They would otherwise escape every limit on a body. */
@@ -72,10 +73,16 @@ final class BodyDecoder {
                     }
                     int count = (int) Math.min(left, Math.min(in.size(), MAX_PIECE_BYTES));
                     left -= count;
+                    piecesBytes += count;
                     state = left == 0 && framing == CHUNKED ? State.CHUNK_END : state;
                     return new Part.Piece(in.readBytes(count));
                 }
                 case CHUNK_END -> {
+                    if (trailers.lenient && in.getByte(0) == '\n') {
+                        in.skip(1);
+                        state = State.CHUNK_LINE;
+                        continue;
+                    }
                     if (in.getByte(0) != '\r' || (in.size() > 1 && in.getByte(1) != '\n')) {
                         throw HttpException.bad("a chunk's data is not followed by CRLF");
                     }
@@ -103,6 +110,11 @@ final class BodyDecoder {
         if (framing > MIN_GATHERED_BYTES && left == framing) {
             whole = new BytesCollector(Math.toIntExact(framing));
         }
+    }
+
+    /** How much of its data has come. */
+    long readBytes() {
+        return whole == null ? piecesBytes : whole.size();
     }
 
     int heldBytes() {
@@ -134,11 +146,16 @@ final class BodyDecoder {
             }
             left = (left << 4) + HexFormat.fromHexDigit(in.getByte(digits));
         }
+        boolean crlf = digits > 0 && in.getByte(feed - 1) == '\r';
+        int end = crlf ? feed - 1 : feed;
+        while (trailers.lenient && end > digits && Syntax.isBlank(in.getByte(end - 1))) {
+            end--;
+        }
         if (digits == 0
-                || in.getByte(feed - 1) != '\r'
-                || (digits < feed - 1
+                || !(crlf || trailers.lenient)
+                || (digits < end
                         && !EXTENSIONS
-                                .matcher(in.getString(digits, feed - 1 - digits, ISO_8859_1))
+                                .matcher(in.getString(digits, end - digits, ISO_8859_1))
                                 .matches())) {
             throw HttpException.bad("a chunk does not begin with its size, any extensions, and CRLF");
         }

@@ -58,6 +58,10 @@ final class BodySender {
         return false;
     }
 
+    long sentBytes() {
+        return sentBytes;
+    }
+
     long heldBytes() {
         return stream.queuedBytes();
     }

@@ -36,6 +36,7 @@ public final class BodyStream {
     private @Nullable Headers trailers;
     private @Nullable Throwable failure;
     private boolean begun;
+    private int claims;
 
     /** Set a moment before the failure is. Pieces have been dropped, so neither another nor a clean end may follow. */
     private boolean cancelled;
@@ -195,17 +196,19 @@ public final class BodyStream {
     }
 
     void finish(Headers last) {
+        boolean whole;
         CompletableFuture<@Nullable Bytes> waiting;
         synchronized (pieces) {
             if (failure != null || trailers != null || cancelled) {
                 return;
             }
-            trailers = length < 0 || writtenBytes == length ? last : null;
-            waiting = trailers == null ? null : takeReader();
+            whole = length < 0 || writtenBytes == length;
+            trailers = whole ? last : null;
+            waiting = whole ? takeReader() : null;
         }
         if (waiting != null) {
             waiting.complete(null);
-        } else if (fail(() -> new IllegalStateException("the body ended before its length of " + length))) {
+        } else if (!whole && fail(() -> new IllegalStateException("the body ended before its length of " + length))) {
             throw new IllegalStateException("the body ended before its length of " + length);
         }
     }
@@ -241,6 +244,23 @@ public final class BodyStream {
         synchronized (pieces) {
             return pieces.isEmpty() ? 0 : queuedBytes;
         }
+    }
+
+    /** Counts the requests that it has been given to, and returns this one's number. */
+    int claim() {
+        synchronized (pieces) {
+            return ++claims;
+        }
+    }
+
+    /** Cancels it, unless it is being read, or a later request has it. */
+    void cancelUnlessReclaimed(int claim) {
+        synchronized (pieces) {
+            if (begun || claims != claim) {
+                return;
+            }
+        }
+        cancel();
     }
 
     boolean hasBegun() {

@@ -19,7 +19,7 @@ final class ClientCodec extends HttpCodec {
     private boolean surplus;
 
     ClientCodec(int maxHeadBytes) {
-        super(0, maxHeadBytes);
+        super(new HeadReader(0, maxHeadBytes, true));
     }
 
     /** The length of the last response's body, or one of {@link BodyDecoder}'s constants. */
@@ -29,7 +29,7 @@ final class ClientCodec extends HttpCodec {
 
     /** Whether the last response was the connection's last. */
     boolean closes() {
-        return heads.parser.closes || bodyLength == BodyDecoder.UNTIL_EOF || surplus;
+        return heads.parser.closes || heads.hasDoubts || bodyLength == BodyDecoder.UNTIL_EOF || surplus;
     }
 
     @Override
@@ -45,6 +45,20 @@ final class ClientCodec extends HttpCodec {
         return parser.response();
     }
 
+    /** A head that the strict parser refuses may yet be mended, if it begins as a response does. */
+    @Override
+    @Nullable
+    Part tryHead() {
+        try {
+            return parseHead(heads.parser);
+        } catch (HttpException strict) {
+            if (heads.parser.beginsWithVersion()) {
+                return null;
+            }
+            throw strict;
+        }
+    }
+
     @Override
     long bodyLength(Part head) {
         var response = (Response) head;
@@ -53,7 +67,7 @@ final class ClientCodec extends HttpCodec {
             throw HttpException.bad("the server sent a " + response.status() + " that answers no request");
         }
         bodyLength = response.mayHaveBody() && !request.isHead() && !response.switches(request)
-                ? heads.parser.responseLength()
+                ? heads.parser.responseLength(response.headers())
                 : 0;
         return bodyLength;
     }

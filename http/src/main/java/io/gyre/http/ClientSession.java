@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,21 +25,23 @@ import org.jspecify.annotations.Nullable;
  * responses answer them in that order. It belongs to the loop. Events change the state, and {@link #advance} sends what
  * follows.
  */
-final class ClientSession extends Stage<Part, Part, Void, Exchange> {
+final class ClientSession extends Stage<Part, Part, Void, ClientExchange> {
     /** How long a request with {@code Expect} holds its body back from a server that ignores that. */
     private static final Duration CONTINUE_WAIT = Duration.ofSeconds(1);
+
+    private static final Pattern KEEP_ALIVE_TIMEOUT = Pattern.compile("(?i)(?:^|[ ,])timeout *= *\"?(\\d{1,6})\\b");
 
     private final ClientCodec codec;
     private final int maxBodyBytes;
     private final Duration timeout;
-    private final ArrayDeque<Exchange> unsent = new ArrayDeque<>(0);
-    private final ArrayDeque<Exchange> unanswered = new ArrayDeque<>(2);
+    private final ArrayDeque<ClientExchange> unsent = new ArrayDeque<>(0);
+    private final ArrayDeque<ClientExchange> unanswered = new ArrayDeque<>(2);
 
     @SuppressWarnings("NullAway.Init") // set when the connection opens
     private Channel<Part> wire;
 
     /** The exchange whose body is being sent, or with no sender is held back for a 100. */
-    private @Nullable Exchange uploading;
+    private @Nullable ClientExchange uploading;
 
     private @Nullable BodySender sender;
 
@@ -48,6 +52,9 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
 
     /** When the first unanswered exchange became that, or was sent if that was later. */
     private long sinceNanos;
+
+    /** For how long the server keeps an idle connection, less a margin; or null if it has not said. */
+    private @Nullable Duration keptAlive;
 
     private volatile boolean used;
     private boolean heard;
@@ -86,7 +93,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     }
 
     @Override
-    protected void onWrite(Channel<Part> channel, Exchange exchange) {
+    protected void onWrite(Channel<Part> channel, ClientExchange exchange) {
         exchange.taken = true;
         exchange.response.whenComplete((_, failure) -> {
             if (failure != null && !exchange.over.isDone()) {
@@ -107,7 +114,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     }
 
     /** The only way to be rid of a response is to end the connection, unless that has gone on to another caller. */
-    private void giveUp(Exchange exchange) {
+    private void giveUp(ClientExchange exchange) {
         if (!exchange.over.isDone()) {
             abort(CloseReason.of(Kind.ABORTED, "a request on it was cancelled"));
         }
@@ -117,7 +124,8 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         return !unanswered.isEmpty() && unanswered.getLast().request.maySwitch();
     }
 
-    private void start(Exchange exchange) {
+    private void start(ClientExchange exchange) {
+        exchange.begun = true;
         unanswered.add(exchange);
         wire.write(exchange.request);
         if (!alarmSet) {
@@ -125,16 +133,23 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         }
     }
 
-    private void onWritten(Exchange exchange) {
+    private void onWritten(ClientExchange exchange) {
         // A head alone needs no receipt: the kernel's buffer hides more than that from us anyway.
         if (exchange.request.content().length() == 0 && wire.isWritable()) {
             onSent(exchange);
         } else {
-            wire.drained().thenRun(() -> onSent(exchange));
+            wire.drained().whenComplete((_, failure) -> {
+                if (failure == null) {
+                    onSent(exchange);
+                }
+                if (!unanswered.contains(exchange)) {
+                    exchange.over.complete(null);
+                }
+            });
         }
     }
 
-    private void onSent(Exchange exchange) {
+    private void onSent(ClientExchange exchange) {
         exchange.sent = true;
         if (unanswered.peek() == exchange) {
             // A write can come late in a long turn, when the loop's recent time is stale.
@@ -159,7 +174,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
             if (sender == null || !sender.send()) {
                 return false;
             }
-            Exchange sent = uploading;
+            ClientExchange sent = uploading;
             uploading = null;
             sender = null;
             if (unanswered.contains(sent)) {
@@ -169,7 +184,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
             }
             return true;
         }
-        Exchange next = awaitsSwitch() ? null : unsent.poll();
+        ClientExchange next = awaitsSwitch() ? null : unsent.poll();
         if (next == null) {
             return false;
         }
@@ -186,7 +201,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         return true;
     }
 
-    private void sendBody(Exchange exchange) {
+    private void sendBody(ClientExchange exchange) {
         Body body = exchange.request.content();
         if (body instanceof Body.Streamed(BodyStream source)) {
             sender = new BodySender(wire, source, source.length() == Request.UNKNOWN, this::advance);
@@ -220,10 +235,13 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         }
     }
 
-    private void onHead(Exchange exchange, Response response) {
+    private void onHead(ClientExchange exchange, Response response) {
         if (response.isInterim()) {
             if (response.status() == 100 && uploading == exchange && sender == null) {
                 sendBody(exchange);
+            }
+            if (exchange.wishes.onInterim() != null) {
+                exchange.wishes.onInterim().accept(response);
             }
             return;
         }
@@ -235,7 +253,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         head = response;
         if (length == 0) {
             finish(Headers.NONE);
-        } else if (exchange.streamed) {
+        } else if (exchange.wishes.streams(length)) {
             var body = new BodyStream(Math.max(length, Request.UNKNOWN), null);
             stream = body;
             body.onCancel(() -> abortFor(body));
@@ -258,14 +276,15 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         });
     }
 
-    private void switchProtocols(Exchange exchange, Response response) {
-        if (exchange.switcher == null || unanswered.size() > 1 || uploading != null) {
+    private void switchProtocols(ClientExchange exchange, Response response) {
+        var switcher = exchange.wishes.switcher();
+        if (switcher == null || unanswered.size() > 1 || uploading != null) {
             var cause = new BadInputException("the server switched protocols, which only HttpClient.upgrade expects");
             breakOff(cause, cause.reason());
             return;
         }
         try {
-            exchange.switcher.accept(response, this);
+            switcher.accept(response, this);
         } catch (RuntimeException e) {
             breakOff(Futures.causeOf(e), CloseReason.of(Kind.ABORTED, e));
             return;
@@ -288,7 +307,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
     }
 
     private void finish(Headers trailers) {
-        Exchange exchange = unanswered.remove();
+        ClientExchange exchange = unanswered.remove();
         Response whole = Objects.requireNonNull(head);
         whole = collected == null ? whole : whole.with(new Body.Whole(collected.bytes(), trailers));
         BodyStream body = stream;
@@ -298,7 +317,13 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         used = true;
         heard = false;
         sinceNanos = LoopAccess.LOOPS.recentNanoTime(connection().loop());
-        boolean refused = uploading == exchange && (sender == null || whole.status() >= 300);
+        // A body that is all there has been written, but may still wait in the channel.
+        boolean unsentBody = uploading != exchange
+                && !exchange.sent
+                && exchange.request.content().length() > 0;
+        boolean refused = uploading == exchange
+                ? sender == null || whole.status() >= 300
+                : unsentBody && (whole.status() >= 300 || codec.closes());
         if (refused) {
             // The server has answered without the body, and cannot tell the rest of it from a next request.
             exchange.request.content().cancel();
@@ -307,15 +332,27 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
                 || (exchange.request.headers().has(Fields.CONNECTION)
                         && exchange.request.headers().contains("connection", "close"))) {
             close();
+        } else if (whole.headers().has(Fields.CONNECTION)) {
+            noteKeepAlive(whole.header("keep-alive"));
         }
         // The connection goes back first, so that the caller's next request finds it.
-        if (uploading != exchange || !isOpen()) {
+        if ((uploading != exchange && !unsentBody) || !isOpen()) {
             exchange.over.complete(null);
         }
         if (body != null) {
             body.finish(trailers);
         }
         exchange.response.complete(whole);
+    }
+
+    /** An idle connection is closed a little before the server would, so that no request crosses its close. */
+    private void noteKeepAlive(@Nullable String terms) {
+        Matcher seconds = terms == null ? null : KEEP_ALIVE_TIMEOUT.matcher(terms);
+        if (seconds != null && seconds.find()) {
+            long millis = 1000 * Long.parseLong(seconds.group(1));
+            keptAlive = Duration.ofMillis(Math.max(millis - 1000, millis / 2));
+            lookAgainIn(Collections.min(List.of(keptAlive, timeout)));
+        }
     }
 
     @Override
@@ -343,6 +380,14 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         if (uploading != null && sender == null && unanswered.peek() == uploading) {
             sendBody(uploading);
             advance();
+        }
+        if (keptAlive != null && unanswered.isEmpty() && unsent.isEmpty() && uploading == null) {
+            Duration left = keptAlive.minus(Collections.min(List.of(ownSilence(), peerSilence())));
+            if (left.isPositive()) {
+                lookAgainIn(Collections.min(List.of(left, timeout)));
+            } else {
+                close(CloseReason.of(Kind.CLOSED, "the server's Keep-Alive timeout is nearly over"));
+            }
         }
         if (unanswered.isEmpty() || !isOpen()) {
             return;
@@ -394,7 +439,7 @@ final class ClientSession extends Stage<Part, Part, Void, Exchange> {
         if (stream != null) {
             stream.fail(cause);
         }
-        List<Exchange> failed = Stream.of(Stream.ofNullable(uploading), unanswered.stream(), unsent.stream())
+        List<ClientExchange> failed = Stream.of(Stream.ofNullable(uploading), unanswered.stream(), unsent.stream())
                 .flatMap(some -> some)
                 .toList();
         unanswered.clear();

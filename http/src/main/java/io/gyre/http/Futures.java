@@ -5,6 +5,7 @@ import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 
@@ -38,6 +39,7 @@ final class Futures {
 
     /** A failure without the wrapper that a future puts round it. */
     static Throwable causeOf(Throwable thrown) {
-        return thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
+        boolean wraps = thrown instanceof CompletionException || thrown instanceof ExecutionException;
+        return wraps && thrown.getCause() != null ? causeOf(thrown.getCause()) : thrown;
     }
 }

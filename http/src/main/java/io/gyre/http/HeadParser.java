@@ -1,7 +1,6 @@
 package io.gyre.http;
 
 import io.gyre.buffer.Buffer;
-import io.gyre.channel.Connection;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +35,11 @@ final class HeadParser {
     /** Whether the connection ends after the last response. */
     boolean closes;
 
+    /** Whether the last request that was begun is a HEAD, whose refusal then has no body. */
+    boolean isHead;
+
+    private boolean isOldResponse;
+
     HeadParser(int maxTargetBytes) {
         this.maxTargetBytes = maxTargetBytes;
     }
@@ -68,7 +72,8 @@ final class HeadParser {
 
     /** Returns null, having parsed nothing, if the copy ends first or begins with an empty line. So do the others. */
     @Nullable
-    Request request(@Nullable Connection connection) {
+    Request request(@Nullable RequestContext context) {
+        isHead = false;
         byte[] head = bytes;
         long first = Syntax.word(head, at);
         String method = (int) first == GET ? "GET" : (first & 0xff_ffff_ffffL) == POST ? "POST" : otherMethod();
@@ -102,7 +107,7 @@ final class HeadParser {
             flags = checkUnusual(method, Syntax.text(head, target, space), minor, headers);
         }
         long length = headers.has(Fields.TRANSFER_ENCODING) ? chunked(headers, minor) : Math.max(contentLength, 0);
-        return new Request(method, head, target, space, headers, flags, length, Body.Whole.NONE, connection);
+        return new Request(method, head, target, space, headers, flags, length, Body.Whole.NONE, context);
     }
 
     private int checkUnusual(String method, String target, int minor, Headers headers) {
@@ -111,6 +116,10 @@ final class HeadParser {
         }
         if ((!target.startsWith("/") || method.equals("CONNECT")) && !Target.isOtherForm(method, target)) {
             throw HttpException.bad("the target has no form that fits the method");
+        }
+        Target.Absolute url = target.startsWith("/") ? null : Target.absolute(target);
+        if (url != null && !url.scheme().matches("https?|wss?")) {
+            throw HttpException.bad("the target's scheme is not http or https");
         }
         if (method.equals("CONNECT") && (contentLength > 0 || headers.has(Fields.TRANSFER_ENCODING))) {
             throw HttpException.bad("a CONNECT has no body");
@@ -122,8 +131,26 @@ final class HeadParser {
     }
 
     /** What the last response's head says of its body: a length, {@link BodyDecoder#CHUNKED} or {@code UNTIL_EOF}. */
-    long responseLength() {
-        return contentLength;
+    long responseLength(Headers headers) {
+        if (!headers.has(Fields.TRANSFER_ENCODING)) {
+            return contentLength < 0 ? BodyDecoder.UNTIL_EOF : contentLength;
+        }
+        // RFC 9112, 6.3: the coding overrides a length, and only a last chunked frames the body.
+        List<String> codings = headers.items("transfer-encoding").stream()
+                .filter(coding -> !coding.equalsIgnoreCase("identity"))
+                .toList();
+        closes |= contentLength >= 0 || isOldResponse;
+        if (codings.isEmpty() && contentLength >= 0) {
+            return contentLength;
+        }
+        return !codings.isEmpty() && codings.getLast().equalsIgnoreCase("chunked")
+                ? BodyDecoder.CHUNKED
+                : BodyDecoder.UNTIL_EOF;
+    }
+
+    /** Whether the copy begins with {@code HTTP/1.}, in any case, as far as it goes. */
+    boolean beginsWithVersion() {
+        return Syntax.equalsIgnoreCase(bytes, at, "HTTP/1.".substring(0, Math.min(remaining(), 7)));
     }
 
     @Nullable
@@ -137,8 +164,8 @@ final class HeadParser {
             return null;
         }
         int status = 100 * (bytes[code] - '0') + 10 * (bytes[code + 1] - '0') + bytes[code + 2] - '0';
-        if (status < 100 || status > 599) {
-            throw HttpException.bad("the status " + status + " is not from 100 to 599");
+        if (status < 100) {
+            throw HttpException.bad("the status " + status + " is below 100");
         }
         int fields = lineEnd(
                 bytes[code + 3] == ' ' ? Syntax.textEnd(bytes, code + 3) : code + 3,
@@ -148,9 +175,9 @@ final class HeadParser {
             return null;
         }
         closes = (minor == 0 || otherConnection) && closes(headers, minor);
-        contentLength = headers.has(Fields.TRANSFER_ENCODING)
-                ? chunked(headers, minor)
-                : contentLength < 0 ? BodyDecoder.UNTIL_EOF : contentLength;
+        isOldResponse = minor == 0;
+        // A response without a body may be followed by the last chunk that its fields announce.
+        closes |= headers.has(Fields.TRANSFER_ENCODING) && status == 204;
         return new Response(status, headers, Body.Whole.NONE);
     }
 
@@ -255,7 +282,9 @@ final class HeadParser {
             failUnlessShort(space, "the request does not begin with a method");
             return null;
         }
-        return Syntax.text(bytes, at, space);
+        String method = Syntax.text(bytes, at, space);
+        isHead = method.equals("HEAD");
+        return method;
     }
 
     private int minorVersion(int from) {

@@ -32,7 +32,14 @@ final class HeadReader {
     /** Whether that head has more than the empty lines that may come before it. */
     private boolean begun;
 
-    HeadReader(int maxTargetBytes, int maxHeadBytes) {
+    /** Whether a field that frames a body had to be mended, so that the peer may have meant another end. */
+    boolean hasDoubts;
+
+    /** Whether it takes what is malformed but unambiguous, as a client does. */
+    final boolean lenient;
+
+    HeadReader(int maxTargetBytes, int maxHeadBytes, boolean lenient) {
+        this.lenient = lenient;
         parser = new HeadParser(maxTargetBytes);
         this.maxHeadBytes = maxHeadBytes;
     }
@@ -102,7 +109,12 @@ final class HeadReader {
 
     private <T> @Nullable T parse(Buffer in, int length, boolean isHead, Grammar<T> grammar) {
         int feed = in.indexOf((byte) '\n', 0, length);
-        if (isHead && feed > 0 && in.getByte(feed - 1) != '\r') {
+        if (lenient) {
+            var mended = MendedHead.of(in.getString(0, length, ISO_8859_1), isHead);
+            hasDoubts |= mended.doubtful();
+            var text = new Buffer().writeString(mended.text(), ISO_8859_1);
+            parser.load(text, text.size());
+        } else if (isHead && feed > 0 && in.getByte(feed - 1) != '\r') {
             // Accept a head whose lines all end in a bare LF. Any CR in it then stands before another, and is refused,
             // since mixed ends can smuggle a field.
             var mended = new Buffer()

@@ -2,15 +2,17 @@ package io.gyre.http;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.http.rules.Token;
-import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 import java.util.StringJoiner;
-import java.util.TreeSet;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +23,17 @@ import org.jspecify.annotations.Nullable;
 public final class Headers {
     /** No fields. */
     public static final Headers NONE = new Headers(new byte[Syntax.PADDING], 0, 0, 0);
+
+    private static final Set<String> HOP_BY_HOP = Set.of(
+            "connection",
+            "keep-alive",
+            "proxy-connection",
+            "proxy-authenticate",
+            "proxy-authorization",
+            "te",
+            "transfer-encoding",
+            "upgrade",
+            "expect");
 
     // The fields lie in the array as on the wire, each line checked and ending with CRLF. The array is padded.
     private final byte[] bytes;
@@ -152,21 +165,30 @@ public final class Headers {
 
     /** These fields without those that concern only one connection: what a proxy passes on. */
     public Headers endToEnd() {
-        var hop = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-        hop.addAll(items("connection"));
-        hop.addAll(
-                List.of("connection", "keep-alive", "proxy-connection", "proxy-authenticate", "proxy-authorization"));
-        hop.addAll(List.of("te", "transfer-encoding", "upgrade", "expect"));
-        var kept = new ByteArrayOutputStream();
+        List<String> named = has(Fields.CONNECTION) ? items("connection") : List.of();
+        if (named.isEmpty()) {
+            return matching(name -> !HOP_BY_HOP.contains(name.toLowerCase(Locale.ROOT)));
+        }
+        var hop = new HashSet<>(HOP_BY_HOP);
+        named.forEach(name -> hop.add(name.toLowerCase(Locale.ROOT)));
+        return matching(name -> !hop.contains(name.toLowerCase(Locale.ROOT)));
+    }
+
+    /** The fields whose names pass a test. */
+    Headers matching(Predicate<String> test) {
+        byte[] kept = new byte[to - from + Syntax.PADDING];
+        int size = 0;
         int bits = 0;
         for (int line = from; line < to; line = next(line)) {
             int colon = Syntax.tokenEnd(bytes, line);
-            if (!hop.contains(Syntax.text(bytes, line, colon))) {
-                kept.write(bytes, line, next(line) - line);
+            if (test.test(Syntax.text(bytes, line, colon))) {
+                int length = next(line) - line;
+                System.arraycopy(bytes, line, kept, size, length);
+                size += length;
                 bits |= Fields.bitOf(bytes, line, colon - line);
             }
         }
-        return new Headers(Arrays.copyOf(kept.toByteArray(), kept.size() + Syntax.PADDING), 0, kept.size(), bits);
+        return new Headers(kept, 0, size, bits);
     }
 
     /** Equal if they are written alike. */
@@ -203,8 +225,8 @@ public final class Headers {
 
     /** These fields and then others. */
     Headers and(Headers more) {
-        if (isEmpty()) {
-            return more;
+        if (isEmpty() || more.isEmpty()) {
+            return isEmpty() ? more : this;
         }
         int size = to - from + more.to - more.from;
         byte[] both = new byte[size + Syntax.PADDING];

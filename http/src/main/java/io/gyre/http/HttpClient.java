@@ -2,47 +2,70 @@ package io.gyre.http;
 
 import io.gyre.channel.Bootstrap;
 import io.gyre.channel.Channel;
-import io.gyre.channel.Client;
 import io.gyre.channel.Initializer;
-import io.gyre.client.ChannelPool;
-import io.gyre.client.Lease;
+import io.gyre.channel.ProxyServer;
 import io.gyre.client.PoolLimits;
 import io.gyre.http.rules.Checks;
 import io.gyre.loop.EventLoopGroup;
-import io.gyre.spi.loop.GuardedFuture;
 import io.gyre.tls.ClientTls;
+import java.net.ProtocolException;
+import java.net.ProxySelector;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An HTTP/1.1 client with a pool of connections for each server. It follows no redirects and keeps no cookies. Any
+ * An HTTP/1.1 client with a pool of connections for each server. It keeps no cookies. Any
  * thread may call it; its futures complete on a loop.
  */
 public final class HttpClient implements AutoCloseable {
-    private final Client<Exchange> plain;
-    private final Client<Exchange> secure;
+    private final Routes routes;
     private final Pools pools;
-    private volatile @Nullable ClientTls tls;
+    private final Headers userAgent;
+    private final Duration responseTimeout;
+    private final Function<Request, CompletableFuture<Response>> sending;
+    private final Function<Request, CompletableFuture<Response>> streaming;
 
     private HttpClient(Builder builder) {
         int maxHeadBytes = builder.maxHeadBytes;
         int maxBodyBytes = builder.maxBodyBytes;
         Duration timeout = builder.responseTimeout;
-        Initializer.Typed<Exchange> http = pipeline -> {
+        Initializer.Typed<ClientExchange> http = pipeline -> {
             var codec = new ClientCodec(maxHeadBytes);
             return pipeline.add(codec)
                     .add(new ClientSession(codec, maxBodyBytes, timeout))
                     .handle((_, _) -> {});
         };
-        tls = builder.tls;
-        plain = builder.bootstrap.pipeline(http);
-        secure = builder.bootstrap.pipeline(pipeline ->
-                http.initialize(pipeline.add(Objects.requireNonNull(tls).stage())));
+        routes = new Routes(builder.bootstrap, http, builder.tls, builder.proxies, builder.socket);
         pools = new Pools(builder.poolLimits);
+        userAgent = builder.userAgent;
+        responseTimeout = timeout;
+        List<ClientFilter> filters = new ArrayList<>(builder.filters);
+        if (builder.redirects > 0) {
+            filters.addFirst(new Redirects(builder.redirects));
+        }
+        sending = inside(filters, ClientExchange.Wishes.WHOLE);
+        streaming = inside(filters, ClientExchange.Wishes.STREAMED);
+    }
+
+    private Function<Request, CompletableFuture<Response>> inside(
+            List<ClientFilter> filters, ClientExchange.Wishes wishes) {
+        Function<Request, CompletableFuture<Response>> call =
+                request -> call(request.withDefaults(userAgent), wishes).result;
+        for (ClientFilter filter : filters.reversed()) {
+            var next = call;
+            call = request -> filter.filter(request, next);
+        }
+        return call;
     }
 
     /** A client with the default settings. */
@@ -59,48 +82,65 @@ public final class HttpClient implements AutoCloseable {
      * Sends a request to its URL, and completes with the whole response, whatever its status. Cancelling the future, or
      * its {@code orTimeout}, gives the request up.
      *
-     * <p>A server may close an idle connection just as a request is sent. A GET, HEAD or OPTIONS that meets that is
-     * sent again on another. Nothing else ever is.
+     * <p>A server may close an idle connection just as a request is sent. A GET, HEAD or OPTIONS that meets that is sent once more, on a new one. Nothing else ever is.
      */
     public CompletableFuture<Response> send(Request request) {
-        return exchange(request, false);
+        return sending.apply(request);
     }
 
     /**
      * As {@link #send}, but completes when the head has come. Read or cancel the response's {@link Response#stream}.
      */
     public CompletableFuture<Response> stream(Request request) {
-        return exchange(request, true);
+        return streaming.apply(request);
     }
 
     /** Opens a connection of the caller's own to a URL's server, for pipelining or to switch protocols. */
     public CompletableFuture<HttpConnection> connect(String url) {
+        return connect(url, userAgent);
+    }
+
+    private CompletableFuture<HttpConnection> connect(String url, Headers defaults) {
         Target.Absolute parts = Origin.urlOf(Request.get(url));
-        Origin origin = Origin.of(parts);
-        CompletableFuture<HttpConnection> result = new GuardedFuture<>();
+        Routes.Route route = routes.to(Origin.of(parts), true);
+        CompletableFuture<HttpConnection> result = new CallFuture<>();
         if (pools.isClosed()) {
             result.completeExceptionally(refusal());
             return result;
         }
-        CompletableFuture<Channel<Exchange>> connecting = clientFor(origin).connect(origin.address());
-        connecting.whenComplete((channel, failure) -> {
-            if (failure != null) {
-                result.completeExceptionally(failure);
-            } else if (!result.complete(new HttpConnection(channel, parts.hostField()))) {
-                channel.close();
-            }
+        whenPrepared(route, result, () -> {
+            CompletableFuture<Channel<ClientExchange>> connecting =
+                    routes.clientFor(route).connect(route.address());
+            Futures.cancelling(result, connecting);
+            connecting.whenComplete((channel, failure) -> {
+                if (failure != null) {
+                    result.completeExceptionally(failure);
+                } else if (!result.complete(
+                        new HttpConnection(channel, parts.hostField(), defaults, responseTimeout))) {
+                    channel.close();
+                }
+            });
         });
-        return Futures.cancelling(result, connecting);
+        return result;
     }
 
     /** As {@link HttpConnection#upgrade}, on a new connection to the request's URL. */
     public <O> CompletableFuture<Channel<O>> upgrade(
             Request request, Function<Response, Initializer.Typed<O>> pipeline) {
+        return upgrade(request, pipeline, userAgent, () -> {});
+    }
+
+    <O> CompletableFuture<Channel<O>> upgrade(
+            Request request,
+            Function<Response, Initializer.Typed<O>> pipeline,
+            Headers defaults,
+            Runnable onConnected) {
         Target.Absolute url = Origin.urlOf(request);
-        CompletableFuture<Channel<O>> result = new GuardedFuture<>();
-        CompletableFuture<HttpConnection> connecting = connect(request.target());
+        CompletableFuture<Channel<O>> result = new CallFuture<>();
+        CompletableFuture<HttpConnection> connecting = connect(request.target(), defaults);
         connecting
                 .thenCompose(connection -> {
+                    onConnected.run();
                     var upgrading = connection.upgrade(request.forWire(url), pipeline);
                     Futures.cancelling(result, upgrading);
                     return upgrading;
@@ -124,48 +164,33 @@ public final class HttpClient implements AutoCloseable {
         pools.close();
     }
 
-    private CompletableFuture<Response> exchange(Request request, boolean streamed) {
+    /** Sends a request as it is, past the filters. */
+    PooledCall call(Request request, ClientExchange.Wishes wishes) {
         Target.Absolute url = Origin.urlOf(request);
-        Origin origin = Origin.of(url);
-        Pools.Entry entry = pools.enter(origin, clientFor(origin));
-        CompletableFuture<Response> result = new GuardedFuture<>();
+        Routes.Route route = routes.to(Origin.of(url), false);
+        Request sent = route.forwarding() ? forProxy(request, url, route) : request.forWire(url);
+        var call = new PooledCall(routes, route, sent, wishes);
+        ClientExchange.guardBody(sent, call.result, routes::anyLoop, responseTimeout);
+        Pools.Entry entry = pools.enter(route, routes);
         if (entry == null) {
-            request.content().cancel();
-            result.completeExceptionally(refusal());
+            call.result.completeExceptionally(refusal());
         } else {
-            result.whenComplete((_, _) -> entry.leave());
-            attempt(entry.pool(), request.forWire(url), streamed, result);
+            call.result.whenComplete((_, _) -> entry.leave());
+            whenPrepared(route, call.result, () -> call.start(entry.pool()));
         }
-        return result;
+        return call;
     }
 
-    /** Each retry uses up a connection that had been idle, so there is an end to them. */
-    private static void attempt(
-            ChannelPool<Exchange> pool, Request request, boolean streamed, CompletableFuture<Response> result) {
-        var exchange = new Exchange(request, streamed, null);
-        Futures.cancelling(result, exchange.response);
-        exchange.response.whenComplete((response, failure) -> {
-            if (failure == null && !result.complete(response)) {
-                response.content().cancel();
-            } else if (failure != null
-                    && exchange.wentStale
-                    && request.isSafe()
-                    && !(request.content() instanceof Body.Streamed)) {
-                attempt(pool, request, streamed, result);
-            } else if (failure != null) {
-                result.completeExceptionally(failure);
-            }
-        });
-        CompletableFuture<Lease<Exchange>> acquiring = pool.acquire();
-        Futures.cancelling(result, acquiring);
-        acquiring.whenComplete((lease, failure) -> {
-            if (failure != null) {
-                exchange.fail(failure);
-                return;
-            }
-            Channel<Exchange> channel = lease.channel();
-            exchange.over.thenRun(lease::close);
-            HttpConnection.send(channel, exchange);
+    private static Request forProxy(Request request, Target.Absolute url, Routes.Route route) {
+        String authorization = Objects.requireNonNull(route.proxy()).authorization();
+        Request sent = request.target("http://" + url.authority() + url.rest()).forWire(url.hostField());
+        return authorization == null ? sent : sent.header("proxy-authorization", authorization);
+    }
+
+    private void whenPrepared(Routes.Route route, CompletableFuture<?> result, Runnable start) {
+        routes.prepare(route).thenRun(start).exceptionally(failure -> {
+            result.completeExceptionally(Futures.causeOf(failure));
+            return null;
         });
     }
 
@@ -173,17 +198,15 @@ public final class HttpClient implements AutoCloseable {
         return new RejectedExecutionException("the client is closed");
     }
 
-    private Client<Exchange> clientFor(Origin origin) {
-        if (origin.secure() && tls == null) {
-            tls = ClientTls.system();
-        }
-        return origin.secure() ? secure : plain;
-    }
-
     /** A client's settings. For one thread at a time. */
     public static final class Builder {
         private final Bootstrap bootstrap;
         private @Nullable ClientTls tls;
+        private @Nullable Function<Origin, @Nullable ProxyServer> proxies;
+        private @Nullable SocketAddress socket;
+        private final List<ClientFilter> filters = new ArrayList<>();
+        private Headers userAgent = Headers.of("user-agent", "Gyre");
+        private int redirects;
         private PoolLimits poolLimits = PoolLimits.DEFAULT;
         private Duration responseTimeout = Duration.ofSeconds(30);
         private int maxHeadBytes = 64 * 1024;
@@ -198,6 +221,53 @@ public final class HttpClient implements AutoCloseable {
          */
         public Builder tls(ClientTls settings) {
             tls = Objects.requireNonNull(settings, "tls");
+            return this;
+        }
+
+        /** Has requests go through a proxy, in place of the bootstrap's. An HTTP proxy is sent plain requests as they are, and asked for a tunnel for TLS. */
+        public Builder proxy(ProxyServer proxy) {
+            Objects.requireNonNull(proxy, "proxy");
+            proxies = _ -> proxy;
+            return this;
+        }
+
+        /** Has each request go through the first proxy that a selector names, such as {@link ProxySelector#getDefault}. That may be asked on a loop. */
+        public Builder proxies(ProxySelector selector) {
+            return proxies(selector, UnaryOperator.identity());
+        }
+
+        /** As {@link #proxies(ProxySelector)}, with a function that gives a proxy its credentials. */
+        public Builder proxies(ProxySelector selector, UnaryOperator<ProxyServer> complete) {
+            Objects.requireNonNull(selector, "selector");
+            Objects.requireNonNull(complete, "complete");
+            proxies = origin -> {
+                ProxyServer proxy = Routes.select(selector, origin);
+                return proxy == null ? null : complete.apply(proxy);
+            };
+            return this;
+        }
+
+        /** Has all requests go to a Unix socket. Their URLs still give {@code Host}, and the name that TLS checks. */
+        public Builder unixSocket(Path path) {
+            socket = UnixDomainSocketAddress.of(path);
+            return this;
+        }
+
+        /** The {@code User-Agent} of requests that have none; with an empty text, none. By default {@code Gyre}. */
+        public Builder userAgent(String name) {
+            userAgent = name.isEmpty() ? Headers.NONE : Headers.of("user-agent", name);
+            return this;
+        }
+
+        /** Follows up to so many redirects in a row, and fails with a {@link ProtocolException} at the next. By default none are followed. */
+        public Builder followRedirects(int most) {
+            redirects = Checks.atLeast("followRedirects", most, 0);
+            return this;
+        }
+
+        /** Adds a filter round {@code send} and {@code stream}. The first is the outermost, and all see each redirect. */
+        public Builder filter(ClientFilter filter) {
+            filters.add(Objects.requireNonNull(filter, "filter"));
             return this;
         }
 

@@ -34,12 +34,18 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
     private @Nullable BodyDecoder body;
     private boolean stopped;
 
-    HttpCodec(int maxTargetBytes, int maxHeadBytes) {
-        heads = new HeadReader(maxTargetBytes, maxHeadBytes);
+    HttpCodec(HeadReader heads) {
+        this.heads = heads;
     }
 
     /** One try of the parser. */
     abstract @Nullable Part parseHead(HeadParser parser);
+
+    /** The first try at a head. Null leaves it to the slow way. */
+    @Nullable
+    Part tryHead() {
+        return parseHead(heads.parser);
+    }
 
     /** The length of the body that follows a head, or one of {@link BodyDecoder}'s constants. */
     abstract long bodyLength(Part head);
@@ -51,6 +57,11 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
 
     final boolean isInsideBody() {
         return body != null;
+    }
+
+    /** How much of the current body's data has come. */
+    final long bodyBytesRead() {
+        return body == null ? 0 : body.readBytes();
     }
 
     /** The body that is due will be collected, and is within the limit for that. */
@@ -103,7 +114,7 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
             return null;
         }
         int copied = heads.begin(in);
-        Part head = copied == 0 ? null : parseHead(heads.parser);
+        Part head = copied == 0 ? null : tryHead();
         if (head == null) {
             return searchHead(in);
         }

@@ -1,35 +1,42 @@
 package io.gyre.http;
 
+import io.gyre.channel.Attribute;
 import io.gyre.channel.Channel;
+import io.gyre.channel.Client;
 import io.gyre.channel.Connection;
 import io.gyre.channel.Initializer;
-import io.gyre.spi.loop.GuardedFuture;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One connection to a server. Requests are pipelined: each is sent without waiting for the responses before it. If one
  * fails or is cancelled, the connection ends and those behind it fail too. Any thread may call it.
  */
 public final class HttpConnection implements AutoCloseable {
-    private final Channel<Exchange> channel;
+    /** The response by which a server agreed to an {@link #upgrade}. It is set before the new pipeline is built. */
+    public static final Attribute<Response> SWITCH_RESPONSE = Attribute.named("switch response");
+
+    private final Channel<ClientExchange> channel;
+    private final Headers defaults;
+    private final Duration responseTimeout;
     private final Headers host;
 
-    HttpConnection(Channel<Exchange> channel, Headers host) {
+    HttpConnection(Channel<ClientExchange> channel, Headers host, Headers defaults, Duration responseTimeout) {
+        this.defaults = defaults;
+        this.responseTimeout = responseTimeout;
         this.channel = channel;
         this.host = host;
     }
 
     /** As {@link HttpClient#send}. The target is sent as it is: a path, or for a proxy a URL. */
     public CompletableFuture<Response> send(Request request) {
-        return start(request, false, null).response;
+        return start(request, ClientExchange.Wishes.WHOLE).response;
     }
 
     /** As {@link HttpClient#stream}. */
     public CompletableFuture<Response> stream(Request request) {
-        return start(request, true, null).response;
+        return start(request, ClientExchange.Wishes.STREAMED).response;
     }
 
     /**
@@ -39,13 +46,22 @@ public final class HttpConnection implements AutoCloseable {
      */
     public <O> CompletableFuture<Channel<O>> upgrade(
             Request request, Function<Response, Initializer.Typed<O>> pipeline) {
-        CompletableFuture<Channel<O>> result = new GuardedFuture<>();
-        Exchange exchange = start(request, false, (response, old) -> {
+        CompletableFuture<Channel<O>> result = new CallFuture<>();
+        ClientExchange exchange = start(request, new ClientExchange.Wishes(Long.MAX_VALUE, null, (response, old) -> {
+            old.connection().set(SWITCH_RESPONSE, response);
+            if (request.isConnect()) {
+                // TLS in the tunnel must check the name of the server at its end, not the proxy's.
+                old.connection()
+                        .set(
+                                Client.TARGET,
+                                Origin.of(new Target.Absolute("https", request.target(), "/"))
+                                        .address());
+            }
             Channel<O> upgraded = old.upgrade(pipeline.apply(response));
             // As with connect, the caller gets the channel after its handler's onOpen, which is due before any task.
             Futures.onLoop(upgraded, () -> result.complete(upgraded));
             upgraded.connection().closed().thenRun(() -> result.complete(upgraded));
-        });
+        }));
         exchange.response.whenComplete((response, failure) -> {
             if (failure != null || !response.switches(request)) {
                 result.completeExceptionally(failure != null ? failure : new UpgradeRefusedException(response));
@@ -70,15 +86,17 @@ public final class HttpConnection implements AutoCloseable {
         channel.close();
     }
 
-    private Exchange start(Request request, boolean streamed, @Nullable BiConsumer<Response, Channel<?>> switcher) {
+    private ClientExchange start(Request request, ClientExchange.Wishes wishes) {
         Headers named = host;
         if (!request.hasPathTarget() && !request.target().equals("*")) {
             named = Headers.of("host", request.isConnect() ? request.target() : request.host());
         }
-        return send(channel, new Exchange(request.forWire(named), streamed, switcher));
+        var exchange = new ClientExchange(request.forWire(named).withDefaults(defaults), wishes);
+        ClientExchange.guardBody(exchange.request, exchange.response, channel::loop, responseTimeout);
+        return send(channel, exchange);
     }
 
-    static Exchange send(Channel<Exchange> channel, Exchange exchange) {
+    static ClientExchange send(Channel<ClientExchange> channel, ClientExchange exchange) {
         // On the loop, a write that is accepted has reached the session, so only a refusal needs a future to tell why.
         if (channel.loop().inEventLoop() && channel.write(exchange)) {
             return exchange;

@@ -1,5 +1,8 @@
 package io.gyre.http;
 
+import java.util.Objects;
+import java.util.function.Function;
+
 /**
  * Answers requests. One handler serves all connections. Unless it is offloaded it runs on a loop, and must not block.
  */
@@ -7,4 +10,11 @@ package io.gyre.http;
 public interface HttpHandler {
     /** What this throws is logged and answered with a 500 that tells nothing; but see {@link HttpException}. */
     Answer handle(Request request) throws Exception;
+
+    /** This handler inside a filter. */
+    default HttpHandler with(HttpFilter filter) {
+        Objects.requireNonNull(filter, "filter");
+        Function<Request, Answer> next = request -> Answers.from(this, request);
+        return request -> filter.filter(request, next);
+    }
 }

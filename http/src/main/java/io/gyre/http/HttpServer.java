@@ -4,12 +4,16 @@ import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.ChannelPipeline.Ready;
+import io.gyre.channel.Connection;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.Offload;
 import io.gyre.http.rules.Checks;
 import io.gyre.spi.memory.TypicalSize;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +29,7 @@ public final class HttpServer implements Initializer {
     final int maxHeadBytes;
     final int maxBodyBytes;
     final int maxPipelined;
+    final int minBodyRate;
     final Duration headTimeout;
     final Duration idleTimeout;
 
@@ -36,7 +41,12 @@ public final class HttpServer implements Initializer {
     private HttpServer(Builder builder) {
         HttpHandler own = builder.handler;
         Executor executor = builder.executor;
-        handler = executor == null ? own : request -> Answer.offloaded(executor, () -> own.handle(request));
+        HttpHandler wrapped = executor == null ? own : request -> Answer.offloaded(executor, () -> own.handle(request));
+        for (HttpFilter filter : builder.filters.reversed()) {
+            wrapped = wrapped.with(filter);
+        }
+        handler = wrapped;
+        minBodyRate = builder.minBodyRate;
         streamed = builder.streamed;
         maxTargetBytes = builder.maxTargetBytes;
         maxHeadBytes = builder.maxHeadBytes;
@@ -63,6 +73,14 @@ public final class HttpServer implements Initializer {
         return pipeline.add(codec).handle(new ServerSession(this, codec));
     }
 
+    /**
+     * Has the filters and the handler answer a made-up request, with no bytes on any wire: for tests. It runs on the connection's loop.
+     * The future has the final response, and cancelling it is like the client leaving.
+     */
+    public CompletableFuture<Response> answer(Request request, Connection connection) {
+        return DirectExchange.start(this, request, connection);
+    }
+
     boolean streams(Request head) {
         try {
             return streamed.test(head);
@@ -82,6 +100,8 @@ public final class HttpServer implements Initializer {
         private int maxHeadBytes = 64 * 1024;
         private int maxBodyBytes = 1024 * 1024;
         private int maxPipelined = 16;
+        private int minBodyRate = 256;
+        private final List<HttpFilter> filters = new ArrayList<>();
         private Duration headTimeout = Duration.ofSeconds(10);
         private Duration idleTimeout = Duration.ofSeconds(75);
 
@@ -106,6 +126,18 @@ public final class HttpServer implements Initializer {
          */
         public Builder streaming(Predicate<Request> which) {
             streamed = Objects.requireNonNull(which, "which");
+            return this;
+        }
+
+        /** Adds a filter round the handler. The first is the outermost. They run on the loop, also if the handler is offloaded. */
+        public Builder filter(HttpFilter filter) {
+            filters.add(Objects.requireNonNull(filter, "filter"));
+            return this;
+        }
+
+        /** A body that is not streamed gets a 408 if it falls behind this rate by {@code idleTimeout}. By default 256 bytes a second; 0 is no limit. */
+        public Builder minBodyRate(int bytesPerSecond) {
+            minBodyRate = Checks.atLeast("minBodyRate", bytesPerSecond, 0);
             return this;
         }
 

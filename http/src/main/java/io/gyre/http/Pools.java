@@ -1,6 +1,5 @@
 package io.gyre.http;
 
-import io.gyre.channel.Client;
 import io.gyre.client.ChannelPool;
 import io.gyre.client.PoolLimits;
 import java.util.HashMap;
@@ -16,7 +15,7 @@ final class Pools {
     private static final int KEPT_POOLS = 256;
 
     /** A pool, which is kept for as long as anybody has entered and not left. */
-    record Entry(ChannelPool<Exchange> pool, AtomicInteger users) {
+    record Entry(ChannelPool<ClientExchange> pool, AtomicInteger users) {
         void leave() {
             users.decrementAndGet();
         }
@@ -25,7 +24,7 @@ final class Pools {
     private final PoolLimits limits;
 
     // Guarded by the map.
-    private final Map<Origin, Entry> entries = new HashMap<>();
+    private final Map<Routes.Route, Entry> entries = new HashMap<>();
     private int sweepAt = KEPT_POOLS;
     private volatile boolean closed;
 
@@ -35,7 +34,7 @@ final class Pools {
 
     /** Returns null once it is closed. */
     @Nullable
-    Entry enter(Origin origin, Client<Exchange> client) {
+    Entry enter(Routes.Route route, Routes routes) {
         synchronized (entries) {
             if (closed) {
                 return null;
@@ -44,7 +43,9 @@ final class Pools {
                 sweep();
             }
             Entry entry = entries.computeIfAbsent(
-                    origin, _ -> new Entry(ChannelPool.of(client, origin.address(), limits), new AtomicInteger()));
+                    route,
+                    _ -> new Entry(
+                            ChannelPool.of(routes.clientFor(route), route.address(), limits), new AtomicInteger()));
             entry.users.incrementAndGet();
             return entry;
         }

@@ -8,10 +8,12 @@ import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.channel.Connection;
 import io.gyre.http.rules.Token;
+import io.gyre.tls.TlsSession;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +35,7 @@ public final class Request implements Part {
     private final int flags;
     private final long length;
     private final Body body;
-    private final @Nullable Connection connection;
+    private final @Nullable RequestContext context;
 
     Request(
             String method,
@@ -44,7 +46,7 @@ public final class Request implements Part {
             int flags,
             long length,
             Body body,
-            @Nullable Connection connection) {
+            @Nullable RequestContext context) {
         this.method = method;
         this.line = line;
         this.targetFrom = targetFrom;
@@ -53,7 +55,7 @@ public final class Request implements Part {
         this.flags = flags;
         this.length = length;
         this.body = body;
-        this.connection = connection;
+        this.context = context;
     }
 
     /** A GET of a URL. */
@@ -67,8 +69,7 @@ public final class Request implements Part {
     }
 
     /**
-     * A request without headers or body. A client needs the target to be a URL. Characters outside ASCII are
-     * percent-encoded, and a fragment is dropped.
+     * A request without headers or body. A client needs the target to be a URL. A host outside ASCII becomes Punycode, other such characters are percent-encoded, and a fragment is dropped.
      *
      * @throws IllegalArgumentException if the method is not a token, or the target has a space or a control character
      */
@@ -89,16 +90,15 @@ public final class Request implements Part {
         return method;
     }
 
-    /** The target as it was sent, with its query. */
+    /** The target as it was sent, with its query. Bytes outside ASCII are percent-encoded. */
     public String target() {
-        return Syntax.text(line, targetFrom, targetTo);
+        return Target.text(line, targetFrom, targetTo);
     }
 
     /**
-     * The target's path, decoded.
+     * The target's path, decoded, and without {@code .} segments or repeated slashes. So it is safe to resolve what follows one of its slashes against a folder.
      *
-     * @throws HttpException with 400 if it is not percent-encoded UTF-8, or has a {@code #}, a NUL or a {@code ..}
-     *     segment
+     * @throws HttpException with 400 if it is not percent-encoded UTF-8, or has a {@code #}, a NUL, a {@code ..} segment, a backslash or an encoded slash
      */
     public String path() {
         int at = targetFrom;
@@ -110,8 +110,7 @@ public final class Request implements Part {
     }
 
     /**
-     * Whether {@link #path} is the given one, in most cases without making a string. For a path that is refused there,
-     * it throws likewise or is false.
+     * Whether {@link #path} is the given one, in most cases without making a string. A path that is refused there matches none.
      */
     public boolean hasPath(String path) {
         int length = Math.min(path.length(), targetTo - targetFrom);
@@ -122,30 +121,68 @@ public final class Request implements Part {
         int at = targetFrom + same;
         boolean ends = at == targetTo || line[at] == '?';
         if (line[targetFrom] != '/' || !(ends || isLiteral(at))) {
-            return path().equals(path);
+            try {
+                return path().equals(path);
+            } catch (HttpException refused) {
+                return false;
+            }
         }
         return ends && same == path.length();
     }
 
-    /** Whether a byte of the target is part of the path and stands for itself. The second of two dots does not. */
+    /** Whether a byte of the target is part of the path and stands for itself. A dot or slash after a slash may not. */
     private boolean isLiteral(int at) {
         int character = line[at];
         return character > '?'
-                || (character > '%' && character != '?' && (character != '.' || (at > 0 && line[at - 1] != '.')));
+                ? character != '\\'
+                : character > '%'
+                        && character != '?'
+                        && (character > '/' || character < '.' || at == targetFrom || line[at - 1] != '/');
     }
 
     /**
-     * The decoded values of each name in the query. Each call parses it anew.
+     * The path's segments, each decoded, with empty ones and any slashes that were encoded. So they are not safe as names of files.
      *
-     * @throws HttpException with 400 if it is not percent-encoded UTF-8, or the target has a {@code #}
+     * @throws HttpException with 400 if it is not percent-encoded UTF-8, or has a {@code #}, a NUL or a {@code ..} segment
      */
-    public Map<String, List<String>> parameters() {
-        return Target.parameters(target());
+    public List<String> segments() {
+        return Target.segments(target());
     }
 
-    /** The first of a name's {@link #parameters}, or null. */
+    /** The target's path as it was sent. */
+    public String rawPath() {
+        return Target.rawPath(target());
+    }
+
+    /** What follows the target's {@code ?}, as it was sent; or null if it has none. */
+    public @Nullable String rawQuery() {
+        return Target.rawQuery(target());
+    }
+
+    /** The scheme of a target that is a URL, or else {@code https} or {@code http} by its connection. */
+    public String scheme() {
+        Target.Absolute url = hasPathTarget() ? null : Target.absolute(target());
+        return url != null
+                ? url.scheme()
+                : context != null && context.connection.get(TlsSession.ATTRIBUTE) != null ? "https" : "http";
+    }
+
+    /**
+     * The decoded values of each name in the query. Each call parses it anew. A parameter that is not percent-encoded UTF-8 is left out.
+     *
+     * @throws HttpException with 400 if the target has a {@code #}
+     */
+    public Map<String, List<String>> parameters() {
+        return Target.parameters(target(), null);
+    }
+
+    /**
+     * The first of a name's {@link #parameters}, or null.
+     *
+     * @throws HttpException with 400 if one of its values is not percent-encoded UTF-8, or the target has a {@code #}
+     */
     public @Nullable String parameter(String name) {
-        List<String> values = parameters().get(name);
+        List<String> values = Target.parameters(target(), name).get(name);
         return values == null ? null : values.getFirst();
     }
 
@@ -200,10 +237,49 @@ public final class Request implements Part {
      * @throws IllegalStateException if it was not received
      */
     public Connection connection() {
-        if (connection == null) {
-            throw new IllegalStateException("this request did not come from a connection");
-        }
-        return connection;
+        return context().connection;
+    }
+
+    /** Whether its client has gone before the response was written, so that work on it can stop. */
+    public boolean isCancelled() {
+        return context != null && context.isCancelled();
+    }
+
+    /**
+     * Has an action run on the loop if the request is, or has been, {@linkplain #isCancelled cancelled}.
+     *
+     * @throws IllegalStateException if it was not received
+     */
+    public void onCancel(Runnable action) {
+        outcome().thenAccept(outcome -> {
+            if (!outcome.completed()) {
+                action.run();
+            }
+        });
+    }
+
+    /**
+     * Completes on the loop when its exchange has ended, in whatever way.
+     *
+     * @throws IllegalStateException if it was not received
+     */
+    public CompletableFuture<Outcome> outcome() {
+        return context().outcome();
+    }
+
+    /** This request with another target, which is checked as by {@link #of}. */
+    public Request target(String target) {
+        byte[] other = of(method, target).line;
+        return new Request(method, other, 0, other.length, headers, flags, length, body, context);
+    }
+
+    /**
+     * This request with fields to follow its body, which is then sent in chunks.
+     *
+     * @throws IllegalStateException if the body is a stream or a file
+     */
+    public Request trailers(Headers fields) {
+        return with(new Body.Whole(body(), Objects.requireNonNull(fields, "trailers")));
     }
 
     /** This request with one more header; see {@link Headers#with}. */
@@ -222,7 +298,7 @@ public final class Request implements Part {
                 flags,
                 length,
                 body,
-                connection);
+                context);
     }
 
     /** This request with a body. */
@@ -268,10 +344,26 @@ public final class Request implements Part {
     }
 
     Request with(Body content) {
-        return new Request(method, line, targetFrom, targetTo, headers, flags, length, content, connection);
+        return new Request(method, line, targetFrom, targetTo, headers, flags, length, content, context);
     }
 
-    /** As it is sent: with a {@code Host}, which is the given one unless it has its own. */
+    /** With the client's {@code User-Agent}, unless it has its own. */
+    Request withDefaults(Headers userAgent) {
+        return userAgent.isEmpty() || headers.contains("user-agent") ? this : headers(headers.and(userAgent));
+    }
+
+    Request receivedIn(RequestContext received) {
+        return new Request(method, line, targetFrom, targetTo, headers, flags, body.length(), body, received);
+    }
+
+    RequestContext context() {
+        if (context == null) {
+            throw new IllegalStateException("this request did not come from a connection");
+        }
+        return context;
+    }
+
+    /** As it is sent: with a {@code Host} first, which is the given one unless it has its own. */
     Request forWire(Headers host) {
         return forWire(host, line, targetFrom, targetTo);
     }
@@ -283,8 +375,11 @@ public final class Request implements Part {
     }
 
     private Request forWire(Headers host, byte[] target, int from, int to) {
-        return new Request(
-                method, target, from, to, headers.has(Fields.HOST) ? headers : headers.and(host), 0, 0, body, null);
+        Headers all = headers.has(Fields.HOST)
+                ? Headers.of("host", Objects.requireNonNull(headers.get("host")))
+                        .and(headers.without("host"))
+                : host.and(headers);
+        return new Request(method, target, from, to, all, 0, 0, body.forWire(), null);
     }
 
     boolean hasPathTarget() {

@@ -2,7 +2,11 @@ package io.gyre.http;
 
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
+import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -115,6 +119,38 @@ public final class Response implements Answer, Part {
         return with(new Body.Streamed(stream));
     }
 
+    /**
+     * This response with fields to follow its body, which is then sent in chunks.
+     *
+     * @throws IllegalStateException if the body is a stream or a file
+     */
+    public Response trailers(Headers fields) {
+        return with(new Body.Whole(body(), Objects.requireNonNull(fields, "trailers")));
+    }
+
+    @Override
+    public Answer map(UnaryOperator<Response> change) {
+        // The server cancels a stream that has been left out, when the exchange ends.
+        return body instanceof Body.Streamed
+                ? Answer.super.map(change)
+                : Objects.requireNonNull(change.apply(this), "map returned null");
+    }
+
+    @Override
+    public Answer recover(Function<Throwable, ? extends Answer> other) {
+        return this;
+    }
+
+    @Override
+    public Answer within(Duration timeout) {
+        return this;
+    }
+
+    @Override
+    public Answer aroundOffloaded(UnaryOperator<Callable<? extends Answer>> wrapper) {
+        return this;
+    }
+
     /** Equal if their status, headers and bodies are. */
     @Override
     public boolean equals(@Nullable Object other) {
@@ -136,10 +172,10 @@ public final class Response implements Answer, Part {
     }
 
     Response with(Body content) {
-        if (!mayHaveBody() && content.length() != 0) {
+        if (!mayHaveBody() && (content.length() != 0 || !content.trailers().isEmpty())) {
             throw new IllegalArgumentException("a response with the status " + status + " cannot have a body");
         }
-        return new Response(status, headers, content);
+        return content == body ? this : new Response(status, headers, content);
     }
 
     Body content() {

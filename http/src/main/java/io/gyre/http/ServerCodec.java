@@ -45,12 +45,20 @@ final class ServerCodec extends HttpCodec {
     private boolean fresh = true;
     private boolean draining;
 
+    /** When the client's EOF was first seen. */
+    private long eofNanos;
+
+    private boolean sawEof;
+
+    /** For how long a collected body has been watched, as of the next alarm; or -1 if the body is not collected. */
+    private long bodyWatchedNanos = -1;
+
     // What the next response answers.
     private @Nullable Request request;
     private boolean closing;
 
     ServerCodec(HttpServer settings) {
-        super(settings.maxTargetBytes, settings.maxHeadBytes);
+        super(new HeadReader(settings.maxTargetBytes, settings.maxHeadBytes, false));
         this.settings = settings;
     }
 
@@ -63,7 +71,22 @@ final class ServerCodec extends HttpCodec {
         chargeWork(bytes);
     }
 
-    CompletableFuture<Answer> offload(Executor executor, Callable<Answer> code, long bytes) {
+    /** The body that is due will be collected, and must keep up the least rate. */
+    void collectBody() {
+        gatherBody();
+        bodyWatchedNanos = 0;
+    }
+
+    /** The client sends no more. It may also have gone, so what it is owed must come within {@code idleTimeout}. */
+    void noteEof() {
+        if (!sawEof) {
+            sawEof = true;
+            eofNanos = loop().nanoTime();
+            setAlarm(settings.idleTimeout);
+        }
+    }
+
+    CompletableFuture<Answer> offload(Executor executor, Callable<? extends Answer> code, long bytes) {
         return offload(executor, bytes, code);
     }
 
@@ -111,12 +134,13 @@ final class ServerCodec extends HttpCodec {
     @Override
     @Nullable
     Part parseHead(HeadParser parser) {
-        return parser.request(connection);
+        return parser.request(connection == null ? null : new RequestContext(connection, now()));
     }
 
     @Override
     long bodyLength(Part head) {
         fresh = false;
+        bodyWatchedNanos = -1;
         return ((Request) head).announcedLength();
     }
 
@@ -155,7 +179,22 @@ final class ServerCodec extends HttpCodec {
             left = idle.minus(peerSilence());
             if (!left.isPositive()) {
                 timeOut("no more of the body came within idleTimeout (" + idle + ")");
+            } else if (bodyWatchedNanos >= 0) {
+                if (bodyBytesRead() < (bodyWatchedNanos - idle.toNanos()) / 1e9 * settings.minBodyRate) {
+                    timeOut("the body came more slowly than minBodyRate (" + settings.minBodyRate + " bytes a second)");
+                    return;
+                }
+                bodyWatchedNanos += left.toNanos();
             }
+        } else if (session.owesAnswer() && !isInsideBody() && hasPeerFinished()) {
+            noteEof();
+            left = idle.minus(Collections.min(List.of(ownSilence(), Duration.ofNanos(loop().nanoTime() - eofNanos))));
+            if (!left.isPositive() && isWritable()) {
+                abort(CloseReason.of(
+                        Kind.TIMED_OUT,
+                        "the client had finished, and no answer came within idleTimeout (" + idle + ")"));
+            }
+            left = left.isPositive() ? left : idle;
         } else if (session.owesAnswer()) {
             left = idle;
         } else {
@@ -184,7 +223,7 @@ final class ServerCodec extends HttpCodec {
         request = null;
         Headers headers = response.headers();
         Body body = response.content();
-        boolean headOnly = asked != null && asked.isHead();
+        boolean headOnly = asked != null ? asked.isHead() : heads.parser.isHead;
         boolean bodiless = !response.mayHaveBody() || (asked != null && response.switches(asked));
         // These tell of a body that they do not have, so the handler's length stands.
         boolean describes = headers.has(Fields.CONTENT_LENGTH)
@@ -196,7 +235,8 @@ final class ServerCodec extends HttpCodec {
         if ((closing || old) && !response.isInterim()) {
             writeConnection(headers, out);
         }
-        if (bodiless || describes || (old && body.length() == Request.UNKNOWN)) {
+        // An empty answer to a HEAD says nothing of what a GET would get.
+        if (bodiless || describes || (headOnly && body.length() == 0) || (old && body.length() == Request.UNKNOWN)) {
             out.writeShort(Syntax.CRLF);
         } else {
             endHead(body.length(), out);

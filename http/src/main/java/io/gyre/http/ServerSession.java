@@ -6,56 +6,34 @@ import io.gyre.channel.ChannelClosedException;
 import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
-import io.gyre.channel.Initializer;
-import io.gyre.loop.Timer;
-import java.time.Duration;
+import io.gyre.loop.EventLoop;
 import java.util.ArrayDeque;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection's requests and answers. It belongs to the loop.
+ * HTTP/1.1's side of one connection's exchanges: their order, their bodies' framing, and when the connection ends. It belongs to the loop.
  *
- * <p>A request that is answered at once passes straight through. Any other takes a {@link Turn}, and turns are written
- * in order. Only safe requests without a body are handled side by side; any other waits until it is alone, as RFC 9112
- * asks. Events change the state, and {@link #advance} does what follows from it.
+ * <p>A request that is answered at once passes straight through. Any other takes a {@link Turn}, and turns are written in order. Only safe requests without a body are handled side by side; any other waits until it is alone, as RFC 9112 asks. Events change the state, and {@link #advance} does what follows from it.
  */
-final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Reader {
+final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Reader, ServerExchange.Host {
     private static final Response CONTINUE = Response.of(100);
-    private static final Response GONE = Response.of(503);
 
-    /** What a request, a future and a turn take on the heap, beyond the head's text. */
-    private static final int TURN_BYTES = 512;
-
-    /** A future that nobody completes may have been dropped, and its request with it. */
-    private static final Duration ABANDONED = Duration.ofSeconds(30);
-
+    /** An exchange's place in the order of responses. */
     private static final class Turn {
-        /** Null for the answer to a head that could not be read. */
-        final @Nullable Request request;
-
-        /** Null while it is awaited, and once its response has begun. */
-        @Nullable
-        Answer answer;
-
-        boolean begun;
-        Part.@Nullable Failure failure;
-
-        /** What the channel is charged for it. */
-        long charge;
+        final ServerExchange exchange;
 
         /** Its share of the server's {@link PipeliningLimit}. */
-        long reservedBytes;
+        final int reservedBytes;
 
-        /** The answer that is awaited. */
-        @Nullable
-        CompletionStage<? extends Answer> awaited;
+        Part.@Nullable Failure failure;
 
-        Turn(@Nullable Request request) {
-            this.request = request;
+        Turn(ServerExchange exchange, int reservedBytes) {
+            this.exchange = exchange;
+            this.reservedBytes = reservedBytes;
         }
     }
 
@@ -87,41 +65,44 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     @Override
     public void onRead(Channel<Part> channel, Part part) {
         if (part instanceof Request request && turns.isEmpty() && request.announcedLength() == 0 && !draining) {
-            Answer answer = call(request);
+            Answer answer = Answers.from(settings.handler, request);
             if (answer instanceof Response response && isSimple(request, response)) {
                 codec.answering(request, false);
-                channel.write(response);
+                boolean written = channel.write(response);
+                request.context().end(response.status(), bodyBytes(request, response), written);
                 return;
             }
-            turns.add(new Turn(request));
-            charge(turns.getLast(), request.headers().retainedBytes(null));
-            settle(channel, turns.getLast(), answer);
+            addTurn(request, 0).exchange.start(request, request.headers().retainedBytes(null), answer);
         } else {
-            take(channel, part);
+            take(part);
         }
-        advance(channel);
+        advance();
     }
 
     private static boolean isSimple(Request request, Response response) {
         return response.status() >= 200
                 && !request.is(Request.CLOSES)
                 && !response.headers().has(Fields.CONNECTION)
-                && !(response.content() instanceof Body.Streamed)
+                && !response.content().isChunked()
                 && !request.isConnect();
     }
 
-    private void take(Channel<Part> channel, Part part) {
+    private static long bodyBytes(@Nullable Request request, Response response) {
+        return request != null && request.isHead() ? 0 : response.content().length();
+    }
+
+    private void take(Part part) {
         try {
             switch (part) {
-                case Request request when turns.isEmpty() -> begin(channel, request, 0);
+                case Request request when turns.isEmpty() -> begin(request, 0);
                 case Request request -> {
                     int bytes = hasResponded
                             ? Math.max(settings.responses.bytes(), PipeliningLimit.MIN_RESPONSE_BYTES)
                             : PipeliningLimit.FIRST_RESPONSES_BYTES;
                     if (isShared(request)
-                            && isShared(turns.getLast().request)
+                            && isShared(turns.getLast().exchange.request())
                             && settings.pipelining.tryReserve(bytes)) {
-                        begin(channel, request, bytes);
+                        begin(request, bytes);
                     } else {
                         held = request;
                     }
@@ -131,12 +112,12 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
                         stopReading();
                     }
                 }
-                case Part.End(Headers trailers) -> endUpload(channel, trailers);
-                case Part.Failure failure -> fail(channel, failure);
+                case Part.End(Headers trailers) -> endUpload(trailers);
+                case Part.Failure failure -> fail(failure);
                 default -> throw new IllegalArgumentException("a server does not read " + part);
             }
         } catch (HttpException refusal) {
-            fail(channel, refusal.asFailure());
+            fail(refusal.asFailure());
         }
     }
 
@@ -145,45 +126,44 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         return request != null && request.isSafe() && request.announcedLength() == 0 && !request.maySwitch();
     }
 
-    private void begin(Channel<Part> channel, Request request, int reservedBytes) {
+    private Turn addTurn(@Nullable Request request, int reservedBytes) {
+        turns.add(new Turn(new ServerExchange(settings, this, request), reservedBytes));
+        return turns.getLast();
+    }
+
+    private void begin(Request request, int reservedBytes) {
         // Before there is a turn, since a failure outside a body takes one of its own.
         boolean streamed = request.announcedLength() != 0 && settings.streams(request);
-        Request previous = turns.isEmpty() ? null : turns.getLast().request;
-        var turn = new Turn(request);
-        turn.reservedBytes = reservedBytes;
-        turns.add(turn);
+        Request previous = turns.isEmpty() ? null : turns.getLast().exchange.request();
+        ServerExchange exchange = addTurn(request, reservedBytes).exchange;
         if (request.announcedLength() == 0) {
-            charge(turn, request.headers().retainedBytes(previous == null ? null : previous.headers()));
-            settle(channel, turn, call(request));
+            exchange.start(request, request.headers().retainedBytes(previous == null ? null : previous.headers()));
             return;
         }
         var body = new Upload(
                 request,
                 streamed,
                 settings.maxBodyBytes,
-                () -> later(channel, () -> allowBody(channel, request)),
-                () -> later(channel, () -> makeRoom(request)));
+                () -> post(() -> allowBody(request)),
+                () -> post(() -> makeRoom(request)));
         upload = body;
         if (body.stream != null) {
-            settle(channel, turn, call(body.withBody(Headers.NONE)));
+            exchange.start(body.withBody(Headers.NONE), request.headers().retainedBytes(null));
         } else if (request.announcedLength() > settings.maxBodyBytes) {
             throw Collector.tooLarge(settings.maxBodyBytes);
         } else {
-            codec.gatherBody();
-            allowBody(channel, request);
+            codec.collectBody();
+            allowBody(request);
         }
     }
 
-    private void allowBody(Channel<Part> channel, Request request) {
+    private void allowBody(Request request) {
         if (upload != null
                 && upload.request == request
                 && upload.awaitsContinue
                 && !turns.isEmpty()
-                && !turns.getFirst().begun) {
-            upload.awaitsContinue = false;
-            codec.answering(request, false);
-            channel.write(CONTINUE);
-            codec.awaitBody();
+                && !turns.getFirst().exchange.hasBegun()) {
+            sendContinue(upload);
         }
     }
 
@@ -194,51 +174,40 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         }
     }
 
-    private void endUpload(Channel<Part> channel, Headers trailers) {
+    private void endUpload(Headers trailers) {
         Upload body = Objects.requireNonNull(upload);
         upload = null;
-        Request whole = body.withBody(trailers);
-        if (!turns.isEmpty()) {
-            charge(
-                    turns.getFirst(),
-                    whole.headers().retainedBytes(null) + whole.content().retainedBytes());
-        }
         if (body.stream != null) {
+            if (!turns.isEmpty()) {
+                turns.getFirst().exchange.charge(body.stream.queuedBytes());
+            }
             body.stream.finish(trailers);
         } else {
-            settle(channel, turns.getFirst(), call(whole));
+            Request whole = body.withBody(trailers);
+            turns.getFirst()
+                    .exchange
+                    .start(
+                            whole,
+                            whole.headers().retainedBytes(null)
+                                    + whole.content().retainedBytes());
         }
-    }
-
-    private void charge(Turn turn, long bytes) {
-        turn.charge += TURN_BYTES + bytes;
-        codec.charge(TURN_BYTES + bytes);
-    }
-
-    private void release(Turn turn) {
-        codec.charge(-turn.charge);
-        turn.charge = 0;
     }
 
     /** The failure takes the turn of the request that it spoils, or else one of its own. */
-    private void fail(Channel<Part> channel, Part.Failure failure) {
+    private void fail(Part.Failure failure) {
         Upload body = upload;
         if (body != null && body.stream != null) {
             body.stream.fail(new ChannelClosedException(failure.reason()));
         }
         stopReading();
         if (body == null) {
-            turns.add(new Turn(null));
+            addTurn(null, 0);
         } else if (turns.isEmpty()) {
-            channel.close(failure.reason());
+            codec.close(failure.reason());
             return;
         }
-        Turn turn = turns.getLast();
-        turn.failure = failure;
-        if (!turn.begun) {
-            Answers.cancel(turn.answer);
-            turn.answer = Response.ofText(failure.status(), failure.message() + "\n");
-        }
+        turns.getLast().failure = failure;
+        turns.getLast().exchange.refuse(Response.ofText(failure.status(), failure.message() + "\n"));
     }
 
     private void stopReading() {
@@ -247,115 +216,76 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         upload = null;
     }
 
-    private Answer call(Request request) {
-        try {
-            return Objects.requireNonNull(settings.handler.handle(request), "the handler returned null");
-        } catch (Throwable thrown) {
-            return Answers.forFailure(request, thrown);
-        }
+    @Override
+    public EventLoop loop() {
+        return codec.loop();
     }
 
-    /** Gives a turn its answer, now or when that comes. */
-    private void settle(Channel<Part> channel, Turn turn, Answer answer) {
-        turn.awaited = null;
-        if (turn.failure != null || !channel.isOpen()) {
-            Answers.cancel(answer);
-        } else if (answer instanceof Answers.Later(CompletionStage<? extends Answer> future)) {
-            await(channel, turn, future);
-        } else if (answer instanceof Answers.Offloaded code) {
-            // The task takes the charge over, since it may outlive the connection.
-            long bytes = turn.charge + settings.responses.bytes() + (upload == null ? 0 : upload.heldBytes());
-            release(turn);
-            // Code that has waited for its turn need not run for a client that has left meanwhile.
-            await(
-                    channel,
-                    turn,
-                    codec.offload(
-                            code.executor(),
-                            () -> channel.isOpen() ? code.code().call() : GONE,
-                            bytes));
-        } else {
-            turn.answer = answer;
-            if (answer instanceof Response response && turn.request != null) {
-                long bytes = response.content().retainedBytes();
-                charge(turn, bytes + (turn.charge == 0 ? turn.request.headers().retainedBytes(null) : 0));
-                settings.responses.note(bytes);
-            }
-        }
+    @Override
+    public void charge(long bytes) {
+        codec.charge(bytes);
     }
 
-    private void await(Channel<Part> channel, Turn turn, CompletionStage<? extends Answer> future) {
-        Request request = upload != null && upload.stream != null
-                ? upload.withBody(Headers.NONE)
-                : Objects.requireNonNull(turn.request);
-        turn.awaited = future;
-
-        future.whenComplete((given, thrown) -> {
-            Answer result = given != null
-                    ? given
-                    : Answers.forFailure(
-                            request, thrown != null ? thrown : new NullPointerException("the answer is null"));
-            if (!channel.isOpen() || !later(channel, () -> settle(channel, turn, result))) {
-                Answers.cancel(result);
-            }
-        });
+    @Override
+    public CompletableFuture<Answer> offload(Executor executor, Callable<? extends Answer> code, long bytes) {
+        return codec.offload(executor, code, bytes + (upload == null ? 0 : upload.heldBytes()));
     }
 
-    private boolean later(Channel<Part> channel, Runnable change) {
-        return Futures.onLoop(channel, () -> {
+    @Override
+    public boolean post(Runnable change) {
+        return Futures.onLoop(codec, () -> {
             change.run();
-            advance(channel);
+            advance();
         });
     }
 
-    private void advance(Channel<Part> channel) {
+    private void advance() {
         try {
-            while (channel.isOpen() && !switched && step(channel)) {}
+            while (codec.isOpen() && !switched && step()) {}
         } catch (RuntimeException e) {
             // Only a body that breaks off gets here, and a clean close might pass it off as whole.
             Turn turn = turns.peek();
-            channel.abort(
-                    turn != null && turn.failure != null ? turn.failure.reason() : CloseReason.of(Kind.ABORTED, e));
+            codec.abort(turn != null && turn.failure != null ? turn.failure.reason() : CloseReason.of(Kind.ABORTED, e));
         }
         if (switched) {
             return;
         }
         if (turns.isEmpty() && (inputEnded || (draining && upload == null && !codec.awaitsRequest()))) {
-            channel.close();
+            codec.close();
         }
-        if (paused != mustPause(channel)) {
+        if (paused != mustPause()) {
             paused = !paused;
             if (paused) {
-                channel.pauseReading();
+                codec.pauseReading();
             } else {
-                channel.resumeReading();
+                codec.resumeReading();
             }
         }
-        if (paused && upload == null && !channel.isOpen()) {
+        if (paused && upload == null && !codec.isOpen()) {
             // The connection was lost before these requests were read, and nothing will make room for more.
-            channel.close();
+            codec.close();
         }
     }
 
-    private boolean mustPause(Channel<Part> channel) {
+    private boolean mustPause() {
         if (upload != null) {
             return upload.isFull();
         }
-        Request newest = turns.isEmpty() ? null : turns.getLast().request;
+        Request newest = turns.isEmpty() ? null : turns.getLast().exchange.request();
         return held != null
                 || turns.size() >= settings.maxPipelined
                 || (newest != null && (newest.maySwitch() || newest.is(Request.CLOSES)))
-                || !channel.isWritable();
+                || !codec.isWritable();
     }
 
     /** Does the next thing that can be done, and returns whether there was one. */
-    private boolean step(Channel<Part> channel) {
+    private boolean step() {
         Turn turn = turns.peek();
         if (turn == null) {
             Request next = held;
             held = null;
             if (next != null) {
-                take(channel, next);
+                take(next);
             }
             return next != null;
         }
@@ -363,74 +293,57 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
             if (!sender.send()) {
                 return false;
             }
+            long bytes = sender.sentBytes();
             sender = null;
-            finish(channel, turn);
+            finish(bytes);
             return true;
         }
-        Answer answer = turn.answer;
-        if (answer == null || (turns.size() > 1 && !channel.isWritable() && turn.failure == null)) {
+        ServerExchange exchange = turn.exchange;
+        if (!exchange.isReady() || (turns.size() > 1 && !codec.isWritable() && turn.failure == null)) {
             return false;
         }
-        if (answer instanceof Answers.Switch && upload != null) {
+        Request request = exchange.request();
+        if (exchange.isSwitching() && upload != null) {
             // The other protocol begins after the body.
-            allowBody(channel, upload.request);
+            allowBody(upload.request);
             dropUnreadBody();
             return false;
         }
-        turn.answer = null;
-        write(channel, turn, answer);
+        if (exchange.isSwitching() && inputEnded && request != null && request.announcedLength() != 0) {
+            // The body was dropped and too long, so its end was never found.
+            exchange.refuse(Answers.forFailure(request, Collector.tooLarge(settings.maxBodyBytes)));
+        }
+        codec.answering(request, false);
+        switch (exchange.poll()) {
+            case Answers.Switch answer -> switchProtocols(Objects.requireNonNull(request), answer);
+            case Response response
+            when response.status() >= 200 ->
+                respond(turn, response.with(response.content().forWire()));
+            case Response interim when request != null && !request.is(Request.HTTP_1_0) -> codec.write(interim);
+            case null, default -> {}
+        }
         return true;
     }
 
-    private void write(Channel<Part> channel, Turn turn, Answer answer) {
-        Request request = turn.request;
-        if (request == null) {
-            respond(channel, turn, (Response) answer);
-            return;
+    private void switchProtocols(Request request, Answers.Switch answer) {
+        switched = true;
+        boolean completed = codec.write(answer.response());
+        try {
+            codec.upgradeTo(answer.pipeline());
+        } catch (RuntimeException e) {
+            completed = false;
+            Answers.forFailure(request, e);
+            codec.abort(CloseReason.of(Kind.ERROR, e));
         }
-        codec.answering(request, false);
-        switch (answer) {
-            case Answers.Interim(Response interim, Answer rest) -> {
-                if (!request.is(Request.HTTP_1_0)) {
-                    channel.write(interim);
-                }
-                settle(channel, turn, rest);
-            }
-            case Answers.Switch _
-            when inputEnded && request.announcedLength() != 0 -> {
-                // The body was dropped and too long, so its end was never found.
-                turn.answer = Answers.forFailure(request, Collector.tooLarge(settings.maxBodyBytes));
-            }
-            case Answers.Switch(Response response, Initializer pipeline)
-            when request.maySwitch() && response.switches(request) -> {
-                switched = true;
-                release(turn);
-                channel.write(response);
-                try {
-                    channel.upgradeTo(pipeline);
-                } catch (RuntimeException e) {
-                    Answers.forFailure(request, e);
-                    channel.abort(CloseReason.of(Kind.ERROR, e));
-                }
-            }
-            case Response response
-            when response.status() >= 200 && !response.switches(request) -> respond(channel, turn, response);
-            default -> {
-                Answers.cancel(answer);
-                turn.answer = Answers.forFailure(
-                        request,
-                        new IllegalStateException("a 1xx needs Answer.interim; a 101 to a request with Upgrade,"
-                                + " or a 2xx to a CONNECT, needs Answer.switching"));
-            }
-        }
+        end(turns.remove(), 0, completed);
     }
 
-    private void respond(Channel<Part> channel, Turn turn, Response response) {
-        Request request = turn.request;
+    private void respond(Turn turn, Response response) {
+        Request request = turn.exchange.request();
         BodyStream stream = response.content() instanceof Body.Streamed(BodyStream streamed) ? streamed : null;
-        if (request != null && stream != null && response.status() < 300) {
+        if (upload != null && upload.awaitsContinue && stream != null && response.status() < 300) {
             // The response may be made from the body, and a 100 cannot follow its head.
-            allowBody(channel, request);
+            sendContinue(upload);
         }
         boolean old = request != null && request.is(Request.HTTP_1_0);
         boolean unknown = response.content().length() == Request.UNKNOWN;
@@ -448,31 +361,42 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
             upload.awaitsContinue = false;
             codec.awaitBody();
         }
-        turn.begun = true;
         codec.answering(request, last);
-        channel.write(response);
+        codec.write(response);
         if (stream != null && request != null && !request.isHead()) {
-            sender = new BodySender(channel, stream, unknown && !old, () -> advance(channel));
+            sender = new BodySender(codec, stream, unknown && !old, this::advance);
         } else {
             response.content().cancel();
             if (response.status() >= 400 && upload != null && upload.stream != null) {
                 // A reader that has given up would otherwise hold the next request back.
                 upload.stream.cancel();
             }
-            finish(channel, turn);
+            finish(bodyBytes(request, response));
         }
     }
 
-    private void finish(Channel<Part> channel, Turn turn) {
-        release(turns.remove());
-        settings.pipelining.release(turn.reservedBytes);
+    private void sendContinue(Upload body) {
+        body.awaitsContinue = false;
+        codec.answering(body.request, false);
+        codec.write(CONTINUE);
+        codec.awaitBody();
+    }
+
+    private void finish(long bodyBytes) {
+        Turn turn = turns.remove();
         hasResponded = true;
+        end(turn, bodyBytes, true);
         dropUnreadBody();
         if (turn.failure != null) {
-            channel.close(turn.failure.reason());
+            codec.close(turn.failure.reason());
         } else if (last) {
-            channel.close();
+            codec.close();
         }
+    }
+
+    private void end(Turn turn, long bodyBytes, boolean completed) {
+        settings.pipelining.release(turn.reservedBytes);
+        turn.exchange.end(bodyBytes, completed);
     }
 
     private void dropUnreadBody() {
@@ -483,19 +407,20 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
 
     @Override
     public void onWritable(Channel<Part> channel) {
-        advance(channel);
+        advance();
     }
 
     @Override
     public void onEof(Channel<Part> channel) {
         inputEnded = true;
-        advance(channel);
+        codec.noteEof();
+        advance();
     }
 
     @Override
     public void onDrain(Channel<Part> channel) {
         draining = true;
-        advance(channel);
+        advance();
     }
 
     @Override
@@ -503,35 +428,14 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         if (upload != null && upload.stream != null) {
             upload.stream.fail(new ChannelClosedException(reason));
         }
+        long sentBytes = sender == null ? 0 : sender.sentBytes();
         if (sender != null) {
             sender.cancel();
         }
-        turns.forEach(turn -> abandon(channel, turn));
-        turns.clear();
         upload = null;
         held = null;
-    }
-
-    /** What a pending answer may keep stays charged until that comes. */
-    private void abandon(Channel<Part> channel, Turn turn) {
-        Answers.cancel(turn.answer);
-        PipeliningLimit limit = settings.pipelining;
-        long reserved = turn.reservedBytes;
-        if (turn.awaited == null) {
-            limit.release(reserved);
-            release(turn);
-            return;
-        }
-        long bytes = turn.charge;
-        ServerCodec account = codec;
-        var over = new CompletableFuture<@Nullable Void>();
-        over.thenRun(() -> limit.release(reserved));
-        turn.awaited.whenComplete((_, _) -> over.complete(null));
-        try {
-            Timer timer = channel.loop().schedule(() -> over.complete(null), ABANDONED);
-            over.thenRun(timer::cancel).thenRun(() -> Futures.onLoop(channel, () -> account.charge(-bytes)));
-        } catch (RejectedExecutionException loopHasEnded) {
-            // And its accounts with it.
+        for (; !turns.isEmpty(); sentBytes = 0) {
+            end(turns.remove(), sentBytes, false);
         }
     }
 

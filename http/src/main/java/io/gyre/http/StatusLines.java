@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The first line of a response, for each status. */
 final class StatusLines {
-    static final int COUNT = 600;
+    static final int COUNT = 1000;
 
     private static final Map<Integer, String> PHRASES = """
             100 Continue|101 Switching Protocols|103 Early Hints

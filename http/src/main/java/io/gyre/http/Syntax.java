@@ -8,6 +8,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.regex.Pattern;
 
 /** HTTP's classes of characters, and scans that look at eight bytes at a time. */
 final class Syntax {
@@ -21,6 +22,8 @@ final class Syntax {
     private static final long HIGH_BITS = 0x8080808080808080L;
     private static final long CASE_BITS = 0x2020202020202020L;
     private static final boolean[] TOKEN = table(Token.PUNCTUATION);
+    private static final boolean[] NAME = table("-._~%!$&'()*+,;=");
+    private static final Pattern LITERAL = Pattern.compile("\\[[\\w.~%!$&'()*+,;=:-]++](:\\d*+)?");
     private static final boolean[] AUTHORITY = table("-._~%!$&'()*+,;=:[]");
 
     private Syntax() {}
@@ -71,10 +74,16 @@ final class Syntax {
     /** For a field's value, which a blank or a CR follows. */
     static boolean isAuthority(byte[] bytes, int from, int to) {
         int at = from;
-        while (AUTHORITY[bytes[at] & 0xff]) {
+        while (NAME[bytes[at] & 0xff]) {
             at++;
         }
-        return at == to;
+        if (bytes[at] == ':') {
+            do {
+                at++;
+            } while (bytes[at] >= '0' && bytes[at] <= '9');
+        }
+        return at == to
+                || (bytes[from] == '[' && LITERAL.matcher(text(bytes, from, to)).matches());
     }
 
     /** The index of the first byte that is DEL or below {@code least}. */

@@ -17,6 +17,14 @@ final class Compression {
     static final int MIN_BYTES = 128;
 
     private static final byte[] TAIL = {0, 0, -1, -1};
+    /** A message is whole if this, an empty final block, can follow it. */
+    private static final byte[] END = {1, 0, 0, -1, -1};
+
+    private static final int WINDOW_BYTES = 32 * 1024;
+
+    /** Each costs a copy of the window. */
+    private static final int MAX_FINAL_BLOCKS = 64;
+
     private static final ThreadLocal<Compression> OF_THREAD = ThreadLocal.withInitial(Compression::new);
 
     private final Deflater deflater = new Deflater(Deflater.BEST_SPEED, true);
@@ -47,25 +55,46 @@ final class Compression {
     /** Consumes a message. It stops at the limit, however much more there would be. */
     Buffer inflate(Buffer compressed, int maxBytes) throws Violation {
         var out = new Buffer();
-        byte[] input = new byte[compressed.write(TAIL).size()];
+        if (compressed.isEmpty()) {
+            return out;
+        }
+        byte[] input = new byte[compressed.write(TAIL).write(END).size()];
         compressed.read(input, 0, input.length);
         try {
-            inflater.setInput(input);
-            for (int count = inflater.inflate(scratch); count > 0; count = inflater.inflate(scratch)) {
-                if (count > maxBytes - out.size()) {
-                    throw Violation.tooLarge(maxBytes);
+            for (int left = input.length, blocks = 0;
+                    left != 0 && left != END.length && left != TAIL.length + END.length;
+                    left = inflater.getRemaining()) {
+                if (left < TAIL.length + END.length || ++blocks > MAX_FINAL_BLOCKS) {
+                    throw new DataFormatException(
+                            blocks > MAX_FINAL_BLOCKS ? "it has too many final blocks" : "it is cut short");
                 }
-                out.write(scratch, 0, count);
-            }
-            // After a final block comes at most the byte that begins an empty one, and the tail.
-            if (inflater.getRemaining() > 1 + TAIL.length) {
-                throw new DataFormatException("there is data after the final block");
+                restart(out);
+                inflater.setInput(input, input.length - left, left);
+                for (int count = inflater.inflate(scratch); count > 0; count = inflater.inflate(scratch)) {
+                    if (count > maxBytes - out.size()) {
+                        throw Violation.tooLarge(maxBytes);
+                    }
+                    out.write(scratch, 0, count);
+                }
+                if (!inflater.finished()) {
+                    throw new DataFormatException("it is cut short");
+                }
             }
             return out;
         } catch (DataFormatException e) {
             throw new Violation(Violation.BAD_DATA, "a compressed message cannot be inflated: " + e.getMessage());
         } finally {
             inflater.reset();
+        }
+    }
+
+    /** More may follow a final block, and refer to what came before. */
+    private void restart(Buffer out) {
+        inflater.reset();
+        if (!out.isEmpty()) {
+            byte[] window = new byte[Math.min(out.size(), WINDOW_BYTES)];
+            out.get(out.size() - window.length, window, 0, window.length);
+            inflater.setDictionary(window);
         }
     }
 }

@@ -86,9 +86,10 @@ class BodyBoundariesTest {
     @Test
     void aGatheredBodyMayBeSlowButNotSilentOrCutShort() {
         Simulation.run(3, simulation -> {
-            var whole = new Visitor(simulation, Visitor::describe);
-            var silent = new Visitor(simulation, Visitor::describe);
-            var cut = new Visitor(simulation, Visitor::describe);
+            var http = HttpServer.builder(Visitor::describe).minBodyRate(10).build();
+            var whole = new Visitor(simulation, http);
+            var silent = new Visitor(simulation, http);
+            var cut = new Visitor(simulation, http);
             var all = List.of(whole, silent, cut);
             all.forEach(visitor -> visitor.send(head("POST /", length(3001))));
             for (int i = 0; i < 3; i++) {

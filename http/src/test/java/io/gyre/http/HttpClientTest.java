@@ -81,7 +81,7 @@ class HttpClientTest {
             for (String start : List.of("http://LOCALHOST:", "HTTP://localhost:", "ws://localhost:")) {
                 var response = client.send(Request.get(start + port).header("a", "b"));
                 assertThat(server.last().heard())
-                        .isEqualTo("GET / HTTP/1.1\r\na: b\r\nhost: " + start.split("//", 2)[1] + port + "\r\n\r\n");
+                        .isEqualTo("GET / HTTP/1.1\r\nhost: " + start.split("//", 2)[1] + port + "\r\na: b\r\n\r\n");
                 server.last().say(ok(""));
                 assertThat(response).isCompleted();
             }
@@ -460,13 +460,15 @@ class HttpClientTest {
             assertThat(server.last().say(ok("again")).heard()).startsWith("GET /again ");
             assertThat(safe.resultNow().text()).isEqualTo("again");
 
+            client.send(get("/"));
+            server.last().say(ok(""));
             var unsafe = client.send(post());
             server.last().hangUp();
             assertThatFailureOf(unsafe).isInstanceOf(ChannelClosedException.class);
             var onANewConnection = client.send(get("/"));
             server.last().hangUp();
             assertThatFailureOf(onANewConnection).isInstanceOf(ChannelClosedException.class);
-            assertThat(server.talks).hasSize(3);
+            assertThat(server.talks).hasSize(4);
         });
     }
 
@@ -605,7 +607,8 @@ class HttpClientTest {
             simulation = running;
             server = new ScriptedServer(simulation);
             group = simulation.group(2);
-            client = settings.apply(HttpClient.builder(new Bootstrap(group))).build();
+            client = settings.apply(HttpClient.builder(new Bootstrap(group)).userAgent(""))
+                    .build();
             scenario.run();
         });
     }

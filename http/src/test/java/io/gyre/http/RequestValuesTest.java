@@ -20,8 +20,9 @@ class RequestValuesTest {
         for (String bad : List.of("/%", "/%4", "/%zz", "/%-0", "/%+1", "/%ff", "/%c0%af", "/%00", "/..", "/a/%2e./b")) {
             assertThatThrownBy(Request.get(bad)::path, bad).isInstanceOf(HttpException.class);
         }
-        for (String bad : List.of("/?a=%", "/?%-0", "/?a=%+1", "/?a=%ff")) {
-            assertThatThrownBy(Request.get(bad)::parameters, bad).isInstanceOf(HttpException.class);
+        for (String bad : List.of("/?a=%", "/?a=%-0", "/?a=%+1", "/?a=%ff")) {
+            assertThatThrownBy(() -> Request.get(bad).parameter("a"), bad).isInstanceOf(HttpException.class);
+            assertThat(Request.get(bad + "&%=1&b=2").parameters()).containsOnlyKeys("b");
         }
     }
 

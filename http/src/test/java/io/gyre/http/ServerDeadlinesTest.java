@@ -83,6 +83,7 @@ class ServerDeadlinesTest {
                         ? Response.ok()
                         : Answer.later(request.stream().collect(9).thenApply(Response.ok()::body)))
                 .streaming(request -> !request.hasPath("/collected"))
+                .minBodyRate(0)
                 .build();
         Simulation.run(SEEDS, simulation -> {
             for (String path : List.of("/collected", "/streamed", "/dropped")) {

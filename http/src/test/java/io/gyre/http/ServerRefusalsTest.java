@@ -141,7 +141,7 @@ class ServerRefusalsTest {
     @Test
     void aRequestIsAnsweredEvenIfTheTestForStreamingThrows() {
         var http = HttpServer.builder(Visitor::describe)
-                .streaming(request -> request.hasPath("/up"))
+                .streaming(request -> request.path().equals("/up"))
                 .build();
         Simulation.run(
                 5,

@@ -136,9 +136,8 @@ class ServerStreamingTest {
                 simulation.runUntilIdle();
                 visitors.forEach(death);
                 simulation.advance(ofSeconds(200));
-                late.complete(flood(futures));
-                simulation.runUntilIdle();
-                assertThat(futures).hasSizeBetween(3, 4).allMatch(CompletableFuture::isCompletedExceptionally);
+                assertThat(late).isCancelled();
+                assertThat(futures).hasSizeBetween(2, 3).allMatch(CompletableFuture::isCompletedExceptionally);
             }
         });
     }

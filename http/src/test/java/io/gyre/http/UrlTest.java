@@ -68,7 +68,7 @@ class UrlTest {
     }
 
     @Test
-    void aReceivedUrlIsPassedOnByteForByte() {
+    void aReceivedUrlOutsideAsciiIsEncodedOnce() {
         Simulation.run(1, simulation -> {
             List<String> targets = new ArrayList<>();
             new Visitor(simulation, request -> {
@@ -77,7 +77,7 @@ class UrlTest {
                     })
                     .send(get("http://h/?\303\251"), get("http://h?\303\251"))
                     .gets("200", "200");
-            assertThat(targets).containsExactly("/?\303\251", "/?\303\251");
+            assertThat(targets).containsExactly("/?%C3%A9", "/?%C3%A9");
         });
     }
 
@@ -89,7 +89,7 @@ class UrlTest {
                     .gets("400", "400", "400", "200 /a#b");
             new Visitor(simulation, request -> Visitor.say("" + request.hasPath("/a#b")))
                     .send(get("/a#b"), get("/a%23b"))
-                    .gets("400", "200 true");
+                    .gets("200 false", "200 true");
             new Visitor(simulation, request -> Visitor.say(request.parameter("x")))
                     .send(get("/?x=1#b"), get("/#?x=1"), get("/?x=%23"))
                     .gets("400", "400", "200 #");

@@ -94,6 +94,9 @@ class FrameReaderTest {
                 .decodes(hex("c10b 000500faff48656c6c6f00"), hello)
                 .decodes(hex("c108 f348cdc9c9070000"), hello)
                 .decodes(hex("c101 00"), List.of(Message.text("")))
+                .decodes(hex("c10f f348cdc9c90700 f348cdc9c9070000"), List.of(Message.text("HelloHello")))
+                .refuses(hex("c104 f248cdc9"), Kind.BAD_INPUT)
+                .refuses(hex("c107 000a00f5ff4865"), Kind.BAD_INPUT)
                 .refuses(hex("c102 ffff"), Kind.BAD_INPUT)
                 .refuses(hex("c900"), Kind.BAD_INPUT);
         server.refuses(frame(0xc1, deflated(hex("c3"))), Kind.BAD_INPUT);

@@ -16,6 +16,7 @@ import io.gyre.spi.transport.SocketOptions;
 import io.gyre.spi.transport.Transport;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.SocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -133,6 +134,11 @@ public final class Simulation {
     public Peer connect(Server server) throws IOException {
         peers.add(new Peer(scheduler, network.connect(server.localAddress(), PEER_OPTIONS)));
         return peers.getLast();
+    }
+
+    /** A made-up connection from the given address, on a new loop, for code that needs only its addresses, attributes and clock. */
+    public Connection connectionFrom(SocketAddress peer) {
+        return new MadeUpConnection(peer, group(1).next());
     }
 
     /** The network under one of the simulation's open connections, to stall or reset it. */

@@ -1,7 +1,5 @@
 package io.gyre.contract.support;
 
-import java.time.Duration;
-
 import io.gyre.channel.Channel;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
@@ -11,6 +9,7 @@ import io.gyre.udp.UdpBootstrap;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 
 /** A line echo server on the transport that its argument names. It prints that and its port, and runs until EOF. */
 public final class ChildServer {

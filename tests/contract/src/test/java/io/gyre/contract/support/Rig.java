@@ -95,7 +95,9 @@ public final class Rig implements AutoCloseable {
             LOGGER.setUseParentHandlers(false);
             LOGGER.addHandler(logHandler);
         }
-        EventLoopGroup group = settings.apply(setup.builder().loops(1).blockedLoopWarning(Duration.ofSeconds(Program.SLOWNESS))).build();
+        EventLoopGroup group = settings.apply(
+                        setup.builder().loops(1).blockedLoopWarning(Duration.ofSeconds(Program.SLOWNESS)))
+                .build();
         groups.add(group);
         return group;
     }
