@@ -16,7 +16,6 @@ import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Wire;
 import io.gyre.fixtures.Program;
 import io.gyre.loop.TransportKind;
-import java.net.ConnectException;
 import java.net.Socket;
 import java.net.SocketException;
 import java.util.List;
@@ -84,7 +83,7 @@ class ErrorsTest {
                     Thread.sleep(5L * Program.SLOWNESS);
                 }
                 Loops.assertEchoes(child.connect());
-            } catch (ConnectException closed) {
+            } catch (SocketException refusedOrResetInTheBacklog) {
                 Rig.await("it says so", () -> child.log().stream().anyMatch(line -> line.contains("cannot go on")));
             }
         }
