@@ -136,11 +136,9 @@ final class HeadParser {
             return contentLength < 0 ? BodyDecoder.UNTIL_EOF : contentLength;
         }
         // RFC 9112, 6.3: the coding overrides a length, and only a last chunked frames the body.
-        List<String> codings = headers.items("transfer-encoding").stream()
-                .filter(coding -> !coding.equalsIgnoreCase("identity"))
-                .toList();
+        List<String> codings = headers.items("transfer-encoding");
         closes |= contentLength >= 0 || isOldResponse;
-        if (codings.isEmpty() && contentLength >= 0) {
+        if (contentLength >= 0 && codings.stream().allMatch("identity"::equalsIgnoreCase)) {
             return contentLength;
         }
         return !codings.isEmpty() && codings.getLast().equalsIgnoreCase("chunked")

@@ -12,8 +12,7 @@ import java.util.stream.Stream;
  */
 record MendedHead(String text, boolean doubtful) {
     private static final Pattern LINE_END = Pattern.compile("\r?\n");
-    private static final Pattern STATUS_LINE =
-            Pattern.compile("(?i)http/(1\\.\\d)[ \\t]++(\\d{3})(?:[ \\t][^\\r\\x00]*+)?");
+    private static final Pattern STATUS_LINE = Pattern.compile("(?i)http/(1\\.\\d) (\\d{3})(?:[ \\t][^\\r\\x00]*+)?");
     private static final Pattern FRAMING = Pattern.compile("(?i)content-length|transfer-encoding");
 
     /** A NUL or a CR is not among them, since others may take that for an end. */
@@ -39,9 +38,9 @@ record MendedHead(String text, boolean doubtful) {
             int colon = line.indexOf(":");
             String name = colon < 0 ? "" : line.substring(0, colon).trim();
             boolean framing = FRAMING.matcher(name).matches();
-            if (colon < 0 || line.indexOf("\r") >= 0 || line.indexOf("\0") >= 0 || (framing && isContinued(written))) {
+            if (!Syntax.isToken(name) || isContinued(written) || line.indexOf("\r") >= 0 || line.indexOf("\0") >= 0) {
                 out.append(line).append("\r\n");
-            } else if (Syntax.isToken(name) && !isContinued(written)) {
+            } else {
                 String value = line.substring(colon + 1);
                 String field = name + ":"
                         + (framing
@@ -50,7 +49,6 @@ record MendedHead(String text, boolean doubtful) {
                 doubtful |= framing && !field.equals(written);
                 out.append(field).append("\r\n");
             }
-            // Any other line has a name that no caller could ask for, or follows no field, and is dropped.
         }
         return new MendedHead(out.append(lines[whole]).toString(), doubtful);
     }

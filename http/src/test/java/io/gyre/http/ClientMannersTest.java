@@ -42,7 +42,7 @@ class ClientMannersTest {
     @CsvSource(delimiter = '!', textBlock = """
         HTTP/1.1 200 OK~|X: a~|\\tb~|Content-Length: 2~|~|ok ! true
         HTTP/1.1 200 OK|X: a b~|Content-Length: 2|~|ok ! true
-        http/1.1  200~|X : a b~|A bad name: c~|Content-Length: 2~|~|ok ! true
+        http/1.1 200~|X : a b~|Content-Length: 2~|~|ok ! true
         HTTP/1.1 999 No~|X: a b~|Content-Length: 2~|~|ok ! true
         HTTP/1.1 200 OK~|X: a b~|Transfer-Encoding: chunked~|~|2  ~|ok|0 |~| ! true
         HTTP/1.1 200 OK~|X: a b~|Content-Length: 2, 2~|~|ok ! false

@@ -95,9 +95,11 @@ public final class Rig implements AutoCloseable {
             LOGGER.setUseParentHandlers(false);
             LOGGER.addHandler(logHandler);
         }
-        EventLoopGroup group = settings.apply(
-                        setup.builder().loops(1).blockedLoopWarning(Duration.ofSeconds(Program.SLOWNESS)))
-                .build();
+        var builder = setup.builder().loops(1);
+        if (Program.SLOWNESS > 1) {
+            builder.blockedLoopWarning(Duration.ofSeconds(Program.SLOWNESS));
+        }
+        EventLoopGroup group = settings.apply(builder).build();
         groups.add(group);
         return group;
     }
