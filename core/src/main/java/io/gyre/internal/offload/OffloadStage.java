@@ -235,10 +235,12 @@ public final class OffloadStage<I, O> extends Mailbox<I, O> implements HandlerLi
 
     private void deliver(Batch<I> batch) {
         while (!batch.isSpent() && !isRetired()) {
+            // Asked first, since the connection may end between the two questions.
+            boolean waits = mustWait();
             if (dropped || core().isClosing() || (pausedByHandler && !core().isDelivering())) {
                 batch.next = batch.messages.size();
                 dropped = true;
-            } else if (mustWait()) {
+            } else if (waits) {
                 return;
             } else {
                 writtenInCallback = 0;

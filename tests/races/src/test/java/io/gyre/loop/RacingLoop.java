@@ -33,7 +33,7 @@ public final class RacingLoop {
     private static final Method END = open(() -> EventLoop.class.getDeclaredMethod("end", Throwable.class));
     private static final Field REACTOR_THREAD = open(() -> Reactor.class.getDeclaredField("thread"));
     private static final Field POOL_THREAD = open(() -> ArrayPool.class.getDeclaredField("thread"));
-    private static final LoopSettings SETTINGS = new LoopSettings(50, 0, 0, true, MemoryBudget.SHARED);
+
     private static final Thread NOBODY = new Thread(() -> {});
 
     /** A loop can be made only on a {@link LoopThread}, and starting one for each race would take most of the time. */
@@ -55,7 +55,9 @@ public final class RacingLoop {
     private final AtomicInteger ready = new AtomicInteger();
 
     private RacingLoop() {
-        loop = use(() -> NEW.newInstance(transport, SETTINGS));
+        // These loops never end, so a shared budget would keep them all.
+        var settings = new LoopSettings(50, 0, 0, true, new MemoryBudget(MemoryBudget.SHARED.limitBytes()));
+        loop = use(() -> NEW.newInstance(transport, settings));
         own(Reactor.of(loop), REACTOR_THREAD);
         own(Reactor.of(loop).pool, POOL_THREAD);
     }
