@@ -79,7 +79,9 @@ class ChargesTest {
         puppets = rig.closeLater(new Puppets());
         AutoCloseable release = () -> testOver.complete(null);
         rig.closeLater(release);
-        heapBefore = usage().live;
+        // What TLS and other classes keep once they are loaded vanishes among a thousand peers, but not among a
+        // hundred.
+        heapBefore = usage().live + (PEERS < 1000 ? 2 * KIB * KIB : 0);
     }
 
     @ParameterizedTest
