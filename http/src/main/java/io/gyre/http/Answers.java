@@ -41,6 +41,11 @@ final class Answers {
 
     private Answers() {}
 
+    /** The response of an answer that is one, or that is a switch. */
+    static Response responseOf(Answer ready) {
+        return ready instanceof Switch it ? it.response : (Response) ready;
+    }
+
     /** A handler's answer, which is a failed one if it throws. */
     static Answer from(HttpHandler handler, Request request) {
         try {

@@ -66,8 +66,7 @@ final class DirectExchange implements ServerExchange.Host {
 
     private void deliver() {
         while (exchange.isReady()) {
-            Answer answer = Objects.requireNonNull(exchange.poll());
-            Response response = answer instanceof Answers.Switch it ? it.response() : (Response) answer;
+            Response response = Answers.responseOf(Objects.requireNonNull(exchange.poll()));
             if (!response.isInterim()) {
                 exchange.end(Math.max(0, response.content().length()), !result.isDone());
                 if (!result.complete(response)) {

@@ -1,7 +1,6 @@
 package io.gyre.http;
 
 import io.gyre.stage.ProxyHeader;
-import io.gyre.tls.TlsSession;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -18,7 +17,7 @@ final class ForwardedFields {
         Headers kept = own.matching(name -> !name.equalsIgnoreCase("host")
                 && !(mayBeClaim(name) && (!trusted || name.equalsIgnoreCase("x-forwarded-for"))));
         String host = request.host();
-        String scheme = request.connection().get(TlsSession.ATTRIBUTE) != null ? "https" : "http";
+        String scheme = request.context().scheme();
         String client = ProxyHeader.clientOf(request.connection()) instanceof InetSocketAddress address
                 ? address.getAddress().getHostAddress().split("%", 2)[0]
                 : "unknown";

@@ -8,7 +8,6 @@ import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.channel.Connection;
 import io.gyre.http.rules.Token;
-import io.gyre.tls.TlsSession;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -162,9 +161,7 @@ public final class Request implements Part {
     /** The scheme of a target that is a URL, or else {@code https} or {@code http} by its connection. */
     public String scheme() {
         Target.Absolute url = hasPathTarget() ? null : Target.absolute(target());
-        return url != null
-                ? url.scheme()
-                : context != null && context.connection.get(TlsSession.ATTRIBUTE) != null ? "https" : "http";
+        return url != null ? url.scheme() : context != null ? context.scheme() : "http";
     }
 
     /**

@@ -4,6 +4,7 @@ import io.gyre.channel.Connection;
 import io.gyre.loop.EventLoop;
 import io.gyre.spi.loop.GuardedFuture;
 import io.gyre.spi.loop.LoopAccess;
+import io.gyre.tls.TlsSession;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
@@ -52,6 +53,11 @@ final class RequestContext {
             copy.completeExceptionally(e);
         }
         return copy;
+    }
+
+    /** That of its connection, whatever its target says. Any thread may ask. */
+    String scheme() {
+        return connection.get(TlsSession.ATTRIBUTE) != null ? "https" : "http";
     }
 
     void noteFailure(Throwable thrown) {

@@ -111,7 +111,7 @@ final class ServerExchange {
         Answer last = ready;
         ready = null;
         if (last != null) {
-            status = (last instanceof Answers.Switch it ? it.response() : (Response) last).status();
+            status = Answers.responseOf(last).status();
         }
         return last;
     }
@@ -173,11 +173,8 @@ final class ServerExchange {
         if (!(pending.step instanceof Answers.Change(var change))) {
             return answer;
         }
-        Response response = switch (answer) {
-            case Answers.Switch it -> it.response();
-            case Answers.Failed(Throwable cause) -> explain(cause);
-            default -> (Response) answer;
-        };
+        Response response =
+                answer instanceof Answers.Failed(Throwable cause) ? explain(cause) : Answers.responseOf(answer);
         Response changed = Objects.requireNonNull(change.apply(response), "map returned null");
         if (response.content() instanceof Body.Streamed && !response.content().equals(changed.content())) {
             replaced.add(response.content());

@@ -105,8 +105,11 @@ final class Target {
     /** The URL that a {@code Location} names (RFC 3986, 5.2). {@code URI} would refuse the spaces and brackets that servers leave in. */
     static String resolve(Absolute base, String location) {
         String reference = encode(percentEncode(location.replace(" ", "%20").getBytes(ISO_8859_1)));
-        if (reference.startsWith("//") || reference.matches(SCHEME + ":.*")) {
-            return reference.startsWith("//") ? base.scheme + ":" + reference : reference;
+        if (reference.startsWith("//")) {
+            return base.scheme + ":" + reference;
+        }
+        if (reference.matches(SCHEME + ":.*")) {
+            return reference;
         }
         String basePath = rawPath(base.rest);
         String rest = reference.isEmpty()
