@@ -21,6 +21,9 @@ final class Child implements AutoCloseable {
     final Contender contender;
     private final Process process;
 
+    /** The JVM, and any server that it has started. */
+    private List<ProcessHandle> family;
+
     /** Each thread's CPU time when it was last seen, by its number and name. */
     private final Map<String, Long> threadNanos = new HashMap<>();
 
@@ -31,6 +34,7 @@ final class Child implements AutoCloseable {
         process = java(contender, all, System.getProperty("java.class.path"), Launcher.class, contender.name())
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
+        family = List.of(process.toHandle());
     }
 
     static ProcessBuilder java(
@@ -51,11 +55,17 @@ final class Child implements AutoCloseable {
         if (answer == null) {
             throw new IOException(contender + " ended when it was told to " + order);
         }
+        if (order.startsWith("serve")) {
+            family = Stream.concat(Stream.of(process.toHandle()), process.children())
+                    .toList();
+        }
         return answer;
     }
 
     void confine(String cpus) throws IOException, InterruptedException {
-        Cpus.confine(process.toHandle(), cpus);
+        for (ProcessHandle member : family) {
+            Cpus.confine(member, cpus);
+        }
     }
 
     void stop() throws IOException, InterruptedException {
@@ -85,9 +95,10 @@ final class Child implements AutoCloseable {
         return cpuNanos(false);
     }
 
-    /** The process's own count has only steps of 10 ms. */
+    /** Of the process that serves. Its own count has only steps of 10 ms. */
     private long cpuNanos(boolean ofCompiler) throws IOException {
-        try (Stream<Path> threads = Files.list(proc("task"))) {
+        try (Stream<Path> threads =
+                Files.list(Path.of("/proc", Long.toString(family.getLast().pid()), "task"))) {
             for (Path thread : threads.toList()) {
                 try {
                     threadNanos.put(
@@ -115,7 +126,8 @@ final class Child implements AutoCloseable {
 
     @Override
     public void close() {
-        process.destroyForcibly().onExit().join();
+        family.forEach(ProcessHandle::destroyForcibly);
+        process.onExit().join();
     }
 
     private Path proc(String name) {

@@ -15,6 +15,9 @@ import java.util.List;
  * @param burst whether a thousand of the connections have just had 256 KiB each sent back
  */
 record Footprint(Part part, boolean burst) implements Trial {
+    /** A thread's allocation buffer would count as live, and is as large as 3,000 connections. */
+    static final List<String> EXACT_HEAP = List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-XX:-UseTLAB");
+
     private static final int CONNECTIONS = 15_000;
     private static final int BURSTING = 1_000;
     private static final Duration REST = Duration.ofMillis(1200);
@@ -43,8 +46,7 @@ record Footprint(Part part, boolean burst) implements Trial {
 
     private double measure(Contender contender, Workshop workshop, EventLoopGroup loop) throws Exception {
         List<String> heap = switch (part) {
-            // A thread's allocation buffer would count as live, and is as large as 3,000 connections.
-            case HEAP -> List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-XX:-UseTLAB");
+            case HEAP -> EXACT_HEAP;
             case NATIVE -> List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch");
             case RESIDENT -> List.of("-XX:+UseG1GC", "-Xms16m", "-Xmx512m");
         };

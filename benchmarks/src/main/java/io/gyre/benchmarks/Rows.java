@@ -27,6 +27,7 @@ final class Rows {
                         offLoop(),
                         codecs(),
                         http(),
+                        http2(),
                         otherServers(),
                         clients(),
                         latencies(),
@@ -123,11 +124,24 @@ final class Rows {
                 headline.beside(Contender.ACTIVEJ, Contender.VERTX),
                 headline.onEpoll(2.4),
                 headline.withoutFlag(1.7),
+                rate(
+                        "http-filtered",
+                        2.7,
+                        "256 × 16, inside a filter",
+                        batches(256, 16, Script.get(Service.HTTP_FILTERED))),
                 rate("http", 1.3, "256 × 1", batches(256, 1, get)).beside(Contender.ACTIVEJ, Contender.VERTX),
                 rate("http-10000", 1, "10,000 × 1", batches(10_000, 1, get)),
-                rate("http-browser", 1.5, "256 × 1, 15 browser-like headers", batches(256, 1, Script.browse(15)))
+                rate(
+                                "http-browser",
+                                1.5,
+                                "256 × 1, 15 browser-like headers",
+                                batches(256, 1, Script.browse(Service.HTTP, 15)))
                         .beside(Contender.ACTIVEJ),
-                rate("http-150-headers", 1.5, "256 × 1, 150 headers", batches(256, 1, Script.browse(150))),
+                rate(
+                        "http-150-headers",
+                        1.5,
+                        "256 × 1, 150 headers",
+                        batches(256, 1, Script.browse(Service.HTTP, 150))),
                 rate(
                         "http-offload",
                         1,
@@ -143,11 +157,43 @@ final class Rows {
                         1,
                         "the same, streamed",
                         batches(16, 1, Script.post(Service.HTTP_STREAMED, 64 * KIB))),
+                rate("gateway", 1.3, "a reverse proxy, 64 × 1", batches(64, 1, Script.get(Service.HTTP_GATEWAY)))
+                        .beside(Contender.NGINX),
                 rate("https-pipelined", 1.8, "HTTPS GET, 64 × 16", batches(64, 16, Script.get(Service.HTTPS))),
                 rate("https", 1.15, "64 × 1", batches(64, 1, Script.get(Service.HTTPS))),
                 rate("websocket", 2.5, "WebSocket echo, 64 × 64 × 32 B", batches(64, 64, Script.webSocket(SMALL)))
                         .beside(Contender.VERTX),
                 rate("websocket-60k", 1, "16 × 1 × 60 KiB", batches(16, 1, Script.webSocket(60 * KIB))));
+    }
+
+    private static List<Row> http2() {
+        Script get = Script.get(Service.H2);
+        return List.of(
+                rate("h2", 3, "HTTP/2 GET, 16 × 64", Shape.streams(16, 64, get)),
+                rate("h2-single", 1.2, "256 × 1", Shape.streams(256, 1, get)),
+                rate("h2-1000", 3, "1 × 1,000", Shape.streams(1, 1000, get)),
+                rate(
+                        "h2-browser",
+                        2,
+                        "16 × 64, 15 browser-like headers",
+                        Shape.streams(16, 64, Script.browse(Service.H2, 15))),
+                rate(
+                        "h2-post",
+                        2,
+                        "POST sent back, 16 × 16 × 1 KiB",
+                        Shape.streams(16, 16, Script.post(Service.H2, KIB))),
+                rate(
+                        "h2-offload",
+                        1,
+                        "16 × 64, handled off the loop",
+                        Shape.streams(16, 64, Script.get(Service.H2_OFFLOAD))),
+                rate("h2-tls", 2.5, "16 × 64, over TLS", Shape.streams(16, 64, Script.get(Service.H2_TLS))),
+                new Row("h2-idle-heap", 2, "heap for each of 10,000 idle connections", new StreamFootprint(10_000, 0)),
+                new Row(
+                        "h2-stream-heap",
+                        2,
+                        "heap for each of 5,000 requests that wait",
+                        new StreamFootprint(50, 100)));
     }
 
     private static List<Row> otherServers() {
@@ -180,6 +226,8 @@ final class Rows {
                                 new Calling(Style.BLOCKING, 100, 1, SMALL))
                         .beside(Contender.THREADS),
                 client("client-http", 2, "the HTTP client, 64 × 16", new Calling(Style.HTTP, 64, 16, 0)),
+                client("client-h2", 2, "over HTTP/2, 16 × 64", new Calling(Style.H2, 16, 64, 0)),
+                client("client-h2-pool", 2, "1 × 256, over its pool", new Calling(Style.H2_POOL, 1, 256, 0)),
                 client("client-http-pool", 1, "64 × 1, over its pool", new Calling(Style.HTTP_POOL, 64, 1, 0)));
     }
 

@@ -7,6 +7,7 @@ import io.gyre.benchmarks.load.Shape;
 import io.gyre.benchmarks.load.Target;
 import io.gyre.loop.EventLoopGroup;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +35,8 @@ record ServerRate(Layout layout, Shape shape) implements Trial {
                 field.warmUp(child -> measure(child, targets, loop, WARM_UP_TURN));
             }
             // A proxy's upstream server needs its share of the load's CPU.
-            boolean spins = Cpus.leaveOneFree(layout.cpus) && !shape.services().contains(Service.PROXY);
+            boolean spins = Cpus.leaveOneFree(layout.cpus)
+                    && Collections.disjoint(shape.services(), List.of(Service.PROXY, Service.HTTP_GATEWAY));
             try (var loop = Workshop.loadLoop(spins)) {
                 field.exerciseUntilQuiet(child -> measure(child, targets, loop, WARM_UP_TURN));
                 rounds.take(contenders, i -> measure(field.children.get(i), targets, loop, rounds.length));

@@ -25,8 +25,13 @@ final class Workshop implements AutoCloseable {
     private final Authority authority = new Authority(Authority.KeyType.EC);
     private final Setup setup = new Setup(1, false, Files.createTempDirectory("gyre-bench"), 0);
     private final Servers servers = Servers.of(Contender.GYRE, setup);
-    private final Map<Service, Integer> ports =
-            Map.of(Service.ECHO, servers.bind(Service.ECHO), Service.HTTP, servers.bind(Service.HTTP));
+    private final Map<Service, Integer> ports = Map.of(
+            Service.ECHO,
+            servers.bind(Service.ECHO),
+            Service.HTTP,
+            servers.bind(Service.HTTP),
+            Service.H2,
+            servers.bind(Service.H2));
 
     Workshop() throws Exception {
         Authority.write(authority.issue(Setup.HOST), setup.pem());
@@ -48,7 +53,11 @@ final class Workshop implements AutoCloseable {
 
     /** Has a contender start its servers, and returns the way to aim a load at them. */
     Function<EventLoopGroup, Target> serve(Child child, Layout layout, List<Service> services) throws IOException {
-        var own = new Setup(layout.loops, layout.boss, setup.folder(), port(Service.ECHO));
+        var own = new Setup(
+                layout.loops,
+                layout.boss,
+                setup.folder(),
+                port(services.contains(Service.HTTP_GATEWAY) ? Service.HTTP : Service.ECHO));
         List<Integer> bound = Stream.of(child.ask(own.order(services)).split(" "))
                 .map(Integer::valueOf)
                 .toList();
@@ -57,8 +66,10 @@ final class Workshop implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        for (Path path : List.of(setup.pem(), setup.file(), setup.folder())) {
-            Files.delete(path);
+        try (Stream<Path> paths = Files.walk(setup.folder())) {
+            for (Path path : paths.toList().reversed()) {
+                Files.delete(path);
+            }
         }
     }
 }

@@ -36,14 +36,16 @@ class ServicesTest {
 
     private static Authority authority;
     private static EventLoopGroup loop;
+    private static Setup gatewaySetup;
     private static Map<Contender, Servers> servers;
 
     @BeforeAll
     static void start(@TempDir Path folder) throws Exception {
         authority = new Authority(Authority.KeyType.EC);
         loop = Workshop.loadLoop(false);
-        int upstream =
-                Servers.of(Contender.GYRE, new Setup(1, false, folder, 0)).bind(Service.ECHO);
+        Servers upstreams = Servers.of(Contender.GYRE, new Setup(1, false, folder, 0));
+        int upstream = upstreams.bind(Service.ECHO);
+        gatewaySetup = new Setup(1, false, folder, upstreams.bind(Service.HTTP));
         var setup = new Setup(1, false, folder, upstream);
         Authority.write(authority.issue(Setup.HOST), setup.pem());
         Files.write(setup.file(), Script.letters(FILE_BYTES).toArray());
@@ -64,8 +66,12 @@ class ServicesTest {
             case UDP -> Shape.datagrams(2, 64);
             case BROADCAST -> Shape.broadcast(3, 100);
             case FILE -> Shape.batches(2, 1, Script.file(FILE_BYTES));
-            case HTTP -> Shape.batches(2, 2, Script.browse(20), Script.post(service, 5000));
-            case HTTPS, HTTP_OFFLOAD -> Shape.batches(2, 2, Script.get(service));
+            case HTTP -> Shape.batches(2, 2, Script.browse(service, 20), Script.post(service, 5000));
+            case HTTP_GATEWAY -> Shape.batches(2, 1, Script.get(service));
+            case H2 -> Shape.streams(2, 2, Script.post(service, 1000));
+            case H2_TLS, H2_OFFLOAD -> Shape.streams(2, 2, Script.browse(service, 15));
+            case H2_HELD -> Shape.oneBatchOfStreams(2, ANSWERS, Script.get(service));
+            case HTTPS, HTTP_OFFLOAD, HTTP_FILTERED -> Shape.batches(2, 2, Script.get(service));
             case HTTP_STREAMED -> Shape.batches(2, 1, Script.post(service, 5000));
             case WEBSOCKET -> Shape.batches(2, 2, Script.webSocket(Service.SMALL_BYTES), Script.webSocket(5000));
             default -> Shape.batches(2, 2, Script.echo(service, Service.SMALL_BYTES));
@@ -95,13 +101,15 @@ class ServicesTest {
     private static void awaitAnswers(Shape shape, Target target) {
         try (Load load = shape.start(target)) {
             // Each count is a round trip to the load's loop, and throws once a reply was wrong.
-            for (long first = load.answers(); load.answers() < first + ANSWERS; ) {
+            for (long first = shape.services().contains(Service.H2_HELD) ? 0 : load.answers();
+                    load.answers() < first + ANSWERS; ) {
                 Thread.onSpinWait();
             }
         }
     }
 
     private static Target target(Contender contender, Service service) throws Exception {
-        return new Target(loop, List.of(servers.get(contender).bind(service)), authority.trust());
+        Servers own = service == Service.HTTP_GATEWAY ? Servers.of(contender, gatewaySetup) : servers.get(contender);
+        return new Target(loop, List.of(own.bind(service)), authority.trust());
     }
 }

@@ -42,6 +42,11 @@ public final class ChannelPipeline<I, O> {
         return top.core();
     }
 
+    /** Whether any stage lies between its top and the socket. */
+    public boolean hasStages() {
+        return top instanceof StageLayer;
+    }
+
     /**
      * Adds a stage.
      *

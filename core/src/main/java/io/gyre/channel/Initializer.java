@@ -12,6 +12,12 @@ public interface Initializer {
     /** Adds stages, and returns what {@link ChannelPipeline#handle} returned. */
     ChannelPipeline.Ready<?> initialize(ChannelPipeline<Buffer, Payload> pipeline) throws Exception;
 
+    /**
+     * For a server's pipeline: a connection is about to go through {@link ServerBootstrap#admission}. Set attributes here
+     * that its stages need, such as the protocols for TLS to offer. It runs on a boss loop.
+     */
+    default void beforeAdmission(Connection connection) {}
+
     /** An initializer whose handler is known to write {@code O}, so that its channel can be handed out. */
     @FunctionalInterface
     interface Typed<O> extends Initializer {

@@ -6,7 +6,8 @@ import picocli.CommandLine.Command;
 
 @Command(
         name = "http",
-        description = "Serves /plaintext, / (sends the body back), /ws (WebSocket echo), /chat (a page) and /metrics.")
+        description =
+                "Serves /plaintext, /bytes/N, / (sends the body back), /ws (WebSocket echo), /chat (a page) and /metrics.")
 final class Http extends ServerExample {
     @Override
     void configure(ServerBootstrap bootstrap, EventLoopGroup workers) {

@@ -24,8 +24,7 @@ final class Https extends ServerExample {
     void configure(ServerBootstrap bootstrap, EventLoopGroup workers) {
         try {
             var identity = TlsIdentity.pem(certificates, key != null ? key : certificates);
-            var tls =
-                    ServerTls.builder(identity).applicationProtocols("http/1.1").build();
+            var tls = ServerTls.of(identity);
             bootstrap.admission(tls.admission()).pipeline(Site.server(workers));
         } catch (IOException e) {
             throw new UncheckedIOException(e.getMessage(), e);

@@ -29,6 +29,8 @@ import java.util.Objects;
 final class Site implements HttpHandler {
     private static final Bytes HELLO = Bytes.of("Hello, World!");
     private static final Headers PLAIN = Headers.of("content-type", "text/plain", "server", "Gyre");
+    private static final Headers BINARY = Headers.of("content-type", "application/octet-stream", "server", "Gyre");
+    private static final Bytes PATTERN = pattern(64 * 1024);
     private static final WebSocket ECHO = WebSocket.DEFAULT.compression(true).maxMessageBytes(16 * 1024 * 1024);
     private static final WebSocket CHAT = WebSocket.DEFAULT.maxMessageBytes(4096);
 
@@ -53,17 +55,36 @@ final class Site implements HttpHandler {
         if (request.hasPath("/plaintext")) {
             return Response.ok().headers(PLAIN).body(HELLO);
         }
-        return switch (request.path()) {
-            case "/" ->
-                Response.ok().header("content-type", "application/octet-stream").body(request.stream());
+        String path = request.path();
+        if (path.startsWith("/bytes/")) {
+            return bytes(path.substring("/bytes/".length()));
+        }
+        return switch (path) {
+            case "/" -> Response.ok().headers(BINARY).body(request.stream());
             case "/ws" -> ECHO.accept(request, p -> p.handle((channel, message) -> channel.write(message)));
             case "/chat" -> request.headers().contains("upgrade") ? CHAT.accept(request, this::join) : chatPage;
             case "/metrics" ->
                 Answer.offloaded(() -> Response.ok()
                         .header("content-type", "text/plain; version=0.0.4; charset=utf-8")
                         .body(meters.scrape()));
-            default -> Response.ofText(404, "Try /plaintext, /, /ws, /chat or /metrics.\n");
+            default -> Response.ofText(404, "Try /plaintext, /bytes/100, /, /ws, /chat or /metrics.\n");
         };
+    }
+
+    private static Response bytes(String count) {
+        try {
+            return Response.ok().headers(BINARY).body(PATTERN.slice(0, Integer.parseInt(count)));
+        } catch (NumberFormatException | IndexOutOfBoundsException e) {
+            return Response.ofText(404, "Ask for up to " + PATTERN.size() + " bytes.\n");
+        }
+    }
+
+    private static Bytes pattern(int size) {
+        byte[] bytes = new byte[size];
+        for (int i = 0; i < size; i++) {
+            bytes[i] = (byte) (i % 251);
+        }
+        return Bytes.copyOf(bytes);
     }
 
     private Ready<Message> join(ChannelPipeline<Message, Message> pipeline) {

@@ -127,6 +127,37 @@ class NginxTest {
     }
 
     @Test
+    void theClientNegotiatesHttp2AndLosesNothingWhenNginxGoesAwayAfterTwentyRequests(@TempDir Path folder)
+            throws Exception {
+        int port;
+        try (var free = new ServerSocket(0, 1, ExampleProcess.LOOPBACK)) {
+            port = free.getLocalPort();
+        }
+        var authority = new Authority();
+        Authority.write(authority.issue("127.0.0.1"), folder.resolve("identity.pem"));
+        Files.writeString(folder.resolve("nginx.conf"), config(port, true).replace(" ssl;", " ssl http2;"));
+        String url = "https://127.0.0.1:" + port;
+        try (var nginx = Program.start("nginx", "-e", "stderr", "-p", folder.toString(), "-c", "nginx.conf");
+                var group = new EventLoopGroup(1);
+                var client = HttpClient.builder(new Bootstrap(group))
+                        .tls(ClientTls.trusting(authority.trust()))
+                        .build()) {
+            nginx.awaitOutput("(getrlimit|OS: )");
+            String body = "text".repeat(100_000);
+            assertThat(client.send(Request.of("PUT", url + "/bytes").body(body))
+                            .join()
+                            .status())
+                    .isEqualTo(201);
+            assertThat(client.send(Request.get(url + "/chunked")).join().text()).isEqualTo(body);
+            var calls = Stream.generate(() -> client.send(Request.get(url + "/connection")))
+                    .limit(298)
+                    .toList();
+            assertThat(calls.stream().map(call -> call.join().text()).distinct())
+                    .hasSize(15);
+        }
+    }
+
+    @Test
     void theGatewayCarriesCurlsUploadAndDownloadPastADeadUpstream(@TempDir Path folder) throws Exception {
         int port;
         int dead;

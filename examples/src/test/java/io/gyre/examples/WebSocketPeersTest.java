@@ -133,21 +133,7 @@ class WebSocketPeersTest {
     @Test
     void markupTypedIntoTheChatPageStaysText() throws Exception {
         String markup = "<b>bold</b><img src=x onerror=document.title=1>";
-        Path profile = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "chromium");
-        try (var chromium = Program.start(
-                "chromium",
-                "--headless",
-                "--no-sandbox", // which cannot start in a container; the only page is our own
-                "--disable-gpu",
-                "--disable-dev-shm-usage",
-                "--disable-background-networking",
-                "--disable-component-update",
-                "--no-first-run",
-                "--no-proxy-server",
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                "--user-data-dir=" + profile,
-                "--remote-debugging-port=0",
-                "about:blank")) {
+        try (var chromium = Chromium.start("about:blank")) {
             String tools = chromium.awaitOutput("DevTools listening on ws://([\\d.:]+)/");
             String tab = client.send(Request.of("PUT", "http://" + tools + "/json/new"))
                     .join()

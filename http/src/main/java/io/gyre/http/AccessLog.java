@@ -1,5 +1,8 @@
 package io.gyre.http;
 
+import static io.gyre.http.internal.message.Messages.withBody;
+
+import io.gyre.http.internal.message.Body;
 import io.gyre.stage.ProxyHeader;
 import java.net.InetSocketAddress;
 import java.time.Instant;
@@ -56,7 +59,7 @@ public final class AccessLog implements HttpFilter {
     @Override
     public Answer filter(Request request, Function<Request, Answer> next) {
         // Without the body, which would otherwise stay in memory for as long as the response takes.
-        Request head = request.with(Body.Whole.NONE);
+        Request head = withBody(request, Body.Whole.NONE);
         request.outcome().thenAccept(outcome -> lines.accept(describe(head, outcome)));
         return next.apply(request);
     }

@@ -1,8 +1,11 @@
 package io.gyre.http;
 
+import static io.gyre.http.internal.message.Messages.isInterim;
+
 import io.gyre.channel.Initializer;
 import io.gyre.channel.Offload;
-import io.gyre.http.rules.Checks;
+import io.gyre.http.internal.message.Checks;
+import io.gyre.http.internal.server.Answers;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -38,7 +41,7 @@ public sealed interface Answer
 
     /** An interim response, such as 103, and then the rest. A client that speaks HTTP/1.0 gets only the rest. */
     static Answer interim(Response interim, Answer rest) {
-        if (!interim.isInterim()) {
+        if (!isInterim(interim)) {
             throw new IllegalArgumentException(
                     "an interim response has a status of 1xx but 101, not " + interim.status());
         }

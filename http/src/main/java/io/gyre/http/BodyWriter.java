@@ -1,6 +1,9 @@
 package io.gyre.http;
 
 import io.gyre.buffer.Bytes;
+import io.gyre.http.internal.message.Body;
+import io.gyre.http.internal.message.BodyPipe;
+import io.gyre.http.internal.message.BodyViews;
 import java.io.BufferedOutputStream;
 import java.io.OutputStream;
 import java.util.Objects;
@@ -9,11 +12,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Produces a body a piece at a time. End it with {@link #finish} or {@link #fail}. Any thread may call it. */
 public final class BodyWriter {
-    private final BodyStream stream;
+    private final BodyPipe pipe;
 
     /** For a body whose length is not known ahead, and that is sent in chunks. */
     public BodyWriter() {
-        stream = new BodyStream(Request.UNKNOWN, null);
+        pipe = new BodyPipe(Body.UNKNOWN, null);
     }
 
     /** For a body of exactly this length. */
@@ -21,12 +24,12 @@ public final class BodyWriter {
         if (length < 0) {
             throw new IllegalArgumentException("length must not be negative, but is " + length);
         }
-        stream = new BodyStream(length, null);
+        pipe = new BodyPipe(length, null);
     }
 
     /** What is written, to be the body of a request or a response. */
     public BodyStream stream() {
-        return stream;
+        return pipe.stream();
     }
 
     /**
@@ -36,7 +39,7 @@ public final class BodyWriter {
      * @throws IllegalStateException if the body has been finished, or would be longer than its length
      */
     public CompletableFuture<@Nullable Void> write(Bytes piece) {
-        return stream.write(piece, BodyStream.AHEAD_BYTES);
+        return pipe.write(piece, BodyPipe.AHEAD_BYTES);
     }
 
     /** As {@link #write(Bytes)}, for text in UTF-8. */
@@ -55,12 +58,12 @@ public final class BodyWriter {
 
     /** As {@link #finish()}, with fields to follow it. They are sent only if the body is chunked. */
     public void finish(Headers trailers) {
-        stream.finish(Objects.requireNonNull(trailers, "trailers"));
+        pipe.finish(Objects.requireNonNull(trailers, "trailers"));
     }
 
     /** Breaks the body off. The connection is reset, so that the peer does not take the body for whole. */
     public void fail(Throwable cause) {
-        stream.fail(Objects.requireNonNull(cause, "cause"));
+        pipe.fail(Objects.requireNonNull(cause, "cause"));
     }
 
     /**

@@ -1,7 +1,9 @@
 package io.gyre.http;
 
-import io.gyre.buffer.Buffer;
-import io.gyre.http.rules.Token;
+import io.gyre.http.internal.message.Fields;
+import io.gyre.http.internal.message.MessageAccess;
+import io.gyre.http.internal.message.Syntax;
+import io.gyre.http.internal.message.Token;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,7 +14,6 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.BiConsumer;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  * characters are its bytes, as in ISO 8859-1, so whatever is received can be sent on unchanged.
  */
 public final class Headers {
+    static {
+        MessageAccess.OFFERED.set(new Access());
+    }
+
     /** No fields. */
     public static final Headers NONE = new Headers(new byte[Syntax.PADDING], 0, 0, 0);
 
@@ -36,21 +41,16 @@ public final class Headers {
             "expect");
 
     // The fields lie in the array as on the wire, each line checked and ending with CRLF. The array is padded.
-    private final byte[] bytes;
-    private final int from;
-    private final int to;
-    private final int known;
+    final byte[] bytes;
+    final int from;
+    final int to;
+    final int known;
 
     Headers(byte[] bytes, int from, int to, int known) {
         this.bytes = bytes;
         this.from = from;
         this.to = to;
         this.known = known;
-    }
-
-    /** The memory that it keeps alive, unless that is also what {@code other} keeps. */
-    int retainedBytes(@Nullable Headers other) {
-        return other != null && other.bytes == bytes ? 0 : bytes.length;
     }
 
     /** Fields from names and values in turn. */
@@ -165,30 +165,13 @@ public final class Headers {
 
     /** These fields without those that concern only one connection: what a proxy passes on. */
     public Headers endToEnd() {
-        List<String> named = has(Fields.CONNECTION) ? items("connection") : List.of();
+        List<String> named = Fields.has(this, Fields.CONNECTION) ? items("connection") : List.of();
         if (named.isEmpty()) {
-            return matching(name -> !HOP_BY_HOP.contains(name.toLowerCase(Locale.ROOT)));
+            return Fields.matching(this, name -> !HOP_BY_HOP.contains(name.toLowerCase(Locale.ROOT)));
         }
         var hop = new HashSet<>(HOP_BY_HOP);
         named.forEach(name -> hop.add(name.toLowerCase(Locale.ROOT)));
-        return matching(name -> !hop.contains(name.toLowerCase(Locale.ROOT)));
-    }
-
-    /** The fields whose names pass a test. */
-    Headers matching(Predicate<String> test) {
-        byte[] kept = new byte[to - from + Syntax.PADDING];
-        int size = 0;
-        int bits = 0;
-        for (int line = from; line < to; line = next(line)) {
-            int colon = Syntax.tokenEnd(bytes, line);
-            if (test.test(Syntax.text(bytes, line, colon))) {
-                int length = next(line) - line;
-                System.arraycopy(bytes, line, kept, size, length);
-                size += length;
-                bits |= Fields.bitOf(bytes, line, colon - line);
-            }
-        }
-        return new Headers(kept, 0, size, bits);
+        return Fields.matching(this, name -> !hop.contains(name.toLowerCase(Locale.ROOT)));
     }
 
     /** Equal if they are written alike. */
@@ -209,34 +192,6 @@ public final class Headers {
         var names = new StringJoiner(", ", "Headers[", "]");
         forEach((name, _) -> names.add(name));
         return names.toString();
-    }
-
-    /** Whether any of the given {@link Fields} is there. */
-    boolean has(int fields) {
-        return (known & fields) != 0;
-    }
-
-    /** Without the fields that say where a body ends, which only the encoder may write. */
-    Headers unframed() {
-        return has(Fields.CONTENT_LENGTH | Fields.TRANSFER_ENCODING)
-                ? without("content-length").without("transfer-encoding")
-                : this;
-    }
-
-    /** These fields and then others. */
-    Headers and(Headers more) {
-        if (isEmpty() || more.isEmpty()) {
-            return isEmpty() ? more : this;
-        }
-        int size = to - from + more.to - more.from;
-        byte[] both = new byte[size + Syntax.PADDING];
-        System.arraycopy(bytes, from, both, 0, to - from);
-        System.arraycopy(more.bytes, more.from, both, to - from, more.to - more.from);
-        return new Headers(both, 0, size, known | more.known);
-    }
-
-    void writeTo(Buffer out) {
-        out.write(bytes, from, to - from);
     }
 
     private int find(String name, int start) {

@@ -1,11 +1,21 @@
 package io.gyre.http;
 
+import static io.gyre.http.internal.message.Messages.withDefaults;
+
 import io.gyre.channel.Bootstrap;
 import io.gyre.channel.Channel;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.ProxyServer;
 import io.gyre.client.PoolLimits;
-import io.gyre.http.rules.Checks;
+import io.gyre.http.internal.client.ClientCore;
+import io.gyre.http.internal.client.ClientExchange;
+import io.gyre.http.internal.client.ClientSettings;
+import io.gyre.http.internal.client.Origin;
+import io.gyre.http.internal.client.Redirects;
+import io.gyre.http.internal.client.Routes;
+import io.gyre.http.internal.client.Switching;
+import io.gyre.http.internal.message.Checks;
+import io.gyre.http.internal.message.Target;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.tls.ClientTls;
 import java.net.ProtocolException;
@@ -18,37 +28,38 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An HTTP/1.1 client with a pool of connections for each server. It keeps no cookies. Any
+ * A client for HTTP/1.1 and HTTP/2, with a pool of connections for each server. It keeps no cookies. Any
  * thread may call it; its futures complete on a loop.
  */
 public final class HttpClient implements AutoCloseable {
-    private final Routes routes;
-    private final Pools pools;
+    final ClientCore core;
     private final Headers userAgent;
     private final Duration responseTimeout;
     private final Function<Request, CompletableFuture<Response>> sending;
     private final Function<Request, CompletableFuture<Response>> streaming;
 
     private HttpClient(Builder builder) {
-        int maxHeadBytes = builder.maxHeadBytes;
-        int maxBodyBytes = builder.maxBodyBytes;
-        Duration timeout = builder.responseTimeout;
-        Initializer.Typed<ClientExchange> http = pipeline -> {
-            var codec = new ClientCodec(maxHeadBytes);
-            return pipeline.add(codec)
-                    .add(new ClientSession(codec, maxBodyBytes, timeout))
-                    .handle((_, _) -> {});
-        };
-        routes = new Routes(builder.bootstrap, http, builder.tls, builder.proxies, builder.socket);
-        pools = new Pools(builder.poolLimits);
+        var settings = new ClientSettings(
+                builder.maxHeadBytes,
+                builder.maxBodyBytes,
+                builder.responseTimeout,
+                builder.pingInterval,
+                builder.firstStream);
+        var routes = new Routes(
+                builder.bootstrap,
+                (pipeline, secure, only) -> Versions.connect(pipeline, secure, only, settings),
+                builder.only,
+                builder.tls,
+                builder.proxies,
+                builder.socket);
+        core = new ClientCore(routes, builder.poolLimits, builder.responseTimeout);
         userAgent = builder.userAgent;
-        responseTimeout = timeout;
+        responseTimeout = builder.responseTimeout;
         List<ClientFilter> filters = new ArrayList<>(builder.filters);
         if (builder.redirects > 0) {
             filters.addFirst(new Redirects(builder.redirects));
@@ -59,8 +70,7 @@ public final class HttpClient implements AutoCloseable {
 
     private Function<Request, CompletableFuture<Response>> inside(
             List<ClientFilter> filters, ClientExchange.Wishes wishes) {
-        Function<Request, CompletableFuture<Response>> call =
-                request -> call(request.withDefaults(userAgent), wishes).result;
+        Function<Request, CompletableFuture<Response>> call = request -> call(request, wishes);
         for (ClientFilter filter : filters.reversed()) {
             var next = call;
             call = request -> filter.filter(request, next);
@@ -82,7 +92,8 @@ public final class HttpClient implements AutoCloseable {
      * Sends a request to its URL, and completes with the whole response, whatever its status. Cancelling the future, or
      * its {@code orTimeout}, gives the request up.
      *
-     * <p>A server may close an idle connection just as a request is sent. A GET, HEAD or OPTIONS that meets that is sent once more, on a new one. Nothing else ever is.
+     * <p>A server may close an idle connection just as a request is sent. A GET, HEAD or OPTIONS that meets that in HTTP/1.1 is sent
+     * once more, on a new one. Anything else is sent again only if the server has said that it did nothing with it.
      */
     public CompletableFuture<Response> send(Request request) {
         return sending.apply(request);
@@ -97,62 +108,16 @@ public final class HttpClient implements AutoCloseable {
 
     /** Opens a connection of the caller's own to a URL's server, for pipelining or to switch protocols. */
     public CompletableFuture<HttpConnection> connect(String url) {
-        return connect(url, userAgent);
-    }
-
-    private CompletableFuture<HttpConnection> connect(String url, Headers defaults) {
         Target.Absolute parts = Origin.urlOf(Request.get(url));
-        Routes.Route route = routes.to(Origin.of(parts), true);
-        CompletableFuture<HttpConnection> result = new CallFuture<>();
-        if (pools.isClosed()) {
-            result.completeExceptionally(refusal());
-            return result;
-        }
-        whenPrepared(route, result, () -> {
-            CompletableFuture<Channel<ClientExchange>> connecting =
-                    routes.clientFor(route).connect(route.address());
-            Futures.cancelling(result, connecting);
-            connecting.whenComplete((channel, failure) -> {
-                if (failure != null) {
-                    result.completeExceptionally(failure);
-                } else if (!result.complete(
-                        new HttpConnection(channel, parts.hostField(), defaults, responseTimeout))) {
-                    channel.close();
-                }
-            });
-        });
-        return result;
+        return core.connect(
+                Origin.of(parts),
+                channel -> new HttpConnection(channel, parts.hostField(), userAgent, responseTimeout));
     }
 
     /** As {@link HttpConnection#upgrade}, on a new connection to the request's URL. */
     public <O> CompletableFuture<Channel<O>> upgrade(
             Request request, Function<Response, Initializer.Typed<O>> pipeline) {
-        return upgrade(request, pipeline, userAgent, () -> {});
-    }
-
-    <O> CompletableFuture<Channel<O>> upgrade(
-            Request request,
-            Function<Response, Initializer.Typed<O>> pipeline,
-            Headers defaults,
-            Runnable onConnected) {
-        Target.Absolute url = Origin.urlOf(request);
-        CompletableFuture<Channel<O>> result = new CallFuture<>();
-        CompletableFuture<HttpConnection> connecting = connect(request.target(), defaults);
-        connecting
-                .thenCompose(connection -> {
-                    onConnected.run();
-                    var upgrading = connection.upgrade(request.forWire(url), pipeline);
-                    Futures.cancelling(result, upgrading);
-                    return upgrading;
-                })
-                .whenComplete((channel, failure) -> {
-                    if (failure != null) {
-                        result.completeExceptionally(Futures.causeOf(failure));
-                    } else if (!result.complete(channel)) {
-                        channel.abort();
-                    }
-                });
-        return Futures.cancelling(result, connecting);
+        return Switching.start(request, pipeline, wishes -> call(request, wishes));
     }
 
     /**
@@ -161,41 +126,11 @@ public final class HttpClient implements AutoCloseable {
      */
     @Override
     public void close() {
-        pools.close();
+        core.close();
     }
 
-    /** Sends a request as it is, past the filters. */
-    PooledCall call(Request request, ClientExchange.Wishes wishes) {
-        Target.Absolute url = Origin.urlOf(request);
-        Routes.Route route = routes.to(Origin.of(url), false);
-        Request sent = route.forwarding() ? forProxy(request, url, route) : request.forWire(url);
-        var call = new PooledCall(routes, route, sent, wishes);
-        ClientExchange.guardBody(sent, call.result, routes::anyLoop, responseTimeout);
-        Pools.Entry entry = pools.enter(route, routes);
-        if (entry == null) {
-            call.result.completeExceptionally(refusal());
-        } else {
-            call.result.whenComplete((_, _) -> entry.leave());
-            whenPrepared(route, call.result, () -> call.start(entry.pool()));
-        }
-        return call;
-    }
-
-    private static Request forProxy(Request request, Target.Absolute url, Routes.Route route) {
-        String authorization = Objects.requireNonNull(route.proxy()).authorization();
-        Request sent = request.target("http://" + url.authority() + url.rest()).forWire(url.hostField());
-        return authorization == null ? sent : sent.header("proxy-authorization", authorization);
-    }
-
-    private void whenPrepared(Routes.Route route, CompletableFuture<?> result, Runnable start) {
-        routes.prepare(route).thenRun(start).exceptionally(failure -> {
-            result.completeExceptionally(Futures.causeOf(failure));
-            return null;
-        });
-    }
-
-    private static RejectedExecutionException refusal() {
-        return new RejectedExecutionException("the client is closed");
+    private CompletableFuture<Response> call(Request request, ClientExchange.Wishes wishes) {
+        return core.call(Origin.urlOf(request), withDefaults(request, userAgent), wishes).result;
     }
 
     /** A client's settings. For one thread at a time. */
@@ -207,6 +142,12 @@ public final class HttpClient implements AutoCloseable {
         private final List<ClientFilter> filters = new ArrayList<>();
         private Headers userAgent = Headers.of("user-agent", "Gyre");
         private int redirects;
+        private @Nullable HttpVersion only;
+        private Duration pingInterval = Duration.ofSeconds(10);
+
+        /** Tests begin near the last number. */
+        int firstStream = 1;
+
         private PoolLimits poolLimits = PoolLimits.DEFAULT;
         private Duration responseTimeout = Duration.ofSeconds(30);
         private int maxHeadBytes = 64 * 1024;
@@ -268,6 +209,24 @@ public final class HttpClient implements AutoCloseable {
         /** Adds a filter round {@code send} and {@code stream}. The first is the outermost, and all see each redirect. */
         public Builder filter(ClientFilter filter) {
             filters.add(Objects.requireNonNull(filter, "filter"));
+            return this;
+        }
+
+        /**
+         * Speaks one version alone. With HTTP/2, that is prior knowledge in cleartext. By default it speaks HTTP/2 over TLS if
+         * the server does, and otherwise HTTP/1.1.
+         */
+        public Builder only(HttpVersion version) {
+            only = Objects.requireNonNull(version, "version");
+            return this;
+        }
+
+        /**
+         * An HTTP/2 connection with open requests is pinged after this much silence, and aborted after as much again. By
+         * default 10 seconds.
+         */
+        public Builder pingInterval(Duration interval) {
+            pingInterval = Checks.timeout("pingInterval", interval);
             return this;
         }
 

@@ -1,10 +1,16 @@
 package io.gyre.http;
 
+import static io.gyre.http.internal.message.Messages.forWire;
+import static io.gyre.http.internal.message.Messages.hasPathTarget;
+import static io.gyre.http.internal.message.Messages.isConnect;
+import static io.gyre.http.internal.message.Messages.withDefaults;
+
 import io.gyre.channel.Attribute;
 import io.gyre.channel.Channel;
-import io.gyre.channel.Client;
 import io.gyre.channel.Connection;
 import io.gyre.channel.Initializer;
+import io.gyre.http.internal.client.ClientExchange;
+import io.gyre.http.internal.client.Switching;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -46,27 +52,8 @@ public final class HttpConnection implements AutoCloseable {
      */
     public <O> CompletableFuture<Channel<O>> upgrade(
             Request request, Function<Response, Initializer.Typed<O>> pipeline) {
-        CompletableFuture<Channel<O>> result = new CallFuture<>();
-        ClientExchange exchange = start(request, new ClientExchange.Wishes(Long.MAX_VALUE, null, (response, old) -> {
-            old.connection().set(SWITCH_RESPONSE, response);
-            if (request.isConnect()) {
-                // TLS in the tunnel must check the name of the server at its end, not the proxy's.
-                old.connection()
-                        .set(
-                                Client.TARGET,
-                                Origin.of(new Target.Absolute("https", request.target(), "/"))
-                                        .address());
-            }
-            Channel<O> upgraded = old.upgrade(pipeline.apply(response));
-            // As with connect, the caller gets the channel after its handler's onOpen, which is due before any task.
-            Futures.onLoop(upgraded, () -> result.complete(upgraded));
-            upgraded.connection().closed().thenRun(() -> result.complete(upgraded));
-        }));
-        exchange.response.whenComplete((response, failure) -> {
-            if (failure != null || !response.switches(request)) {
-                result.completeExceptionally(failure != null ? failure : new UpgradeRefusedException(response));
-            }
-        });
+        CompletableFuture<Channel<O>> result =
+                Switching.start(request, pipeline, wishes -> start(request, wishes).response);
         result.whenComplete((_, failure) -> {
             if (failure != null) {
                 channel.abort();
@@ -88,25 +75,12 @@ public final class HttpConnection implements AutoCloseable {
 
     private ClientExchange start(Request request, ClientExchange.Wishes wishes) {
         Headers named = host;
-        if (!request.hasPathTarget() && !request.target().equals("*")) {
-            named = Headers.of("host", request.isConnect() ? request.target() : request.host());
+        if (!hasPathTarget(request) && !request.target().equals("*")) {
+            named = Headers.of("host", isConnect(request) ? request.target() : request.host());
         }
-        var exchange = new ClientExchange(request.forWire(named).withDefaults(defaults), wishes);
+        var exchange = new ClientExchange(withDefaults(forWire(request, named), defaults), wishes);
         ClientExchange.guardBody(exchange.request, exchange.response, channel::loop, responseTimeout);
-        return send(channel, exchange);
-    }
-
-    static ClientExchange send(Channel<ClientExchange> channel, ClientExchange exchange) {
-        // On the loop, a write that is accepted has reached the session, so only a refusal needs a future to tell why.
-        if (channel.loop().inEventLoop() && channel.write(exchange)) {
-            return exchange;
-        }
-        channel.send(exchange).whenComplete((_, failure) -> {
-            if (failure != null && !exchange.taken) {
-                exchange.wentStale = channel instanceof ClientSession session && session.isUsed();
-                exchange.fail(failure);
-            }
-        });
+        exchange.sendOn(channel);
         return exchange;
     }
 }

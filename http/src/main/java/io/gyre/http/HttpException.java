@@ -1,6 +1,5 @@
 package io.gyre.http;
 
-import io.gyre.channel.CloseReason.Kind;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -29,14 +28,5 @@ public final class HttpException extends RuntimeException {
     /** The status to answer with. */
     public int status() {
         return status;
-    }
-
-    static HttpException bad(String message) {
-        return new HttpException(400, message);
-    }
-
-    Part.Failure asFailure() {
-        boolean tooLarge = status == 413 || status == 414 || status == 431;
-        return new Part.Failure(status, tooLarge ? Kind.LIMIT_EXCEEDED : Kind.BAD_INPUT, String.valueOf(getMessage()));
     }
 }

@@ -1,5 +1,6 @@
 package io.gyre.http;
 
+import io.gyre.http.internal.server.Answers;
 import java.util.Objects;
 import java.util.function.Function;
 

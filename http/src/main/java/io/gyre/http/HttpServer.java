@@ -7,7 +7,10 @@ import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.channel.Connection;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.Offload;
-import io.gyre.http.rules.Checks;
+import io.gyre.http.internal.message.Checks;
+import io.gyre.http.internal.server.DirectExchange;
+import io.gyre.http.internal.server.PipeliningLimit;
+import io.gyre.http.internal.server.ServerSettings;
 import io.gyre.spi.memory.TypicalSize;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,41 +22,35 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * HTTP/1.1 for a server's pipeline. It is immutable, and any thread may use it.
+ * HTTP/1.1 and HTTP/2 for a server's pipeline. It is immutable, and any thread may use it.
  *
  * <p>{@code new ServerBootstrap(group).pipeline(HttpServer.of(request -> Response.ofText("hi")))}
  */
 public final class HttpServer implements Initializer {
-    final HttpHandler handler;
-    final int maxTargetBytes;
-    final int maxHeadBytes;
-    final int maxBodyBytes;
-    final int maxPipelined;
-    final int minBodyRate;
-    final Duration headTimeout;
-    final Duration idleTimeout;
-
-    private final Predicate<Request> streamed;
-
-    final TypicalSize responses = new TypicalSize();
-    final PipeliningLimit pipelining = new PipeliningLimit();
+    private final ServerSettings settings;
+    private final @Nullable HttpVersion only;
 
     private HttpServer(Builder builder) {
+        only = builder.only;
         HttpHandler own = builder.handler;
         Executor executor = builder.executor;
         HttpHandler wrapped = executor == null ? own : request -> Answer.offloaded(executor, () -> own.handle(request));
         for (HttpFilter filter : builder.filters.reversed()) {
             wrapped = wrapped.with(filter);
         }
-        handler = wrapped;
-        minBodyRate = builder.minBodyRate;
-        streamed = builder.streamed;
-        maxTargetBytes = builder.maxTargetBytes;
-        maxHeadBytes = builder.maxHeadBytes;
-        maxBodyBytes = builder.maxBodyBytes;
-        maxPipelined = builder.maxPipelined;
-        headTimeout = builder.headTimeout;
-        idleTimeout = builder.idleTimeout;
+        settings = new ServerSettings(
+                wrapped,
+                builder.streamed,
+                builder.maxTargetBytes,
+                builder.maxHeadBytes,
+                builder.maxBodyBytes,
+                builder.maxPipelined,
+                builder.maxStreams,
+                builder.minBodyRate,
+                builder.headTimeout,
+                builder.idleTimeout,
+                new TypicalSize(),
+                new PipeliningLimit());
     }
 
     /** A server with the default settings, whose handler runs on the loop and gets whole bodies. */
@@ -69,8 +66,12 @@ public final class HttpServer implements Initializer {
     /** Puts HTTP on top of a pipeline, as in {@code p -> http.initialize(p.add(tls.stage()))}. */
     @Override
     public Ready<?> initialize(ChannelPipeline<Buffer, Payload> pipeline) {
-        var codec = new ServerCodec(this);
-        return pipeline.add(codec).handle(new ServerSession(this, codec));
+        return Versions.serve(pipeline, settings, only);
+    }
+
+    @Override
+    public void beforeAdmission(Connection connection) {
+        Versions.offer(connection, only);
     }
 
     /**
@@ -78,17 +79,7 @@ public final class HttpServer implements Initializer {
      * The future has the final response, and cancelling it is like the client leaving.
      */
     public CompletableFuture<Response> answer(Request request, Connection connection) {
-        return DirectExchange.start(this, request, connection);
-    }
-
-    boolean streams(Request head) {
-        try {
-            return streamed.test(head);
-        } catch (HttpException refusal) {
-            throw refusal;
-        } catch (RuntimeException e) {
-            throw new HttpException(Answers.forFailure(head, e).status(), "the server failed");
-        }
+        return DirectExchange.start(settings, request, connection);
     }
 
     /** A server's settings. For one thread at a time. */
@@ -100,6 +91,8 @@ public final class HttpServer implements Initializer {
         private int maxHeadBytes = 64 * 1024;
         private int maxBodyBytes = 1024 * 1024;
         private int maxPipelined = 16;
+        private int maxStreams = 100;
+        private @Nullable HttpVersion only;
         private int minBodyRate = 256;
         private final List<HttpFilter> filters = new ArrayList<>();
         private Duration headTimeout = Duration.ofSeconds(10);
@@ -162,6 +155,18 @@ public final class HttpServer implements Initializer {
         /** With this many of a connection's requests unanswered, reading pauses. By default 16. */
         public Builder maxPipelined(int requests) {
             maxPipelined = Checks.atLeast("maxPipelined", requests, 1);
+            return this;
+        }
+
+        /** How many requests a client may have open on one HTTP/2 connection. By default 100. */
+        public Builder maxStreams(int streams) {
+            maxStreams = Checks.atLeast("maxStreams", streams, 1);
+            return this;
+        }
+
+        /** Speaks one version alone. By default both are served on the same port. */
+        public Builder only(HttpVersion version) {
+            only = Objects.requireNonNull(version, "version");
             return this;
         }
 

@@ -1,13 +1,20 @@
 package io.gyre.http;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static io.gyre.http.internal.message.Messages.contextOf;
+import static io.gyre.http.internal.message.Messages.hasFlag;
+import static io.gyre.http.internal.message.Messages.hasPathTarget;
+import static io.gyre.http.internal.message.Messages.withBody;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.channel.Connection;
-import io.gyre.http.rules.Token;
+import io.gyre.http.internal.message.Body;
+import io.gyre.http.internal.message.Messages;
+import io.gyre.http.internal.message.RequestContext;
+import io.gyre.http.internal.message.Syntax;
+import io.gyre.http.internal.message.Target;
+import io.gyre.http.internal.message.Token;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -19,22 +26,16 @@ import org.jspecify.annotations.Nullable;
  * An HTTP request. An immutable value, which may be kept and used by any thread; only a {@link #stream} in it is used
  * up by reading. A received one has not yet made any strings.
  */
-public final class Request implements Part {
-    static final int HTTP_1_0 = 1;
-    static final int CLOSES = 1 << 1;
-
-    /** The length of a chunked body, or of a stream that does not know its own. */
-    static final long UNKNOWN = -1;
-
+public final class Request {
     private final String method;
-    private final byte[] line;
-    private final int targetFrom;
-    private final int targetTo;
     private final Headers headers;
-    private final int flags;
-    private final long length;
-    private final Body body;
-    private final @Nullable RequestContext context;
+    final byte[] line;
+    final int targetFrom;
+    final int targetTo;
+    final int flags;
+    final long length;
+    final Body body;
+    final @Nullable RequestContext context;
 
     Request(
             String method,
@@ -160,7 +161,7 @@ public final class Request implements Part {
 
     /** The scheme of a target that is a URL, or else {@code https} or {@code http} by its connection. */
     public String scheme() {
-        Target.Absolute url = hasPathTarget() ? null : Target.absolute(target());
+        Target.Absolute url = hasPathTarget(this) ? null : Target.absolute(target());
         return url != null ? url.scheme() : context != null ? context.scheme() : "http";
     }
 
@@ -189,9 +190,9 @@ public final class Request implements Part {
         return url != null ? url.authority() : Objects.requireNonNullElse(headers.get("host"), "");
     }
 
-    /** {@code HTTP/1.1} or {@code HTTP/1.0}. */
+    /** {@code HTTP/2.0}, {@code HTTP/1.1} or {@code HTTP/1.0}. */
     public String version() {
-        return is(HTTP_1_0) ? "HTTP/1.0" : "HTTP/1.1";
+        return hasFlag(this, Messages.HTTP_2) ? "HTTP/2.0" : hasFlag(this, Messages.HTTP_1_0) ? "HTTP/1.0" : "HTTP/1.1";
     }
 
     /** The header fields. */
@@ -220,7 +221,7 @@ public final class Request implements Part {
 
     /** The body as a stream, whether or not it was collected. */
     public BodyStream stream() {
-        return body.stream();
+        return body.pipe().stream();
     }
 
     /** The fields that came after a collected body. */
@@ -234,7 +235,7 @@ public final class Request implements Part {
      * @throws IllegalStateException if it was not received
      */
     public Connection connection() {
-        return context().connection;
+        return contextOf(this).connection;
     }
 
     /** Whether its client has gone before the response was written, so that work on it can stop. */
@@ -261,7 +262,7 @@ public final class Request implements Part {
      * @throws IllegalStateException if it was not received
      */
     public CompletableFuture<Outcome> outcome() {
-        return context().outcome();
+        return contextOf(this).outcome();
     }
 
     /** This request with another target, which is checked as by {@link #of}. */
@@ -315,7 +316,7 @@ public final class Request implements Part {
 
     /** This request with a body that is sent as it comes. It can then be sent only once. */
     public Request body(BodyStream stream) {
-        return with(new Body.Streamed(stream));
+        return with(new Body.Streamed(stream.pipe));
     }
 
     /** Equal if their lines, headers and bodies are. */
@@ -324,7 +325,7 @@ public final class Request implements Part {
         return other instanceof Request request
                 && method.equals(request.method)
                 && Arrays.equals(line, targetFrom, targetTo, request.line, request.targetFrom, request.targetTo)
-                && is(HTTP_1_0) == request.is(HTTP_1_0)
+                && version().equals(request.version())
                 && headers.equals(request.headers)
                 && body.equals(request.body);
     }
@@ -340,85 +341,7 @@ public final class Request implements Part {
         return method + " " + target().split("\\?", 2)[0].replaceAll("[^!-~]", "?");
     }
 
-    Request with(Body content) {
-        return new Request(method, line, targetFrom, targetTo, headers, flags, length, content, context);
-    }
-
-    /** With the client's {@code User-Agent}, unless it has its own. */
-    Request withDefaults(Headers userAgent) {
-        return userAgent.isEmpty() || headers.contains("user-agent") ? this : headers(headers.and(userAgent));
-    }
-
-    Request receivedIn(RequestContext received) {
-        return new Request(method, line, targetFrom, targetTo, headers, flags, body.length(), body, received);
-    }
-
-    RequestContext context() {
-        if (context == null) {
-            throw new IllegalStateException("this request did not come from a connection");
-        }
-        return context;
-    }
-
-    /** As it is sent: with a {@code Host} first, which is the given one unless it has its own. */
-    Request forWire(Headers host) {
-        return forWire(host, line, targetFrom, targetTo);
-    }
-
-    /** As {@link #forWire(Headers)}, with its URL split into the host and the target. */
-    Request forWire(Target.Absolute url) {
-        byte[] rest = url.rest().getBytes(ISO_8859_1);
-        return forWire(url.hostField(), rest, 0, rest.length);
-    }
-
-    private Request forWire(Headers host, byte[] target, int from, int to) {
-        Headers all = headers.has(Fields.HOST)
-                ? Headers.of("host", Objects.requireNonNull(headers.get("host")))
-                        .and(headers.without("host"))
-                : host.and(headers);
-        return new Request(method, target, from, to, all, 0, 0, body.forWire(), null);
-    }
-
-    boolean hasPathTarget() {
-        return line[targetFrom] == '/';
-    }
-
-    void writeTargetTo(Buffer out) {
-        out.write(line, targetFrom, targetTo - targetFrom);
-    }
-
-    Body content() {
-        return body;
-    }
-
-    /** What a received head says of the body's length. */
-    long announcedLength() {
-        return length;
-    }
-
-    boolean is(int flag) {
-        return (flags & flag) != 0;
-    }
-
-    boolean isHead() {
-        return method.equals("HEAD");
-    }
-
-    boolean isConnect() {
-        return method.equals("CONNECT");
-    }
-
-    /** Whether it changes nothing, by its method. */
-    boolean isSafe() {
-        return method.equals("GET") || isHead() || method.equals("OPTIONS");
-    }
-
-    /** Whether what follows it may be another protocol. */
-    boolean maySwitch() {
-        return (headers.has(Fields.UPGRADE) && !is(HTTP_1_0)) || isConnect();
-    }
-
-    boolean expectsContinue() {
-        return headers.has(Fields.EXPECT) && !is(HTTP_1_0);
+    private Request with(Body content) {
+        return withBody(this, content);
     }
 }

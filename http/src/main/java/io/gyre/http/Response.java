@@ -1,7 +1,11 @@
 package io.gyre.http;
 
+import static io.gyre.http.internal.message.Messages.withBody;
+
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
+import io.gyre.http.internal.message.Body;
+import io.gyre.http.internal.message.StatusLines;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Callable;
@@ -13,10 +17,10 @@ import org.jspecify.annotations.Nullable;
  * An HTTP response. An immutable value, which may be kept, sent any number of times and used by any thread; only a
  * {@link #stream} in it is used up by reading. Gyre adds {@code Date}, and the fields that say where the body ends.
  */
-public final class Response implements Answer, Part {
+public final class Response implements Answer {
     private final int status;
     private final Headers headers;
-    private final Body body;
+    final Body body;
 
     Response(int status, Headers headers, Body body) {
         this.status = status;
@@ -81,7 +85,7 @@ public final class Response implements Answer, Part {
 
     /** The body as a stream, whether or not it was collected. */
     public BodyStream stream() {
-        return body.stream();
+        return body.pipe().stream();
     }
 
     /** The fields that came after a collected body. */
@@ -116,7 +120,7 @@ public final class Response implements Answer, Part {
 
     /** This response with a body that is sent as it comes. It can then be sent only once. */
     public Response body(BodyStream stream) {
-        return with(new Body.Streamed(stream));
+        return with(new Body.Streamed(stream.pipe));
     }
 
     /**
@@ -171,28 +175,7 @@ public final class Response implements Answer, Part {
         return (status + " " + StatusLines.phrase(status)).strip();
     }
 
-    Response with(Body content) {
-        if (!mayHaveBody() && (content.length() != 0 || !content.trailers().isEmpty())) {
-            throw new IllegalArgumentException("a response with the status " + status + " cannot have a body");
-        }
-        return content == body ? this : new Response(status, headers, content);
-    }
-
-    Body content() {
-        return body;
-    }
-
-    boolean mayHaveBody() {
-        return status >= 200 && status != 204 && status != 304;
-    }
-
-    /** Whether it comes ahead of the real response. */
-    boolean isInterim() {
-        return status < 200 && status != 101;
-    }
-
-    /** Whether another protocol follows it. */
-    boolean switches(Request request) {
-        return status == 101 || (status / 100 == 2 && request.isConnect());
+    private Response with(Body content) {
+        return withBody(this, content);
     }
 }

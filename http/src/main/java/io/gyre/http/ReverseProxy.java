@@ -1,6 +1,12 @@
 package io.gyre.http;
 
+import static io.gyre.http.internal.message.Messages.isConnect;
+
 import io.gyre.channel.Connection;
+import io.gyre.http.internal.client.Origin;
+import io.gyre.http.internal.message.Target;
+import io.gyre.http.internal.proxy.ForwardedFields;
+import io.gyre.http.internal.proxy.Forwarding;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,11 +20,11 @@ import java.util.function.Predicate;
  */
 public final class ReverseProxy implements HttpHandler {
     private final HttpClient client;
-    private final List<String> upstreams;
+    private final List<Target.Absolute> upstreams;
     private final Predicate<Connection> trusted;
     private final AtomicInteger turn = new AtomicInteger();
 
-    private ReverseProxy(HttpClient client, List<String> upstreams, Predicate<Connection> trusted) {
+    private ReverseProxy(HttpClient client, List<Target.Absolute> upstreams, Predicate<Connection> trusted) {
         this.client = client;
         this.upstreams = upstreams;
         this.trusted = trusted;
@@ -56,7 +62,7 @@ public final class ReverseProxy implements HttpHandler {
 
     @Override
     public Answer handle(Request request) {
-        if (request.isConnect() || request.target().equals("*")) {
+        if (isConnect(request) || request.target().equals("*")) {
             throw new HttpException(501, "only requests for a path are forwarded");
         }
         String path = request.rawPath();
@@ -66,16 +72,21 @@ public final class ReverseProxy implements HttpHandler {
         }
         Headers headers = ForwardedFields.onward(request, trusted.test(request.connection()));
         return new Forwarding(
-                        client, upstreams, Math.floorMod(turn.getAndIncrement(), upstreams.size()), request, headers)
+                        client.core,
+                        upstreams,
+                        Math.floorMod(turn.getAndIncrement(), upstreams.size()),
+                        request,
+                        headers)
                 .start();
     }
 
-    private static String prefix(String url) {
+    private static Target.Absolute prefix(String url) {
         Target.Absolute parts = Origin.urlOf(Request.get(url));
         Origin.of(parts);
         if (parts.rest().contains("?")) {
             throw new IllegalArgumentException("an upstream's URL cannot have a query");
         }
-        return parts.scheme() + "://" + parts.authority() + parts.rest().replaceFirst("/$", "");
+        return new Target.Absolute(
+                parts.scheme(), parts.authority(), parts.rest().replaceFirst("/$", ""));
     }
 }

@@ -6,7 +6,8 @@ import java.io.IOException;
 public final class UpgradeRefusedException extends IOException {
     private final transient Response response;
 
-    UpgradeRefusedException(Response response) {
+    /** For the given response. */
+    public UpgradeRefusedException(Response response) {
         super("the server did not switch protocols, but answered " + response);
         this.response = response;
     }

@@ -13,8 +13,9 @@ import io.gyre.http.HttpClient;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.http.UpgradeRefusedException;
-import io.gyre.http.rules.Checks;
-import io.gyre.http.rules.Token;
+import io.gyre.http.internal.message.Challenge;
+import io.gyre.http.internal.message.Checks;
+import io.gyre.http.internal.message.Token;
 import io.gyre.tls.TlsSession;
 import java.util.List;
 import java.util.Objects;
@@ -125,7 +126,7 @@ public final class WebSocket {
                     .header("sec-websocket-version", "13");
         }
         if (!request.method().equals("GET")
-                || !request.version().equals("HTTP/1.1")
+                || request.version().equals("HTTP/1.0")
                 || !headers.contains("connection", "upgrade")
                 || keys.size() != 1
                 || !Challenge.isKey(keys.getFirst())) {

@@ -9,43 +9,17 @@ import static io.gyre.http.Visitor.post;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.gyre.buffer.Buffer;
-import io.gyre.buffer.Bytes;
 import io.gyre.codec.Codecs;
 import io.gyre.testkit.Simulation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Heads are parsed from a copy of the input that reaches across small bodies, and large bodies bypass the input. */
 class BodyBoundariesTest {
     private static final int SEEDS = 10;
     private static final String DECOY = get("/decoy");
-
-    @Test
-    void theNextHeadIsFoundWhereverABodyEndsInTheCopy() {
-        // Around the least size that is gathered, and around the copy's end.
-        IntStream.concat(IntStream.of(1, DECOY.length(), 2048, 2049), IntStream.range(3980, 4100))
-                .forEach(size -> {
-                    String body = decoys(size);
-                    var codec = new ServerCodec(HttpServer.of(Visitor::describe));
-                    var in = new Buffer().write(Bytes.of(post("/a", body) + post("/b", "x") + get("/c")));
-                    var seen = new StringBuilder();
-                    for (Part part = codec.decode(in); part != null; part = codec.decode(in)) {
-                        codec.gatherBody();
-                        seen.append(
-                                switch (part) {
-                                    case Part.Piece piece -> piece.bytes().text();
-                                    case Part.End _ -> "|";
-                                    default -> part;
-                                });
-                    }
-                    assertThat(seen).hasToString("POST /a" + body + "|POST /bx|GET /c");
-                    assertThat(in.size()).isZero();
-                });
-    }
 
     @Test
     void aBodyIsNoRequestAfterAPauseA100OrBeingDropped() {
@@ -103,24 +77,6 @@ class BodyBoundariesTest {
             simulation.advance(ofSeconds(2));
             silent.getsLast("408 close");
         });
-    }
-
-    @Test
-    void aGatheredBodyCountsForWhatHasArrivedUntilItIsPassedOn() {
-        int size = 1_000_000;
-        var codec = new ServerCodec(HttpServer.of(Visitor::describe));
-        var in = new Buffer().write(Bytes.of(head("POST /", length(size))));
-        assertThat(codec.decode(in)).isInstanceOf(Request.class);
-        codec.gatherBody();
-        long forHeads = codec.keptBytes();
-        int arrived = 0;
-        for (int more : List.of(0, 1, 999, 9000, size - 10_001)) {
-            arrived += more;
-            assertThat(codec.decode(in.write(new byte[more]))).isNull();
-            assertThat(codec.keptBytes() - forHeads).isBetween((long) arrived, Math.min(8L * arrived, size));
-        }
-        assertThat(codec.decode(in.writeByte(0))).isEqualTo(new Part.Piece(Bytes.copyOf(new byte[size])));
-        assertThat(codec.keptBytes()).isEqualTo(forHeads);
     }
 
     private static String decoys(int size) {

@@ -8,6 +8,7 @@ import io.gyre.channel.Initializer;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.client.PoolLimits;
+import io.gyre.http.internal.server.PipeliningLimit;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Peer;
 import io.gyre.testkit.Simulation;

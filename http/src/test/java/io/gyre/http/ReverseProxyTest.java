@@ -2,10 +2,18 @@ package io.gyre.http;
 
 import static io.gyre.http.Visitor.get;
 import static io.gyre.http.Visitor.head;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gyre.channel.Server;
+import io.gyre.channel.ServerBootstrap;
+import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Simulation;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -111,5 +119,44 @@ class ReverseProxyTest {
             }
             assertThat(upstream.last().ended).isTrue();
         });
+    }
+
+    @Test
+    void tenThousandAbandonedRequestsLeaveNoConnection() throws Exception {
+        try (var group = new EventLoopGroup(1);
+                var client = HttpClient.of(group)) {
+            var arrived = new Semaphore(0);
+            Server upstream = new ServerBootstrap(group)
+                    .pipeline(HttpServer.builder(_ -> {
+                                arrived.release();
+                                return Answer.later(new CompletableFuture<>());
+                            })
+                            .streaming(_ -> true)
+                            .build())
+                    .bind("127.0.0.1", 0)
+                    .join();
+            Server gateway = new ServerBootstrap(group)
+                    .pipeline(ReverseProxy.to(client, "http://127.0.0.1:" + upstream.port())
+                            .server()
+                            .build())
+                    .bind("127.0.0.1", 0)
+                    .join();
+            List<String> requests = List.of(
+                    get("/"),
+                    head("POST /", Visitor.length(9)) + "part",
+                    head("GET /", "Connection: Upgrade", "Upgrade: websocket"));
+            for (int i = 0; i < 10_000; i++) {
+                try (var socket = new java.net.Socket("127.0.0.1", gateway.port())) {
+                    socket.setSoLinger(true, 0);
+                    socket.getOutputStream().write(requests.get(i % 3).getBytes(US_ASCII));
+                    assertThat(arrived.tryAcquire(20, SECONDS)).isTrue();
+                }
+            }
+            for (long end = System.nanoTime() + SECONDS.toNanos(20);
+                    group.next().connections() > 0 && System.nanoTime() < end; ) {
+                Thread.sleep(10);
+            }
+            assertThat(group.next().connections()).isZero();
+        }
     }
 }

@@ -192,7 +192,7 @@ class ServerStreamingTest {
         BodyStream stream = new BodyWriter().stream();
         stream.cancel();
         stream.cancel();
-        assertThat(stream.hasFailed()).isFalse();
+        assertThat(stream.pipe.hasFailed()).isFalse();
         assertThat(stream.next()).isCompletedExceptionally();
     }
 

@@ -4,6 +4,9 @@ import static io.gyre.http.Visitor.get;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.gyre.http.internal.client.Origin;
+import io.gyre.http.internal.message.Messages;
+import io.gyre.http.internal.message.Target;
 import io.gyre.testkit.Simulation;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +35,7 @@ class UrlTest {
         assertThat(Origin.of(url))
                 .extracting(Origin::secure, Origin::host, Origin::port)
                 .containsExactly(secure, host, port);
-        assertThat(request.forWire(url).target()).isEqualTo(target);
+        assertThat(Messages.forWire(request, url).target()).isEqualTo(target);
     }
 
     @ParameterizedTest
@@ -72,7 +75,8 @@ class UrlTest {
         Simulation.run(1, simulation -> {
             List<String> targets = new ArrayList<>();
             new Visitor(simulation, request -> {
-                        targets.add(request.forWire(Origin.urlOf(request)).target());
+                        targets.add(
+                                Messages.forWire(request, Origin.urlOf(request)).target());
                         return Response.ok();
                     })
                     .send(get("http://h/?\303\251"), get("http://h?\303\251"))

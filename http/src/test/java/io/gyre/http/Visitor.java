@@ -15,7 +15,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A bare client in a simulation, which shares no code with the server's parser. Each character is a byte. */
-final class Visitor {
+public final class Visitor {
     static final String CHUNKED = "Transfer-Encoding: chunked";
     static final String EXPECT = "Expect: 100-continue";
 
@@ -34,20 +34,20 @@ final class Visitor {
     }
 
     /** A head, from a method and a target such as {@code GET /}. */
-    static String head(String start, String... fields) {
+    public static String head(String start, String... fields) {
         return start + " HTTP/1.1\r\nHost: h\r\n" + String.join("\r\n", fields) + (fields.length > 0 ? "\r\n" : "")
                 + "\r\n";
     }
 
-    static String get(String target) {
+    public static String get(String target) {
         return head("GET " + target);
     }
 
-    static String post(String target, String body) {
+    public static String post(String target, String body) {
         return head("POST " + target, length(body.length())) + body;
     }
 
-    static String length(long bytes) {
+    public static String length(long bytes) {
         return "Content-Length: " + bytes;
     }
 

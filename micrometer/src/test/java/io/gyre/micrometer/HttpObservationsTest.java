@@ -11,11 +11,16 @@ import io.gyre.http.Response;
 import io.gyre.testkit.Simulation;
 import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
-import io.micrometer.observation.transport.ReceiverContext;
-import io.micrometer.observation.transport.SenderContext;
+import io.micrometer.tracing.handler.PropagatingReceiverTracingObservationHandler;
+import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
+import io.micrometer.tracing.otel.bridge.OtelCurrentTraceContext;
+import io.micrometer.tracing.otel.bridge.OtelPropagator;
+import io.micrometer.tracing.otel.bridge.OtelTracer;
+import io.opentelemetry.api.trace.propagation.W3CTraceContextPropagator;
+import io.opentelemetry.context.propagation.ContextPropagators;
+import io.opentelemetry.sdk.trace.SdkTracerProvider;
 import org.junit.jupiter.api.Test;
 
 class HttpObservationsTest {
@@ -24,37 +29,22 @@ class HttpObservationsTest {
     private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
     private final ObservationRegistry registry = ObservationRegistry.create();
 
-    /** Does what a tracer's handlers do with a context's carrier. */
-    private static final class Propagation implements ObservationHandler<Observation.Context> {
-        @Override
-        public void onStart(Observation.Context context) {
-            if (context instanceof ReceiverContext<?> received) {
-                context.put("trace", read(received));
-            } else if (context instanceof SenderContext<?> sent) {
-                write(sent, context.getParentObservation().getContextView().getRequired("trace"));
-            }
-        }
-
-        private static <C> String read(ReceiverContext<C> context) {
-            return context.getGetter().get(context.getCarrier(), "traceparent");
-        }
-
-        private static <C> void write(SenderContext<C> context, String trace) {
-            context.getSetter().set(context.getCarrier(), "traceparent", trace);
-        }
-
-        @Override
-        public boolean supportsContext(Observation.Context context) {
-            return true;
-        }
+    private void traceWithOpenTelemetry() {
+        var spans = SdkTracerProvider.builder().build().get("test");
+        var tracer = new OtelTracer(spans, new OtelCurrentTraceContext(), _ -> {});
+        var propagator = new OtelPropagator(ContextPropagators.create(W3CTraceContextPropagator.getInstance()), spans);
+        registry.observationConfig()
+                .observationHandler(new ObservationHandler.FirstMatchingCompositeObservationHandler(
+                        new PropagatingReceiverTracingObservationHandler<>(tracer, propagator),
+                        new PropagatingSenderTracingObservationHandler<>(tracer, propagator)));
     }
 
     @Test
     void aTraceCrossesAnOffloadedHandlerToItsClientAndBothAreTimed() {
         registry.observationConfig()
                 .observationHandler(
-                        DefaultMeterObservationHandler.builder(meters).build())
-                .observationHandler(new Propagation());
+                        DefaultMeterObservationHandler.builder(meters).build());
+        traceWithOpenTelemetry();
         Simulation.run(1, simulation -> {
             Server back =
                     simulation.serve(HttpServer.of(request -> Response.ofText(201, request.header("traceparent"))));
@@ -71,7 +61,8 @@ class HttpObservationsTest {
                             .connect(front)
                             .write("BREW /x HTTP/1.1\r\nHost: a\r\ntraceparent: " + TRACE + "\r\n\r\n")
                             .readText())
-                    .endsWith(TRACE);
+                    .containsPattern(TRACE.substring(0, 36) + "\\p{XDigit}{16}-01$")
+                    .doesNotContain(TRACE);
             client.close();
         });
         assertThat(meters.get("http.server.requests")

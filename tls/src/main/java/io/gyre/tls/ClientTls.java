@@ -76,7 +76,7 @@ public final class ClientTls {
             parameters.setServerNames(List.of(new SNIHostName(host)));
         }
         int port = connection.remoteAddress() instanceof InetSocketAddress peer ? peer.getPort() : 0;
-        return engines.client(host, port, parameters);
+        return engines.client(host, port, parameters, connection);
     }
 
     /** A client's settings. For one thread at a time. */

@@ -1,5 +1,6 @@
 package io.gyre.tls;
 
+import io.gyre.channel.Connection;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
@@ -32,10 +33,12 @@ final class Engines {
 
     private final SSLContext context;
     private final String[] cipherSuites;
+    private final boolean hasOnlySoundSuites;
 
     Engines(Plan plan, SSLContext context) {
         this.plan = plan;
         this.context = context;
+        hasOnlySoundSuites = plan.cipherSuites.stream().allMatch(SOUND_SUITE.asMatchPredicate());
         SSLEngine trial = context.createSSLEngine();
         try {
             trial.setUseClientMode(true);
@@ -64,12 +67,30 @@ final class Engines {
         return parameters;
     }
 
-    SSLEngine server(SSLParameters parameters) {
-        return setUp(context.createSSLEngine(), false, parameters);
+    SSLEngine server(SSLParameters parameters, Connection connection) {
+        SSLEngine engine = setUp(context.createSSLEngine(), false, parameters);
+        List<String> spoken = defaultProtocols(connection);
+        if (!spoken.isEmpty()) {
+            engine.setHandshakeApplicationProtocolSelector((_, offered) ->
+                    spoken.stream().filter(offered::contains).findFirst().orElse(""));
+        }
+        return engine;
     }
 
-    SSLEngine client(String host, int port, SSLParameters parameters) {
+    SSLEngine client(String host, int port, SSLParameters parameters, Connection connection) {
+        List<String> spoken = defaultProtocols(connection);
+        if (!spoken.isEmpty()) {
+            parameters.setApplicationProtocols(spoken.toArray(String[]::new));
+        }
         return setUp(context.createSSLEngine(host, port), true, parameters);
+    }
+
+    /** None if a suite is of the kind that HTTP/2 forbids, since its peers would end the connection. */
+    private List<String> defaultProtocols(Connection connection) {
+        List<String> spoken = connection.get(TlsSettings.DEFAULT_PROTOCOLS);
+        // They are not meant for a later handshake, inside a tunnel.
+        connection.set(TlsSettings.DEFAULT_PROTOCOLS, null);
+        return spoken != null && plan.applicationProtocols.isEmpty() && hasOnlySoundSuites ? spoken : List.of();
     }
 
     /** An engine that is not the JDK's holds native memory and descriptors until both its directions are done. */

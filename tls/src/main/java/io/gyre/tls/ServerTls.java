@@ -60,7 +60,7 @@ public final class ServerTls {
         } else {
             parameters.setWantClientAuth(wantsCertificate);
         }
-        return new TlsStage(present.plan, _ -> present.server(parameters));
+        return new TlsStage(present.plan, connection -> present.server(parameters, connection));
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.gyre.tls;
 
+import io.gyre.channel.Attribute;
 import java.time.Duration;
 import java.util.List;
 
@@ -9,6 +10,12 @@ import java.util.List;
  * @param <B> the builder, so that calls can be chained
  */
 public abstract sealed class TlsSettings<B> permits ClientTls.Builder, ServerTls.Builder {
+    /**
+     * The protocols that the stages above TLS speak, for ALPN to offer if {@link #applicationProtocols} named none. It is
+     * taken when the handshake begins. A server that shares none of them with its client goes on without ALPN.
+     */
+    public static final Attribute<List<String>> DEFAULT_PROTOCOLS = Attribute.named("default application protocols");
+
     private static final List<String> VERSIONS = List.of("TLSv1.3", "TLSv1.2");
 
     private List<String> versions = VERSIONS;

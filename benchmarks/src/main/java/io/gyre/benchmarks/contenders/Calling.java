@@ -26,12 +26,20 @@ public record Calling(Style style, int connections, int depth, int bytes) {
         /** HTTP on connections of its own, each request with a future. */
         HTTP,
         /** HTTP over a pool, each request with a future. */
-        HTTP_POOL
+        HTTP_POOL,
+        /** HTTP/2 on connections of its own, each request with a future. */
+        H2,
+        /** HTTP/2 on a connection that a pool shares, if the contender has such a pool. */
+        H2_POOL
     }
 
     /** What it needs to talk to. */
     public Service service() {
-        return style == Style.HTTP || style == Style.HTTP_POOL ? Service.HTTP : Service.ECHO;
+        return switch (style) {
+            case HTTP, HTTP_POOL -> Service.HTTP;
+            case H2, H2_POOL -> Service.H2;
+            default -> Service.ECHO;
+        };
     }
 
     /** The order to {@link Launcher} that starts it. */

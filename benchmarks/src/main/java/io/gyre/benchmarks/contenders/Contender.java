@@ -14,6 +14,7 @@ public enum Contender {
     NETTY_NIO("Netty"),
     ACTIVEJ("ActiveJ"),
     VERTX("Vert.x"),
+    NGINX("nginx"),
     /** A virtual thread and a blocking socket for each connection. */
     THREADS("virtual threads"),
     EXECUTOR("JDK executor");

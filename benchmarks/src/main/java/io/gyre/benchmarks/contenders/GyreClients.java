@@ -8,6 +8,7 @@ import io.gyre.channel.ChannelHandler;
 import io.gyre.codec.Codecs;
 import io.gyre.http.HttpClient;
 import io.gyre.http.HttpConnection;
+import io.gyre.http.HttpVersion;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.loop.EventLoopGroup;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class GyreClients {
     private final EventLoopGroup group = new EventLoopGroup(1);
     private final Bootstrap bootstrap = new Bootstrap(group);
-    private final HttpClient http = HttpClient.of(group);
+    private final HttpClient http;
     private final Calling calling;
     private final int port;
     private final Tally answers;
@@ -32,6 +33,9 @@ final class GyreClients {
     GyreClients(Calling calling, int port, Tally answers) {
         this.calling = calling;
         this.port = port;
+        http = calling.service() == Service.H2
+                ? HttpClient.builder(bootstrap).only(HttpVersion.HTTP_2).build()
+                : HttpClient.of(group);
         this.answers = answers;
         frame = Bytes.copyOf(new byte[calling.bytes()]);
     }
@@ -52,11 +56,11 @@ final class GyreClients {
                             .connect(Setup.HOST, port);
                     Thread.startVirtualThread(() -> block(channel));
                 }
-                case HTTP -> {
+                case HTTP, H2 -> {
                     HttpConnection connection = http.connect(url).join();
                     repeatHttp(() -> connection.send(Request.get("/plaintext")));
                 }
-                case HTTP_POOL -> repeatHttp(() -> http.send(Request.get(url)));
+                case HTTP_POOL, H2_POOL -> repeatHttp(() -> http.send(Request.get(url)));
             }
         }
     }

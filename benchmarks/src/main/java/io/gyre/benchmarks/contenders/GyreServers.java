@@ -10,10 +10,13 @@ import io.gyre.channel.Client;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
+import io.gyre.http.Answer;
 import io.gyre.http.Headers;
+import io.gyre.http.HttpClient;
 import io.gyre.http.HttpServer;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
+import io.gyre.http.ReverseProxy;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.loop.TransportKind;
 import io.gyre.stage.Idle;
@@ -55,7 +58,7 @@ final class GyreServers implements Servers {
             return udp.bind(Setup.HOST, 0).join().localAddress().getPort();
         }
         var bootstrap = new ServerBootstrap(boss, workers).pipeline(pipeline(service));
-        if (service == Service.TLS_ECHO || service == Service.HTTPS) {
+        if (service.isSecure()) {
             bootstrap.admission(ServerTls.of(TlsIdentity.pem(setup.pem())).admission());
         }
         return bootstrap.bind(Setup.HOST, 0).join().port();
@@ -92,7 +95,20 @@ final class GyreServers implements Servers {
             case PROXY -> proxy(new Bootstrap(workers).pipeline(Pipe::waiting));
             case FILE -> file(FileRegion.of(setup.file()));
             case HTTP, HTTPS -> HttpServer.of(GyreServers::answer);
-            case HTTP_OFFLOAD ->
+            case HTTP_FILTERED ->
+                HttpServer.builder(GyreServers::answer)
+                        .filter((request, next) -> next.apply(request))
+                        .build();
+            case HTTP_GATEWAY ->
+                ReverseProxy.to(HttpClient.of(workers), "http://" + Setup.HOST + ":" + setup.upstreamPort())
+                        .server()
+                        .build();
+            case H2, H2_TLS ->
+                HttpServer.builder(GyreServers::answer)
+                        .maxStreams(Service.MAX_STREAMS)
+                        .build();
+            case H2_HELD -> HttpServer.of(_ -> Answer.later(new CompletableFuture<>()));
+            case HTTP_OFFLOAD, H2_OFFLOAD ->
                 HttpServer.builder(GyreServers::answer).offload().build();
             case HTTP_STREAMED ->
                 HttpServer.builder(request -> Response.ok().headers(PLAIN).body(request.stream()))

@@ -51,6 +51,18 @@ final class NettyClients {
     }
 
     void start() throws InterruptedException {
+        if (calling.service() == Service.H2) {
+            for (int i = 0; i < calling.connections(); i++) {
+                Channel channel =
+                        bootstrap.handler(NettyEcho.SHARED).connect().sync().channel();
+                group.execute(() -> {
+                    channel.pipeline().remove(NettyEcho.SHARED);
+                    calling.repeat(new NettyHttp2.Asking(channel.pipeline())::call, this::isRight, answers);
+                    channel.flush();
+                });
+            }
+            return;
+        }
         var pool = new SimpleChannelPool(bootstrap, new AbstractChannelPoolHandler() {
             @Override
             public void channelCreated(Channel channel) {
@@ -112,7 +124,7 @@ final class NettyClients {
     }
 
     private boolean isRight(int size) {
-        return size == (calling.service() == Service.HTTP ? Service.HELLO.length() : calling.bytes());
+        return size == (calling.service() != Service.ECHO ? Service.HELLO.length() : calling.bytes());
     }
 
     private Object request() {

@@ -29,8 +29,9 @@ import io.netty.util.ReferenceCountUtil;
 final class NettyHttp extends NettyEcho {
     private static final byte[] HELLO = Service.HELLO.getBytes(US_ASCII);
     private static final AsciiString HELLO_LENGTH = AsciiString.cached(Integer.toString(HELLO.length));
-    private static final AsciiString NAME = AsciiString.cached("peer");
-    private static final AsciiString SOME_DATE = AsciiString.cached("Thu, 01 Jan 1970 00:00:00 GMT");
+    static final AsciiString PLAINTEXT = AsciiString.cached("/plaintext");
+    static final AsciiString NAME = AsciiString.cached("peer");
+    static final AsciiString SOME_DATE = AsciiString.cached("Thu, 01 Jan 1970 00:00:00 GMT");
     private static final HttpHeadersFactory HEADERS =
             DefaultHttpHeadersFactory.headersFactory().withValidation(false);
 

@@ -48,6 +48,7 @@ final class NettyServers implements Servers {
     private final EventLoopGroup boss;
     private final EventExecutorGroup business;
     private final ChannelGroup members;
+    private final NettyGateway gateway;
 
     NettyServers(NettyIo io, Setup setup) {
         this.io = io;
@@ -56,6 +57,7 @@ final class NettyServers implements Servers {
         boss = setup.boss() ? io.group(1) : workers;
         business = new DefaultEventExecutorGroup(setup.loops());
         members = new DefaultChannelGroup(workers.next());
+        gateway = new NettyGateway(io.client(workers).remoteAddress(Setup.HOST, setup.upstreamPort()));
     }
 
     @Override
@@ -69,10 +71,11 @@ final class NettyServers implements Servers {
     }
 
     private ChannelInitializer<Channel> initializer(Service service) throws IOException {
-        SslContext tls = service != Service.TLS_ECHO && service != Service.HTTPS
+        SslContext tls = !service.isSecure()
                 ? null
                 : SslContextBuilder.forServer(setup.pem().toFile(), setup.pem().toFile())
                         .sslProvider(SslProvider.OPENSSL)
+                        .applicationProtocolConfig(service == Service.H2_TLS ? NettyHttp2.ALPN : null)
                         .build();
         return new ChannelInitializer<>() {
             @Override
@@ -120,7 +123,14 @@ final class NettyServers implements Servers {
             }
             case PROXY -> NettyPipe.connect(channel, io, setup.upstreamPort());
             case FILE -> pipeline.addLast(new FileSender(setup.file().toFile(), Files.size(setup.file())));
-            case HTTP, HTTPS, HTTP_STREAMED -> {
+            case HTTP_GATEWAY -> {
+                NettyHttp.addTo(pipeline);
+                pipeline.addLast(gateway.newFront());
+            }
+            case H2, H2_TLS, H2_HELD -> NettyHttp2.serve(pipeline, service == Service.H2_HELD, null);
+            case H2_OFFLOAD ->
+                NettyHttp2.serve(pipeline.addLast(new FlushConsolidationHandler(256, true)), false, business);
+            case HTTP, HTTPS, HTTP_STREAMED, HTTP_FILTERED -> {
                 NettyHttp.addTo(pipeline);
                 pipeline.addLast(new NettyHttp());
             }

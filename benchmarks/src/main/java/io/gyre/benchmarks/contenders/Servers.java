@@ -15,6 +15,7 @@ public interface Servers {
             case GYRE_EPOLL -> new GyreServers(TransportKind.EPOLL, setup);
             case NETTY_EPOLL, NETTY_URING, NETTY_NIO -> new NettyServers(NettyIo.of(contender), setup);
             case ACTIVEJ -> new ActiveJServers();
+            case NGINX -> new NginxServers(setup);
             case VERTX -> new VertxServers();
             case THREADS, EXECUTOR -> new ThreadServers();
         };

@@ -47,6 +47,18 @@ public enum Service {
     HTTP_OFFLOAD,
     /** The same, over TLS. */
     HTTPS,
+    /** As {@link #HTTP}, inside a filter that does nothing, if the contender has filters. */
+    HTTP_FILTERED,
+    /** A reverse proxy for the upstream port, which drops hop-by-hop fields and adds forwarding ones. */
+    HTTP_GATEWAY,
+    /** As {@link #HTTP}, in HTTP/2 with prior knowledge. */
+    H2,
+    /** The same, with the handler off the loop. */
+    H2_OFFLOAD,
+    /** The same, over TLS. */
+    H2_TLS,
+    /** Keeps each request, and never answers it. */
+    H2_HELD,
     /** Sends back WebSocket messages. */
     WEBSOCKET;
 
@@ -59,8 +71,14 @@ public enum Service {
     /** See {@link #HTTP}. */
     public static final String HELLO = "Hello, World!";
 
+    static final int MAX_STREAMS = 1000;
     static final int TASKS_PER_CONNECTION = 64;
     private static final long TASK_NANOS = 5_000;
+
+    /** Whether it is spoken over TLS. */
+    public boolean isSecure() {
+        return this == TLS_ECHO || this == HTTPS || this == H2_TLS;
+    }
 
     /** Keeps tasks in a loop's queue for as long as a condition holds. */
     static void flood(Executor loop, BooleanSupplier goesOn) {

@@ -66,7 +66,8 @@ public abstract class Load implements AutoCloseable {
     }
 
     /** Opens connections, a limited number at a time. */
-    final void connectAll(int count, IntFunction<Script> scripts, IntFunction<Conversation> conversations) {
+    final void connectAll(
+            int count, IntFunction<Script> scripts, IntFunction<ChannelHandler<Buffer, Payload>> conversations) {
         for (int from = 0; from < count; from += CONNECTS_AT_ONCE) {
             IntStream.range(from, Math.min(from + CONNECTS_AT_ONCE, count))
                     .mapToObj(index -> connect(index, scripts.apply(index).isSecure(), conversations.apply(index)))
@@ -119,7 +120,10 @@ public abstract class Load implements AutoCloseable {
 
     private ClientTls tls() {
         if (tls == null) {
-            tls = ClientTls.trusting(target.trust());
+            String protocol = this instanceof Streams ? "h2" : "http/1.1";
+            tls = ClientTls.builder(target.trust())
+                    .applicationProtocols(protocol)
+                    .build();
         }
         return tls;
     }

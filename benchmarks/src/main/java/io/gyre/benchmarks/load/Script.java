@@ -81,9 +81,9 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
     }
 
     /** A GET with fifteen headers as a browser sends them, and further ones of the same sort up to a total. */
-    public static Script browse(int headers) {
+    public static Script browse(Service service, int headers) {
         return get(
-                Service.HTTP,
+                service,
                 IntStream.range(15, headers)
                         .mapToObj(number ->
                                 "X-Header-" + number + ": " + letters(32).text() + "\n")
@@ -125,7 +125,7 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
     }
 
     boolean isSecure() {
-        return service == Service.HTTPS || service == Service.TLS_ECHO;
+        return service.isSecure();
     }
 
     private static Script get(Service service, String headers) {

@@ -22,6 +22,16 @@ public record Shape(List<Service> services, Function<Target, Load> starter) {
                 target -> new Batches(target, connections, depth, List.of(scripts), true));
     }
 
+    /** As {@link #batches}, with the script's request as streams of HTTP/2. */
+    public static Shape streams(int connections, int depth, Script script) {
+        return new Shape(List.of(script.service()), target -> new Streams(target, connections, depth, script, true));
+    }
+
+    /** As {@link #oneBatch}, with the script's request as streams of HTTP/2. */
+    public static Shape oneBatchOfStreams(int connections, int depth, Script script) {
+        return new Shape(List.of(script.service()), target -> new Streams(target, connections, depth, script, false));
+    }
+
     /** Each connection sends one batch, and then stays open. */
     public static Shape oneBatch(int connections, int depth, Script script) {
         return new Shape(

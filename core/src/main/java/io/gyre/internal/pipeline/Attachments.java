@@ -19,6 +19,10 @@ final class Attachments {
         return closed.copy();
     }
 
+    synchronized void copyTo(Attachments child) {
+        child.attributes.putAll(attributes);
+    }
+
     void announce(CloseReason reason) {
         closed.complete(reason);
     }

@@ -27,6 +27,7 @@ import io.gyre.spi.loop.GuardedFuture;
 import io.gyre.spi.memory.ArrayPool;
 import io.gyre.spi.memory.MemoryAccount;
 import io.gyre.spi.memory.MemoryBudget;
+import io.gyre.spi.stream.Carrier;
 import io.gyre.spi.stream.ChannelIo;
 import io.gyre.spi.stream.SegmentQueue;
 import io.gyre.spi.transport.Stream;
@@ -56,7 +57,8 @@ import org.jspecify.annotations.Nullable;
  * go through the {@link CommandQueue}. Calls and events only change state and ask to be settled. {@link #settle}, after a
  * read or at the end of the turn, does what follows from the state, which is why callbacks never nest.
  */
-public final class ChannelCore extends LoopResource implements Connection, ChannelIo.Events, MemoryAccount.Holder {
+public final class ChannelCore extends LoopResource
+        implements Connection, Carrier, ChannelIo.Events, MemoryAccount.Holder {
     private static final CloseReason CLOSED = CloseReason.of(Kind.CLOSED, "close() was called");
     private static final CloseReason PEER_CLOSED = CloseReason.of(Kind.PEER_CLOSED, "the peer closed the connection");
     private static final CloseReason SHUTDOWN = CloseReason.of(Kind.SHUTDOWN, "the server or its loop shut down");
@@ -175,6 +177,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         return reactor;
     }
 
+    @Override
     public MemoryBudget budget() {
         return reactor.budget;
     }
@@ -201,7 +204,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     }
 
     public boolean isBeingAdmitted() {
-        return server != null && server != server.server();
+        return server != null && server.isAdmission();
     }
 
     @Override
@@ -289,6 +292,7 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     }
 
     /** Runs an action on the loop later, also if the channel has closed. Returns false if the loop has ended. */
+    @Override
     public boolean post(Runnable action) {
         Runnable task = () -> {
             if (isLoop()) {
@@ -1069,11 +1073,12 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
 
     @Override
     public void onSent(int count, boolean blocked) {
-        if (output.sent(count, blocked, reactor.now())) {
+        boolean byPeer = output.sent(count, blocked, reactor.now());
+        if (byPeer) {
             pipeline.gate().hear(reactor.now());
-            if (account != null) {
-                account.noteTaken(count);
-            }
+        }
+        if (account != null && (byPeer || account.holdsForStreams())) {
+            account.noteTaken(count);
         }
         output.noteLeft(writer.bytesInMemory());
         if (!sending
@@ -1156,7 +1161,8 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
         return account;
     }
 
-    long waitedForMemoryNanos() {
+    @Override
+    public long waitedForMemoryNanos() {
         return account == null ? 0 : account.waitedNanos();
     }
 
@@ -1198,5 +1204,39 @@ public final class ChannelCore extends LoopResource implements Connection, Chann
     @Override
     public void abortForMemory(String why) {
         abort(CloseReason.of(Kind.LIMIT_EXCEEDED, why));
+    }
+
+    // Streams
+
+    @Override
+    public long writeTimeoutNanos() {
+        return limits.writeTimeoutNanos();
+    }
+
+    @Override
+    public void holdForStreams(long ownBytes, long sharedBytes) {
+        account().holdForStreams(ownBytes, sharedBytes);
+        recharge();
+    }
+
+    @Override
+    public void endMessage() {
+        if (account != null) {
+            account.notePaused();
+        }
+    }
+
+    @Override
+    public Connection openChild(ChannelIo stream, Initializer initializer) {
+        var child = new ChannelCore(stream, limits, new Parent(this), loop());
+        Attachments inherited = attachments;
+        if (inherited != null) {
+            inherited.copyTo(child.attachments());
+        }
+        child.arrive(initializer);
+        if (pipeline.isDraining()) {
+            child.post(child::drain);
+        }
+        return child;
     }
 }

@@ -1,13 +1,17 @@
 package io.gyre.internal.pipeline;
 
-/** The server of an accepted channel, or its admission to that. The channel's loop calls it. */
+/** The server of an accepted channel, its admission to that, or the channel that carries it. The channel's loop calls it. */
 public interface ChannelOwner {
     /** The server itself. */
     default ChannelOwner server() {
         return this;
     }
 
-    /** The handler has admitted the channel. Only an admission, which is not its own server, hears this. */
+    default boolean isAdmission() {
+        return false;
+    }
+
+    /** The handler has admitted the channel. Only an admission hears this. */
     default void onAdmitted() {}
 
     /** Whether it is shutting down, so that a channel which arrives only sends what is queued. */

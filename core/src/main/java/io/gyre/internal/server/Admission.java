@@ -33,7 +33,10 @@ final class Admission implements ChannelOwner {
 
     void begin(Initializer pipeline) {
         deadline.set(server.plan().admissionTimeoutNanos(), true);
-        channel.arrive(pipeline);
+        channel.arrive(stages -> {
+            server.plan().pipeline().beforeAdmission(channel);
+            return pipeline.initialize(stages);
+        });
     }
 
     /** The departing stages hear that they are gone in a task, which must run before the channel leaves. */
@@ -49,6 +52,11 @@ final class Admission implements ChannelOwner {
                 channel.failNow(thrown);
             }
         });
+    }
+
+    @Override
+    public boolean isAdmission() {
+        return true;
     }
 
     @Override

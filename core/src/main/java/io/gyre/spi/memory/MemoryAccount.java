@@ -64,6 +64,8 @@ public final class MemoryAccount {
     private MemoryLedger ledger;
     private long workBytes;
     private long queuedBytes;
+    private long streamsOwnBytes;
+    private long streamsSharedBytes;
     private long outputBytes;
     private long waitedNanos;
     private boolean awaitsPeer;
@@ -81,25 +83,36 @@ public final class MemoryAccount {
         workBytes += bytes;
     }
 
+    /** Changes the output that its streams hold. That counts from the next {@link #update}. */
+    public void holdForStreams(long ownBytes, long sharedBytes) {
+        streamsOwnBytes = ownBytes;
+        streamsSharedBytes = sharedBytes;
+    }
+
+    public boolean holdsForStreams() {
+        return streamsOwnBytes + streamsSharedBytes > FREE_BYTES;
+    }
+
     /**
      * Says what the channel holds now.
      *
      * @param output its unsent output, apart from {@code shared} values, which the budget has been charged for
      * @param peersTurn whether only the peer can free some of it
      */
-    public void update(long input, long output, long shared, long backlog, boolean peersTurn) {
+    public void update(long input, long queued, long shared, long backlog, boolean peersTurn) {
+        long output = queued + streamsOwnBytes;
         long own = input + workBytes + output;
         // A message is whole when most of the input has gone. The stages below it take a little all the time.
         if (input <= Math.max(inputBytes / 2, FREE_BYTES)) {
             ledger.endSeniority(this);
         }
         long left = heldBytes == 0 ? GRACE_NANOS : leftNanos();
-        awaitsPeer = peersTurn;
+        awaitsPeer = peersTurn || holdsForStreams();
         setLeft(left);
         inputBytes = input;
         backlogBytes = backlog;
         noteOutput(output > FREE_BYTES ? output : 0);
-        ledger.rebook(this, own > FREE_BYTES ? own : 0, shared);
+        ledger.rebook(this, own > FREE_BYTES ? own : 0, shared + streamsSharedBytes);
     }
 
     /** Charges what outlives the connection, of which nothing is free. */
@@ -150,7 +163,7 @@ public final class MemoryAccount {
         earn(count, GRACE_NANOS);
     }
 
-    /** It does not read for now, so others need not wait for its message. */
+    /** It does not read for now, or has one of several messages whole, so others need not wait for it. */
     public void notePaused() {
         ledger.endSeniority(this);
     }

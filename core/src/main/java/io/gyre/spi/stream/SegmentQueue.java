@@ -185,6 +185,25 @@ public class SegmentQueue implements Stream.Source {
         remove(count);
     }
 
+    /** Some of the first bytes, of which there must be any, as a value. {@link #remove} must follow. */
+    public Bytes front(int most) throws FileSystemException {
+        if (backlog == null) {
+            seal();
+        }
+        Segment front = Objects.requireNonNull(backlog).segments.getFirst();
+        int count = (int) Math.min(front.left(), most);
+        OpenFile file = fileOf(front);
+        return file != null
+                ? Bytes.copyOf(file.read(ByteBuffer.allocate(count), filePosition()))
+                : ((Bytes) front.content).slice((int) front.offset, (int) front.offset + count);
+    }
+
+    /** Whether a file at the front is open, and has a descriptor for that. */
+    public boolean holdsDescriptor() {
+        OpenFile file = backlog == null ? null : backlog.segments.getFirst().file;
+        return file != null && file.isOnDisk();
+    }
+
     /** Drops bytes from the front. */
     public void remove(int count) {
         int left = count;

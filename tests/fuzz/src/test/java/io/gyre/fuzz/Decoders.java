@@ -30,6 +30,8 @@ final class Decoders {
             entry("varintPrefixed", choices -> varintPrefixed(limit(choices))),
             entry("httpRequests", Protocols::httpRequests),
             entry("httpResponses", Protocols::httpResponses),
+            entry("http2Frames", Http2Frames::frames),
+            entry("hpack", Http2Frames::blocks),
             entry("webSocketServer", choices -> new WebSocketFrames(true, false).decoder(limit(choices))),
             entry("webSocketClient", choices -> new WebSocketFrames(false, false).decoder(limit(choices))),
             entry("webSocketServerDeflate", choices -> new WebSocketFrames(true, true).decoder(limit(choices))),

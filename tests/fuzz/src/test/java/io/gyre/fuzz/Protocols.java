@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.gyre.buffer.Bytes;
 import io.gyre.examples.RespCommands;
-import io.gyre.http.WholeMessages;
+import io.gyre.http.internal.http1.WholeMessages;
 import io.gyre.stage.ProxyHeader;
 import io.gyre.stage.ProxyProtocol;
 import java.net.InetAddress;

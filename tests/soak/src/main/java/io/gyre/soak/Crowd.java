@@ -12,6 +12,7 @@ import io.gyre.channel.CloseReason;
 import io.gyre.client.PoolLimits;
 import io.gyre.codec.Codecs;
 import io.gyre.http.HttpClient;
+import io.gyre.http.HttpVersion;
 import io.gyre.http.Request;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.loop.Timer;
@@ -26,6 +27,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 
 /**
  * Visitors who all at once ask a {@link CrowdServer} for several times its memory budget. Each honest one must get all its bytes.
@@ -35,6 +37,7 @@ import java.util.random.RandomGenerator;
 final class Crowd {
     private static final int HONEST_FOR_EACH_RUDE = 10;
     private static final int SERVICES = 5;
+    private static final int HTTP_2_CLIENTS = 4;
 
     private final EventLoopGroup group;
     private final Bootstrap bootstrap;
@@ -57,16 +60,22 @@ final class Crowd {
     CompletableFuture<Integer> visit(int budgets, RandomGenerator random) {
         // A visitor of the room asks for little.
         int visitors = (int) (budgets * budgetBytes / body.size() * SERVICES / (SERVICES - 1));
-        var http = HttpClient.builder(bootstrap)
-                .tls(tls)
-                .pool(PoolLimits.DEFAULT.maxChannels(visitors).acquireTimeout(Side.NEVER))
-                .responseTimeout(Side.NEVER)
-                .build();
+        // HTTP/1.1 has one client, and HTTP/2 several, each of which shares its connections among many visitors.
+        List<HttpClient> clients = IntStream.rangeClosed(0, HTTP_2_CLIENTS)
+                .mapToObj(index -> HttpClient.builder(bootstrap)
+                        .tls(tls)
+                        .only(index == 0 ? HttpVersion.HTTP_1_1 : HttpVersion.HTTP_2)
+                        .pool(PoolLimits.DEFAULT.maxChannels(visitors).acquireTimeout(Side.NEVER))
+                        .responseTimeout(Side.NEVER)
+                        .pingInterval(Side.NEVER)
+                        .build())
+                .toList();
         var over = new CompletableFuture<Integer>();
         var left = new AtomicInteger(visitors);
         for (int i = 0; i < visitors; i++) {
             boolean secure = random.nextBoolean();
             int service = i % SERVICES;
+            HttpClient http = clients.get(random.nextBoolean() ? 0 : 1 + random.nextInt(HTTP_2_CLIENTS));
             if (random.nextInt(HONEST_FOR_EACH_RUDE) == 0) {
                 beRude(secure, random.nextInt(3), Duration.ofMillis(1L << random.nextInt(16)), over);
             }
@@ -87,7 +96,7 @@ final class Crowd {
                 }
             });
         }
-        return over.whenComplete((_, _) -> http.close());
+        return over.whenComplete((_, _) -> clients.forEach(HttpClient::close));
     }
 
     private CompletableFuture<?> upload(HttpClient http, String origin) {

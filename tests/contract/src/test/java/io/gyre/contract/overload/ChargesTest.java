@@ -1,6 +1,7 @@
 package io.gyre.contract.overload;
 
 import static io.gyre.contract.support.Bulk.KIB;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gyre.buffer.Buffer;
@@ -24,6 +25,7 @@ import io.gyre.http.Answer;
 import io.gyre.http.HttpClient;
 import io.gyre.http.HttpHandler;
 import io.gyre.http.HttpServer;
+import io.gyre.http.HttpVersion;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.loop.EventLoop;
@@ -151,6 +153,50 @@ class ChargesTest {
                         .offload()
                         .build());
         play(head("POST /", "Transfer-Encoding: chunked\r\n" + PADDING), CHUNKS, Bytes.of(PADDING + "\r\n"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void http2StreamsThatAreHeldOrGetNoCredit(boolean streamed) throws Exception {
+        serve(
+                false,
+                http(request -> request.hasPath("/index.html")
+                                ? Response.ok().body(Bytes.copyOf(NOISE.toArray()))
+                                : Answer.later(later(request).thenApply(ChargesTest::answerTo)))
+                        .streaming(_ -> streamed)
+                        .build());
+        puppets.send(Bytes.of("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"));
+        puppets.send(http2(4, 0, 0, 1, "\0\4\0\0\0\0"));
+        play(
+                // A field of 3,967 bytes enters the table, and ten requests then have it twice each.
+                http2(1, 4, 1, 1, "\203\206\204\1\1h@\1a\177\200\36" + "v".repeat(3967)),
+                http2(1, 5, 3, 10, "\202\206\204\1\1h\276\276"),
+                http2(0, 0, 1, 1, "d".repeat(16_000)),
+                http2(0, 0, 1, 1, "d".repeat(16_000)),
+                http2(1, 5, 23, 2, "\202\206\205\1\1h"),
+                http2(1, 4, 27, 1, "\2\7CONNECT\1\3h:1"),
+                http2(0, 0, 27, 1, "d".repeat(16_000)),
+                http2(1, 0, 29, 1, "\202".repeat(16_000)));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void http2ResponsesToAClient(boolean streamed) throws Exception {
+        String url = "http://localhost:" + puppets.listen(PEERS, false, false) + "/";
+        HttpClient client = rig.closeLater(HttpClient.builder(client())
+                .only(HttpVersion.HTTP_2)
+                .responseTimeout(LONG)
+                .pingInterval(LONG)
+                .build());
+        IntStream.range(0, PEERS)
+                .forEach(_ -> client.connect(url).thenAccept(connection -> {
+                    var _ = streamed ? connection.stream(Request.get("/")) : connection.send(Request.get("/"));
+                }));
+        puppets.send(http2(4, 0, 0, 1, ""));
+        play(
+                http2(1, 4, 1, 1, "\210@\1a\177\200\36" + "v".repeat(3967) + "\276".repeat(10)),
+                http2(0, 0, 1, 1, "d".repeat(16_000)),
+                http2(0, 0, 1, 1, "d".repeat(16_000)));
     }
 
     @Test
@@ -343,6 +389,17 @@ class ChargesTest {
     private static Bytes frames(int count, int size) {
         var out = new Buffer();
         IntStream.range(0, count).forEach(_ -> out.writeInt(size).write(NOISE.slice(0, size)));
+        return out.readBytes(out.size());
+    }
+
+    /** The same frame of HTTP/2 on so many streams. */
+    private static Bytes http2(int type, int flags, int firstStream, int streams, String payload) {
+        var out = new Buffer();
+        IntStream.range(0, streams)
+                .forEach(i -> out.writeInt(payload.length() << 8 | type)
+                        .writeByte(flags)
+                        .writeInt(firstStream + 2 * i)
+                        .writeString(payload, ISO_8859_1));
         return out.readBytes(out.size());
     }
 

@@ -26,6 +26,7 @@ import java.security.KeyPairGenerator;
 import java.security.Provider;
 import java.security.Security;
 import java.security.Signature;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -97,7 +98,11 @@ class TlsProviderTest {
         public static void main(String[] arguments) throws IOException {
             var tls = ServerTls.of(TlsIdentity.pem(Path.of("identity.pem")));
             var client = ClientTls.trusting(Trust.pem(Path.of("identity.pem")));
-            try (var group = new EventLoopGroup(1)) {
+            // A first handshake can take over a second on a slow machine, which is not the warning in question.
+            try (var group = EventLoopGroup.builder()
+                    .loops(1)
+                    .blockedLoopWarning(Duration.ofHours(1))
+                    .build()) {
                 Server server = new ServerBootstrap(group)
                         .pipeline(p -> p.add(tls.stage()).handle(Channel::write))
                         .bind("127.0.0.1", 0)

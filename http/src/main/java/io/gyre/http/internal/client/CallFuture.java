@@ -1,0 +1,46 @@
+package io.gyre.http.internal.client;
+
+import io.gyre.spi.loop.GuardedFuture;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The future of a client's call. Cancelling one that is derived from it gives the call up too; otherwise its response would
+ * come with nobody left to read or cancel its body.
+ */
+final class CallFuture<T extends @Nullable Object> extends GuardedFuture<T> {
+    private final Future<?> call;
+
+    CallFuture() {
+        call = this;
+    }
+
+    private CallFuture(Future<?> call) {
+        this.call = call;
+    }
+
+    @Override
+    public boolean cancel(boolean mayInterrupt) {
+        boolean cancelled = super.cancel(mayInterrupt);
+        if (cancelled && call != this) {
+            call.cancel(mayInterrupt);
+        }
+        return cancelled;
+    }
+
+    @Override
+    public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
+        return new CallFuture<>(call);
+    }
+
+    /** A copy is for sharing, so cancelling it does not reach the call. */
+    @Override
+    public CompletableFuture<T> copy() {
+        var copy = new GuardedFuture<T>();
+        whenComplete((value, failure) -> {
+            var _ = failure == null ? copy.complete(value) : copy.completeExceptionally(failure);
+        });
+        return copy;
+    }
+}

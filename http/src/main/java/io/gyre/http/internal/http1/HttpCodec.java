@@ -1,0 +1,235 @@
+package io.gyre.http.internal.http1;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Codec;
+import io.gyre.http.HttpException;
+import io.gyre.http.internal.message.Body;
+import io.gyre.http.internal.message.BodyPipe;
+import io.gyre.http.internal.message.Fields;
+import io.gyre.http.internal.message.Syntax;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the server's and the client's codecs share: the turn of heads and bodies in the input, and the writing of
+ * bodies. Bad input becomes a {@link Part.Failure}, after which the rest is dropped. It belongs to the loop.
+ */
+abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, ServerCodec {
+    // The field's name as two numbers, which take a fraction of the time of a call that copies sixteen bytes.
+    private static final long CONTENT = Long.reverseBytes(Syntax.word("content-"));
+    private static final long LENGTH = Long.reverseBytes(Syntax.word("length: "));
+
+    private static final Bytes CHUNKED = Bytes.of("transfer-encoding: chunked\r\n\r\n");
+    private static final int CRLF_TWICE = Syntax.CRLF << 16 | Syntax.CRLF;
+    private static final int MIN_LONG_LENGTH = 10_000;
+
+    /** What the layer above keeps of the messages that are under way. */
+    interface Session {
+        long heldBytes();
+
+        int spareBytes();
+    }
+
+    final HeadReader heads;
+    private @Nullable Session session;
+
+    private @Nullable BodyDecoder body;
+    private boolean stopped;
+
+    HttpCodec(HeadReader heads) {
+        this.heads = heads;
+    }
+
+    /** One try of the parser. */
+    abstract @Nullable Part parseHead(HeadParser parser);
+
+    /** The first try at a head. Null leaves it to the slow way. */
+    @Nullable
+    Part tryHead() {
+        return parseHead(heads.parser);
+    }
+
+    /** The length of the body that follows a head, or one of {@link BodyDecoder}'s constants. */
+    abstract long bodyLength(Part head);
+
+    abstract void encodeHead(Part head, Buffer out);
+
+    /** A head has begun to arrive, and will take more reads. */
+    void onSlowHead() {}
+
+    final boolean isInsideBody() {
+        return body != null;
+    }
+
+    /** How much of the current body's data has come. */
+    final long bodyBytesRead() {
+        return body == null ? 0 : body.readBytes();
+    }
+
+    /** The body that is due will be collected, and is within the limit for that. */
+    final void gatherBody() {
+        if (body != null) {
+            body.gather();
+        }
+    }
+
+    @Override
+    protected long keptBytes() {
+        return heads.parser.loadedBytes()
+                + (body == null ? 0 : body.heldBytes())
+                + (session == null ? 0 : session.heldBytes());
+    }
+
+    @Override
+    protected final long spareBytes() {
+        return body == null ? 0 : body.spareBytes() + (session == null ? 0 : session.spareBytes());
+    }
+
+    /** How far a streamed body may run ahead of its reader. */
+    final int aheadBytes() {
+        return isMemoryShort() ? 0 : BodyPipe.AHEAD_BYTES;
+    }
+
+    final void countMemoryOf(Session above) {
+        session = above;
+    }
+
+    /** Drops all further input. */
+    final void stopDecoding() {
+        stopped = true;
+        body = null;
+        heads.reset();
+    }
+
+    @Override
+    protected @Nullable Part decode(Buffer in) {
+        try {
+            return stopped ? drop(in) : body == null ? decodeHead(in) : decodeBody(body, in);
+        } catch (HttpException e) {
+            stopDecoding();
+            return Part.Failure.of(e);
+        }
+    }
+
+    private @Nullable Part decodeHead(Buffer in) {
+        if (in.isEmpty()) {
+            return null;
+        }
+        int copied = heads.begin(in);
+        Part head = copied == 0 ? null : tryHead();
+        if (head == null) {
+            return searchHead(in);
+        }
+        heads.consume(in, copied, expectBody(head));
+        return head;
+    }
+
+    private @Nullable Part searchHead(Buffer in) {
+        boolean begins = !heads.isInsideHead();
+        Part head = heads.search(in, true, this::parseHead);
+        if (head != null) {
+            expectBody(head);
+        } else if (begins && heads.isInsideHead()) {
+            onSlowHead();
+        }
+        return head;
+    }
+
+    private long expectBody(Part head) {
+        long length = bodyLength(head);
+        if (length != 0) {
+            body = new BodyDecoder(heads, length);
+        }
+        return length;
+    }
+
+    private @Nullable Part decodeBody(BodyDecoder decoder, Buffer in) {
+        Part part = decoder.decode(in);
+        if (part instanceof Part.End) {
+            body = null;
+        }
+        return part;
+    }
+
+    private static @Nullable Part drop(Buffer in) {
+        in.clear();
+        return null;
+    }
+
+    @Override
+    protected final @Nullable Part decodeLast(Buffer in) {
+        if (stopped || (body == null && in.isEmpty())) {
+            return null;
+        }
+        if (body != null && body.endsAtEof()) {
+            return Part.End.PLAIN;
+        }
+        try {
+            if (body == null) {
+                heads.checkUnfinished(in, true, this::parseHead);
+            }
+        } catch (HttpException e) {
+            return Part.Failure.of(e);
+        }
+        return new Part.Failure(
+                400, Kind.TRUNCATED, "the connection ended inside " + (body == null ? "a head" : "a body"));
+    }
+
+    @Override
+    protected final boolean isInsideMessage() {
+        return body != null;
+    }
+
+    @Override
+    protected final void encode(Part part, Buffer out) {
+        if (part instanceof Part.ResponseHead || part instanceof Part.RequestHead) {
+            encodeHead(part, out);
+        } else if (part instanceof Part.Piece(Bytes bytes)) {
+            endWith(bytes, out);
+        } else if (part instanceof Part.Framing(Bytes bytes)) {
+            out.write(bytes);
+        } else if (part instanceof Part.HeldBody(Body content)) {
+            endWith(content, out);
+        } else {
+            Fields.write(
+                    Fields.unframed(((Part.End) part).trailers()),
+                    out.writeByte('0').writeShort(Syntax.CRLF));
+            out.writeShort(Syntax.CRLF);
+        }
+    }
+
+    /** Ends a head with the field that says how long its body is. */
+    static void endHead(long length, Buffer out) {
+        if (length == Body.UNKNOWN) {
+            out.write(CHUNKED);
+            return;
+        }
+        out.writeLong(CONTENT).writeLong(LENGTH);
+        if (length >= MIN_LONG_LENGTH) {
+            out.writeString(Long.toString(length), US_ASCII).writeInt(CRLF_TWICE);
+            return;
+        }
+        // Up to four digits and the two line ends make one word, which is filled from its end.
+        long word = (long) CRLF_TWICE << Integer.SIZE;
+        int end = out.size() + Integer.BYTES;
+        int rest = (int) length;
+        do {
+            word = (long) ('0' + rest % 10) << (Long.SIZE - Byte.SIZE) | word >>> Byte.SIZE;
+            end++;
+            rest /= 10;
+        } while (rest > 0);
+        out.writeLong(word).truncate(end);
+    }
+
+    /** Writes a body that is all there. A stream is the session's to send. */
+    final void endWith(Body content, Buffer out) {
+        if (content instanceof Body.Whole whole) {
+            endWith(whole.bytes(), out);
+        } else if (content instanceof Body.File file) {
+            endWith(file.region());
+        }
+    }
+}

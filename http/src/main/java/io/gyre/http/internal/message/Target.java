@@ -1,0 +1,242 @@
+package io.gyre.http.internal.message;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gyre.http.Headers;
+import io.gyre.http.HttpException;
+import java.net.IDN;
+import java.net.URLDecoder;
+import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The parts of a request's target, taken from its text. */
+public final class Target {
+    private static final Pattern SCHEME = Pattern.compile("[a-zA-Z][a-zA-Z0-9+.-]*+");
+    private static final Pattern ENCODED_DOT_DOT =
+            Pattern.compile("(?i)([/\\\\]|%2f|%5c)(\\.|%2e){2}($|[/\\\\;]|%2f|%5c)");
+    private static final Pattern HOST = Pattern.compile("^(" + SCHEME + "://)([^/?#:@]*+)");
+
+    /** A URL's scheme, its host and port, and the rest as a target of its own. */
+    public record Absolute(String scheme, String authority, String rest) {
+        public Headers hostField() {
+            return Headers.NONE.with("host", authority);
+        }
+    }
+
+    private Target() {}
+
+    /** A target as it is sent: in ASCII, and without a fragment. */
+    public static String encode(String target) {
+        int plain = 0;
+        while (plain < target.length() && target.charAt(plain) > ' ' && target.charAt(plain) < 0x7f) {
+            plain++;
+        }
+        String ascii = plain == target.length()
+                ? target
+                : percentEncode(withAsciiHost(target).getBytes(UTF_8));
+        return withoutFragment(ascii);
+    }
+
+    public static String withoutFragment(String target) {
+        int fragment = target.indexOf('#');
+        return fragment < 0 ? target : target.substring(0, fragment);
+    }
+
+    /** A received target as text. */
+    public static String text(byte[] bytes, int from, int to) {
+        for (int at = from; at < to; at++) {
+            if (bytes[at] < 0) {
+                return percentEncode(Arrays.copyOfRange(bytes, from, to));
+            }
+        }
+        return Syntax.text(bytes, from, to);
+    }
+
+    private static String withAsciiHost(String target) {
+        return HOST.matcher(target).replaceFirst(url -> {
+            String host = IDN.toASCII(url.group(2), IDN.ALLOW_UNASSIGNED);
+            // Some characters are normalised to a slash or an @, which would name another host.
+            if (!host.matches("[\\w.~%-]*")) {
+                throw new IllegalArgumentException("the target's host is not a name");
+            }
+            return url.group(1) + host;
+        });
+    }
+
+    private static String percentEncode(byte[] target) {
+        var ascii = new StringBuilder();
+        for (byte b : target) {
+            if (b >= 0 && (b <= ' ' || b == 0x7f)) {
+                throw new IllegalArgumentException(
+                        "a target cannot have a space or a control character; percent-encode it");
+            }
+            var _ = b < 0
+                    ? ascii.append('%').append(HexFormat.of().withUpperCase().toHexDigits(b))
+                    : ascii.append((char) b);
+        }
+        return ascii.toString();
+    }
+
+    public static @Nullable Absolute absolute(String target) {
+        int colon = target.indexOf("://");
+        String scheme = target.substring(0, Math.max(colon, 0)).toLowerCase(Locale.ROOT);
+        if (!scheme.equals("http")
+                && !scheme.equals("https")
+                && !SCHEME.matcher(scheme).matches()) {
+            return null;
+        }
+        int from = colon + "://".length();
+        int to = from;
+        while (to < target.length() && Syntax.isInAuthority(target.charAt(to))) {
+            to++;
+        }
+        String rest = target.substring(to);
+        if (to == from || !(rest.isEmpty() || rest.startsWith("/") || rest.startsWith("?"))) {
+            return null;
+        }
+        return new Absolute(scheme, target.substring(from, to), rest.startsWith("/") ? rest : "/" + rest);
+    }
+
+    /** The URL that a {@code Location} names (RFC 3986, 5.2). {@code URI} would refuse the spaces and brackets that servers leave in. */
+    public static String resolve(Absolute base, String location) {
+        String reference = encode(percentEncode(location.replace(" ", "%20").getBytes(ISO_8859_1)));
+        if (reference.startsWith("//")) {
+            return base.scheme + ":" + reference;
+        }
+        if (reference.matches(SCHEME + ":.*")) {
+            return reference;
+        }
+        String basePath = rawPath(base.rest);
+        String rest = reference.isEmpty()
+                ? base.rest
+                : reference.startsWith("/")
+                        ? reference
+                        : reference.startsWith("?")
+                                ? basePath + reference
+                                : basePath.substring(0, basePath.lastIndexOf('/') + 1) + reference;
+        String path = rawPath(rest);
+        List<String> kept = new ArrayList<>();
+        for (String segment : path.substring(1).split("/", -1)) {
+            if (segment.equals("..") && !kept.isEmpty()) {
+                kept.removeLast();
+            } else if (!segment.matches("\\.\\.?")) {
+                kept.add(segment);
+            }
+        }
+        if (path.matches(".*/\\.\\.?")) {
+            kept.add("");
+        }
+        return base.scheme + "://" + base.authority + "/" + String.join("/", kept) + rest.substring(path.length());
+    }
+
+    /** Whether a request with this method may have this target, which does not begin with a slash. */
+    public static boolean isOtherForm(String method, String target) {
+        return switch (method) {
+            case "CONNECT" -> target.matches("[\\w.~%\\[\\]:-]+:\\d{1,5}");
+            case "OPTIONS" -> target.equals("*") || absolute(target) != null;
+            default -> absolute(target) != null;
+        };
+    }
+
+    public static String rawPath(String target) {
+        Absolute absolute = target.startsWith("/") ? null : absolute(target);
+        String rest = absolute == null ? target : absolute.rest;
+        int query = rest.indexOf('?');
+        return query < 0 ? rest : rest.substring(0, query);
+    }
+
+    public static @Nullable String rawQuery(String target) {
+        int query = target.indexOf('?');
+        return query < 0 ? null : target.substring(query + 1);
+    }
+
+    public static List<String> segments(String target) {
+        String raw = checkNoFragment(rawPath(target));
+        List<String> segments = Stream.of(
+                        raw.substring(raw.startsWith("/") ? 1 : 0).split("/", -1))
+                .map(segment -> decode(segment, false))
+                .toList();
+        if (segments.stream().anyMatch(segment -> segment.indexOf('\0') >= 0 || segment.equals(".."))) {
+            throw Syntax.bad("the path has a NUL or a .. segment");
+        }
+        return segments;
+    }
+
+    /** Throws if a raw path has a {@code ..} segment, however that and its slashes are encoded. */
+    public static void checkNoDotDot(String rawPath) {
+        if (ENCODED_DOT_DOT.matcher(rawPath).find()) {
+            throw Syntax.bad("the path has a .. segment");
+        }
+    }
+
+    public static String path(String target) {
+        var path = new StringBuilder(rawPath(target).startsWith("/") ? "/" : "");
+        boolean inFolder = true;
+        for (String segment : segments(target)) {
+            if (segment.indexOf('/') >= 0 || segment.indexOf('\\') >= 0) {
+                throw Syntax.bad("the path has a backslash or an encoded slash");
+            }
+            path.append(inFolder ? "" : "/");
+            inFolder = segment.isEmpty() || segment.equals(".");
+            path.append(inFolder ? "" : segment);
+        }
+        return path.toString();
+    }
+
+    /** The values of each name in a target's query. One that cannot be decoded is left out, unless it is of the wanted name. */
+    public static Map<String, List<String>> parameters(String target, @Nullable String wanted) {
+        int query = checkNoFragment(target).indexOf('?');
+        if (query < 0) {
+            return Map.of();
+        }
+        Map<String, List<String>> parameters = new LinkedHashMap<>();
+        for (String pair : target.substring(query + 1).split("&", -1)) {
+            if (!pair.isEmpty()) {
+                String[] parts = pair.split("=", 2);
+                String name = null;
+                try {
+                    name = decode(parts[0], true);
+                    String value = parts.length == 1 ? "" : decode(parts[1], true);
+                    parameters.computeIfAbsent(name, _ -> new ArrayList<>(1)).add(value);
+                } catch (HttpException undecodable) {
+                    if (name != null && name.equals(wanted)) {
+                        throw undecodable;
+                    }
+                }
+            }
+        }
+        parameters.replaceAll((_, values) -> List.copyOf(values));
+        return Collections.unmodifiableMap(parameters);
+    }
+
+    /** RFC 9112 has none in a target. A proxy in front may have taken the target to end there. */
+    private static String checkNoFragment(String text) {
+        if (text.indexOf('#') >= 0) {
+            throw Syntax.bad("the target has a fragment; a # must be percent-encoded");
+        }
+        return text;
+    }
+
+    /** Each character of the text is one byte. */
+    private static String decode(String text, boolean plusIsSpace) {
+        try {
+            String bytes = text.indexOf('%') < 0 && !plusIsSpace
+                    ? text
+                    : URLDecoder.decode(plusIsSpace ? text : text.replace("+", "%2B"), ISO_8859_1);
+            return UTF_8.newDecoder().decode(ISO_8859_1.encode(bytes)).toString();
+        } catch (IllegalArgumentException | CharacterCodingException e) {
+            throw Syntax.bad("the target is not percent-encoded UTF-8");
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package io.gyre.http.internal.proxy;
+
+import static io.gyre.http.internal.message.Messages.contextOf;
+
+import io.gyre.http.Headers;
+import io.gyre.http.Request;
+import io.gyre.http.internal.message.Fields;
+import io.gyre.stage.ProxyHeader;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The fields with which a reverse proxy passes a request on. */
+public final class ForwardedFields {
+    /** What servers take a proxy's word for. Some read an underscore as a dash. */
+    private static final Pattern CLAIM = Pattern.compile("(?i)forwarded|x[-_]forwarded[-_].*|x[-_]real[-_]ip");
+
+    private ForwardedFields() {}
+
+    public static Headers onward(Request request, boolean trusted) {
+        Headers own = request.headers().endToEnd();
+        Headers kept = Fields.matching(
+                own,
+                name -> !name.equalsIgnoreCase("host")
+                        && !(mayBeClaim(name) && (!trusted || name.equalsIgnoreCase("x-forwarded-for"))));
+        String host = request.host();
+        String scheme = contextOf(request).scheme();
+        String client = ProxyHeader.clientOf(request.connection()) instanceof InetSocketAddress address
+                ? address.getAddress().getHostAddress().split("%", 2)[0]
+                : "unknown";
+        String node = client.contains(":") ? "\"[" + client + "]\"" : client;
+        List<String> earlier = trusted ? own.all("x-forwarded-for") : List.of();
+        Headers added = Headers.of(
+                "forwarded",
+                "for=" + node + (host.isEmpty() ? "" : ";host=\"" + host + "\"") + ";proto=" + scheme,
+                "x-forwarded-for",
+                earlier.isEmpty() ? client : String.join(", ", earlier) + ", " + client);
+        if (!trusted || !kept.contains("x-forwarded-proto")) {
+            added = added.with("x-forwarded-proto", scheme);
+        }
+        if (!host.isEmpty() && (!trusted || !kept.contains("x-forwarded-host"))) {
+            added = added.with("x-forwarded-host", host);
+        }
+        if (request.headers().contains("te") && request.headers().contains("te", "trailers")) {
+            added = added.with("te", "trailers").with("connection", "te");
+        }
+        return Fields.concat((host.isEmpty() ? kept : Fields.concat(Headers.of("host", host), kept)), added);
+    }
+
+    private static boolean mayBeClaim(String name) {
+        return "fFxX".indexOf(name.charAt(0)) >= 0 && CLAIM.matcher(name).matches();
+    }
+}

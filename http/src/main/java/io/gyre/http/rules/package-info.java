@@ -1,2 +1,0 @@
-/** What HTTP and WebSocket share. It is not exported. */
-package io.gyre.http.rules;
