@@ -33,7 +33,7 @@
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-tracing-bridge-otel</artifactId>
+      <artifactId>micrometer-tracing-bridge-brave</artifactId>
       <version>1.8.0</version>
       <scope>test</scope>
     </dependency>

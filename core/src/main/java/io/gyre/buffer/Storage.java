@@ -56,6 +56,11 @@ final class Storage implements BufferAccess {
     }
 
     @Override
+    public Bytes surrender(Buffer buffer) {
+        return buffer.surrender();
+    }
+
+    @Override
     public void reserve(Buffer buffer, int count) {
         makeRoom(buffer, count);
     }

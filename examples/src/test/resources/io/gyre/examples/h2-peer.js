@@ -4,7 +4,7 @@ const crypto = require('node:crypto');
 
 const [url] = process.argv.slice(2);
 if (url) {
-  const session = http2.connect(url);
+  const session = http2.connect(url, { maxSessionMemory: 100 });
   const echoes = Array.from({ length: 150 }, (_, i) => new Promise((resolve, reject) => {
     const body = crypto.randomBytes(i * 2000);
     const stream = session.request({ ':method': 'POST', ':path': '/' }).on('error', reject);

@@ -48,7 +48,7 @@ public final class HttpClient implements AutoCloseable {
                 builder.maxHeadBytes,
                 builder.maxBodyBytes,
                 builder.responseTimeout,
-                builder.pingInterval,
+                builder.pingInterval, builder.pingInterval, false,
                 builder.firstStream);
         var routes = new Routes(
                 builder.bootstrap,

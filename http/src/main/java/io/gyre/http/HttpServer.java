@@ -1,5 +1,7 @@
 package io.gyre.http;
 
+import io.gyre.http.internal.http2.StreamService;
+
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.ChannelPipeline;
@@ -32,14 +34,17 @@ public final class HttpServer implements Initializer {
 
     private HttpServer(Builder builder) {
         only = builder.only;
-        HttpHandler own = builder.handler;
+        StreamService service = builder.handler instanceof StreamService it ? it : null;
+        if (service != null && !builder.filters.isEmpty()) {
+            throw new IllegalStateException("filters would not see the gRPC calls; give those interceptors, and wrap the other handler by with(filter)");
+        }
+        HttpHandler own = service != null ? service.others() : builder.handler;
         Executor executor = builder.executor;
         HttpHandler wrapped = executor == null ? own : request -> Answer.offloaded(executor, () -> own.handle(request));
         for (HttpFilter filter : builder.filters.reversed()) {
             wrapped = wrapped.with(filter);
         }
-        settings = new ServerSettings(
-                wrapped,
+        settings = new ServerSettings(wrapped, service,
                 builder.streamed,
                 builder.maxTargetBytes,
                 builder.maxHeadBytes,

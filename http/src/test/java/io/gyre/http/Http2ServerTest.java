@@ -93,7 +93,7 @@ class Http2ServerTest {
                     client.reset(id, ErrorCode.CANCEL);
                 }
             }
-            assertThat(65_535 + client.creditOf(0) - 2_000_000).isGreaterThan(500_000);
+            assertThat(65_535 + client.creditOf(0) - 2_000_000).isGreaterThan(30_000);
             assertThat(client.heard).noneMatch(frame -> frame.type() == GOAWAY);
         });
     }

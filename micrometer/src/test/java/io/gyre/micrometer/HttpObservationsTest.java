@@ -15,12 +15,11 @@ import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.tracing.handler.PropagatingReceiverTracingObservationHandler;
 import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
-import io.micrometer.tracing.otel.bridge.OtelCurrentTraceContext;
-import io.micrometer.tracing.otel.bridge.OtelPropagator;
-import io.micrometer.tracing.otel.bridge.OtelTracer;
-import io.opentelemetry.api.trace.propagation.W3CTraceContextPropagator;
-import io.opentelemetry.context.propagation.ContextPropagators;
-import io.opentelemetry.sdk.trace.SdkTracerProvider;
+import brave.Tracing;
+import io.micrometer.tracing.brave.bridge.BraveCurrentTraceContext;
+import io.micrometer.tracing.brave.bridge.BravePropagator;
+import io.micrometer.tracing.brave.bridge.BraveTracer;
+import io.micrometer.tracing.brave.bridge.W3CPropagation;
 import org.junit.jupiter.api.Test;
 
 class HttpObservationsTest {
@@ -29,10 +28,10 @@ class HttpObservationsTest {
     private final SimpleMeterRegistry meters = new SimpleMeterRegistry();
     private final ObservationRegistry registry = ObservationRegistry.create();
 
-    private void traceWithOpenTelemetry() {
-        var spans = SdkTracerProvider.builder().build().get("test");
-        var tracer = new OtelTracer(spans, new OtelCurrentTraceContext(), _ -> {});
-        var propagator = new OtelPropagator(ContextPropagators.create(W3CTraceContextPropagator.getInstance()), spans);
+    private void traceWithBrave() {
+        Tracing tracing = Tracing.newBuilder().propagationFactory(new W3CPropagation()).supportsJoin(false).build();
+        var tracer = new BraveTracer(tracing.tracer(), new BraveCurrentTraceContext(tracing.currentTraceContext()));
+        var propagator = new BravePropagator(tracing);
         registry.observationConfig()
                 .observationHandler(new ObservationHandler.FirstMatchingCompositeObservationHandler(
                         new PropagatingReceiverTracingObservationHandler<>(tracer, propagator),
@@ -44,7 +43,7 @@ class HttpObservationsTest {
         registry.observationConfig()
                 .observationHandler(
                         DefaultMeterObservationHandler.builder(meters).build());
-        traceWithOpenTelemetry();
+        traceWithBrave();
         Simulation.run(1, simulation -> {
             Server back =
                     simulation.serve(HttpServer.of(request -> Response.ofText(201, request.header("traceparent"))));

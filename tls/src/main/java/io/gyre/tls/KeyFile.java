@@ -54,8 +54,13 @@ record KeyFile(List<X509Certificate> certificates, List<PrivateKey> keys) {
 
     /** Keys are left out unless they are wanted, so that a combined file needs no password to be trusted. */
     static KeyFile pem(Path file, boolean withKeys, char @Nullable [] password) throws IOException {
+        return pem(file, read(file), withKeys, password);
+    }
+
+    /** {@code file} names where the bytes came from. */
+    static KeyFile pem(Object file, byte[] bytes, boolean withKeys, char @Nullable [] password) throws IOException {
         // The parser skips a block that follows a byte order mark, indentation or another block on its line.
-        String text = new String(read(file), UTF_8)
+        String text = new String(bytes, UTF_8)
                 .replace("-----BEGIN ", "\n-----BEGIN ")
                 .replaceAll("(?m)^\\h+", "");
         var found = new KeyFile(new ArrayList<>(), new ArrayList<>());
@@ -105,7 +110,7 @@ record KeyFile(List<X509Certificate> certificates, List<PrivateKey> keys) {
         return found;
     }
 
-    static IOException bad(Path file, @Nullable String why, @Nullable Throwable cause) {
+    static IOException bad(Object file, @Nullable String why, @Nullable Throwable cause) {
         return new IOException("cannot use " + file + ": " + why, cause);
     }
 

@@ -1,5 +1,7 @@
 package io.gyre.tls;
 
+import java.io.InputStream;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -58,6 +60,13 @@ public final class TlsIdentity {
         return read(certificates, KeyFile.pem(certificates, false, null), key, KeyFile.pem(key, true, password));
     }
 
+    /** As {@link #pem(Path, Path, char[])}, from streams, which it reads to their ends and leaves open. */
+    public static TlsIdentity pem(InputStream certificates, InputStream key, char @Nullable [] password) throws IOException {
+        String chainName = "the stream of certificates";
+        String keyName = "the key's stream";
+        return read(chainName, KeyFile.pem(chainName, certificates.readAllBytes(), false, null), keyName, KeyFile.pem(keyName, key.readAllBytes(), true, password));
+    }
+
     /** From a PKCS#12 file with one key. */
     public static TlsIdentity pkcs12(Path file, char[] password) throws IOException {
         KeyFile contents = KeyFile.pkcs12(file, password);
@@ -105,7 +114,7 @@ public final class TlsIdentity {
         return names;
     }
 
-    private static TlsIdentity read(Path chainFile, KeyFile chain, Path keyFile, KeyFile key) throws IOException {
+    private static TlsIdentity read(Object chainFile, KeyFile chain, Object keyFile, KeyFile key) throws IOException {
         if (chain.certificates().isEmpty()) {
             throw KeyFile.bad(
                     chainFile, "it has no certificate; in PEM, one begins with -----BEGIN CERTIFICATE-----", null);

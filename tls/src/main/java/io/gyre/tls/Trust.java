@@ -1,5 +1,7 @@
 package io.gyre.tls;
 
+import java.io.InputStream;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -37,6 +39,12 @@ public final class Trust {
         return read(file, KeyFile.pem(file, false, null), "it has no certificate");
     }
 
+    /** As {@link #pem(Path)}, from a stream, which it reads to its end and leaves open. */
+    public static Trust pem(InputStream certificates) throws IOException {
+        String name = "the stream of certificates";
+        return read(name, KeyFile.pem(name, certificates.readAllBytes(), false, null), "it has no certificate");
+    }
+
     /** Only the certificates in a PKCS#12 file that are marked as trusted, as by keytool, or are in a key's chain. */
     public static Trust pkcs12(Path file, char[] password) throws IOException {
         return read(
@@ -62,11 +70,12 @@ public final class Trust {
         }
     }
 
-    TrustManager[] managers() {
+    /** For an {@code SSLContext} whose keys come from elsewhere. */
+    public TrustManager[] managers() {
         return managers.toArray(TrustManager[]::new);
     }
 
-    private static Trust read(Path file, KeyFile contents, String ifEmpty) throws IOException {
+    private static Trust read(Object file, KeyFile contents, String ifEmpty) throws IOException {
         if (contents.certificates().isEmpty()) {
             throw KeyFile.bad(file, ifEmpty, null);
         }

@@ -74,7 +74,7 @@ final class NettyGateway {
 
         @Override
         public void channelReadComplete(ChannelHandlerContext context) {
-            if (back != null) {
+            if (back != null && back.channel.isActive()) {
                 back.channel.flush();
             }
         }

@@ -1,5 +1,7 @@
 package io.gyre.spi.memory;
 
+import io.gyre.buffer.Bytes;
+
 import io.gyre.buffer.Buffer;
 import io.gyre.internal.Bridge;
 import java.io.IOException;
@@ -27,6 +29,9 @@ public interface BufferAccess {
 
     /** Leaves a buffer with nothing lent, and with no more storage than suits its bytes. */
     void trim(Buffer buffer);
+
+    /** Empties a buffer that has no pool, and returns its bytes without copying them. */
+    Bytes surrender(Buffer buffer);
 
     /** Makes room for {@code count} more bytes. */
     void reserve(Buffer buffer, int count);

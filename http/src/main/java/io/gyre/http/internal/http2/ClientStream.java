@@ -1,5 +1,7 @@
 package io.gyre.http.internal.http2;
 
+import io.gyre.http.internal.message.Fields;
+
 import static io.gyre.http.internal.message.Messages.bodyOf;
 import static io.gyre.http.internal.message.Messages.expectsContinue;
 import static io.gyre.http.internal.message.Messages.isConnect;
@@ -35,7 +37,7 @@ import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /** HTTP/2's side of one of a client's exchanges. */
-final class ClientStream extends MessageStream {
+final class ClientStream extends MessageStream implements Http2ClientSession.Outgoing {
     /** How long a request with {@code Expect} holds its body back from a server that ignores that. */
     private static final long CONTINUE_WAIT_NANOS = 1_000_000_000;
 
@@ -65,17 +67,18 @@ final class ClientStream extends MessageStream {
         });
     }
 
-    /** Whether its head alone is all of the request, so that sending it runs nobody's code. */
-    boolean isSimple() {
+    @Override
+    public boolean isSimple() {
         return bodyOf(exchange.request) instanceof Body.Whole && !maySwitch(exchange.request);
     }
 
-    boolean needsExtendedConnect() {
+    @Override
+    public boolean needsExtendedConnect() {
         return protocol != null;
     }
 
-    /** Writes the request, now that it has its number. */
-    void start() {
+    @Override
+    public void start() {
         Request request = exchange.request;
         Body body = bodyOf(request);
         boolean tunnel = protocol != null || isConnect(request);
@@ -139,6 +142,7 @@ final class ClientStream extends MessageStream {
             return;
         }
         head = response;
+        client.keep(Fields.retainedBytes(response.headers(), null));
         client.noise.reward(1);
         Request request = exchange.request;
         if (response.status() < 300 && (protocol != null || isConnect(request))) {
@@ -251,6 +255,9 @@ final class ClientStream extends MessageStream {
     @Override
     protected void onClosed(@Nullable Throwable failure) {
         client.dequeue(this);
+        if (head != null) {
+            client.keep(-Fields.retainedBytes(head.headers(), null));
+        }
         release(failure);
         if (failure == null || isTunnel()) {
             exchange.over.complete(null);

@@ -1,5 +1,9 @@
 package io.gyre.http.internal.http2;
 
+import java.util.Objects;
+import java.util.HashMap;
+import java.util.Map;
+
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.Channel;
@@ -29,17 +33,34 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
     /** Until the server has said, RFC 9113 lets a client count on this many. */
     private static final int ASSUMED_STREAMS = 100;
 
-    private static final long LIVENESS_PING = 0x616c_6976_65L;
+    /** A {@link Stream} of a client's. */
+    public interface Outgoing {
+        /** Writes its head, now that it has its number. */
+        void start();
+
+        /** Whether it can be started inside a write, since that runs nobody's code, and be sent again if it is refused. */
+        boolean isSimple();
+
+        default boolean needsExtendedConnect() {
+            return false;
+        }
+    }
 
     final ClientSettings settings;
 
     /** The streams that have no number yet, in order. */
-    private final ArrayDeque<ClientStream> waiting = new ArrayDeque<>(0);
+    private final ArrayDeque<Stream> waiting = new ArrayDeque<>(0);
+
+    private final KeepAlive keepAlive;
+
+    /** Who waits for the answer to each ping, by its number. */
+    private final Map<Long, Runnable> pings = new HashMap<>(0);
+
+    private long lastPing;
 
     private int peerLimit = ASSUMED_STREAMS;
     private boolean secure;
-    private boolean pinged;
-    private long pingedNanos;
+    
     private long idleSinceNanos;
     private long idleNanos = Stream.NEVER;
     private Runnable onChange = () -> {};
@@ -50,7 +71,9 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
     private volatile boolean allowsConnect;
 
     /** Whether it opens no more streams. */
-    private boolean leaving;
+    private volatile boolean leaving;
+
+    private volatile String farewell = "the connection has used up its streams' numbers";
 
     /** Whether it closes when it has none. */
     private boolean retired;
@@ -62,6 +85,7 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
                 settings.responseTimeout(),
                 Collections.min(List.of(settings.responseTimeout(), settings.pingInterval())));
         this.settings = settings;
+        keepAlive = new KeepAlive(settings.pingInterval(), settings.pingTimeout());
     }
 
     public static ChannelPipeline.Ready<ClientExchange> connect(
@@ -82,7 +106,18 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
                 new Frame.Setting(Frames.MAX_HEADER_LIST_SIZE, settings.maxHeadBytes())));
     }
 
-    boolean isSecure() {
+    /** Why it opens no more streams, or null if it does. Any thread may ask. */
+    public @Nullable String whyLeaving() {
+        return leaving ? farewell : null;
+    }
+
+    /** Sends a ping, and runs the action if that is answered. */
+    public void ping(Runnable onAnswer) {
+        pings.put(++lastPing, onAnswer);
+        send(new Frame.Ping(lastPing, false));
+    }
+
+    public boolean isSecure() {
         return secure;
     }
 
@@ -134,9 +169,14 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
     @Override
     protected void onWrite(Channel<Frame> channel, ClientExchange exchange) {
         exchange.taken = true;
-        var stream = new ClientStream(this, exchange);
-        // Inside a write, nobody's code may run.
-        if (waiting.isEmpty() && stream.isSimple() && !leaving && mayOpen()) {
+        submit(new ClientStream(this, exchange));
+    }
+
+    /** Starts a stream as soon as the server's limit allows. */
+    public <S extends Stream & Outgoing> void submit(S stream) {
+        if (!isOpen()) {
+            post(() -> remove(stream, new ChannelClosedException(Objects.requireNonNullElse(closeReason(), CloseReason.of(Kind.CLOSED, "the connection is closed")))));
+        } else if (waiting.isEmpty() && stream.isSimple() && !leaving && mayOpen()) {
             open(stream);
         } else {
             waiting.add(stream);
@@ -145,7 +185,8 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
         }
     }
 
-    void dequeue(ClientStream stream) {
+    /** For a stream that has closed. */
+    public void dequeue(Stream stream) {
         if (stream.id == 0) {
             waiting.remove(stream);
         }
@@ -156,10 +197,10 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
     }
 
     /** A stream gets its number only as its head is written, so that numbers leave in order. */
-    private void open(ClientStream stream) {
+    private void open(Stream stream) {
         lastStream = lastStream == 0 ? settings.firstStream() : lastStream + 2;
         add(stream, lastStream);
-        stream.start();
+        ((Outgoing) stream).start();
         if (lastStream == Integer.MAX_VALUE) {
             leaving = true;
             usedUp = true;
@@ -169,15 +210,15 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
 
     @Override
     protected void proceed() {
-        for (ClientStream next = waiting.peek(); next != null; next = waiting.peek()) {
+        for (Stream next = waiting.peek(); next instanceof Outgoing outgoing; next = waiting.peek()) {
             if (leaving) {
                 remove(
                         next,
                         new StreamResetException(ErrorCode.REFUSED_STREAM, "the connection takes no more requests"));
-            } else if (!mayOpen() || (!settled && !next.isSimple())) {
+            } else if (!mayOpen() || (!settled && !outgoing.isSimple())) {
                 // A streamed body that is refused could not be sent again.
                 break;
-            } else if (next.needsExtendedConnect() && !allowsConnect) {
+            } else if (outgoing.needsExtendedConnect() && !allowsConnect) {
                 remove(next, new ProtocolException("the server does not switch protocols over HTTP/2"));
             } else {
                 inflow.adjust();
@@ -216,11 +257,12 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
 
     @Override
     void onGoAway(Frame.GoAway frame) {
-        leaving = true;
         capacity = 0;
         usedUp = frame.lastStream() > 0 && lastStream > 0;
         String why = "the server is going away (HTTP/2 " + frame.code()
                 + (frame.debug().isEmpty() ? "" : ": " + frame.debug()) + ")";
+        farewell = why;
+        leaving = true;
         var unprocessed = new StreamResetException(ErrorCode.REFUSED_STREAM, why);
         for (Stream stream : streams.snapshot()) {
             if (stream.id > frame.lastStream()) {
@@ -252,13 +294,17 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
 
     @Override
     void onPingAck(long data) {
-        pinged = false;
+        Runnable waiter = pings.remove(data);
+        if (waiter != null) {
+            waiter.run();
+        }
     }
 
     @Override
     protected long checkDeadlines(long nowNanos) {
-        long left = checkLiveness(nowNanos);
-        for (ClientStream stream : List.copyOf(waiting)) {
+        // An idle connection that has died costs nothing until it is used.
+        long left = keepAlive.check(this, streams.size() > 0 || settings.pingsWhenIdle(), nowNanos);
+        for (Stream stream : List.copyOf(waiting)) {
             left = Math.min(left, stream.checkDeadlines(nowNanos));
         }
         if (idleNanos != Stream.NEVER) {
@@ -272,24 +318,7 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
         return left;
     }
 
-    /** Only a connection with streams is pinged. An idle one that has died costs nothing until it is used. */
-    private long checkLiveness(long nowNanos) {
-        long interval = settings.pingInterval().toNanos();
-        long silent = peerSilence().toNanos();
-        if (pinged && nowNanos - pingedNanos >= interval && silent >= interval) {
-            var dead = new TimeoutException(
-                    "the server did not answer a ping within pingInterval (" + settings.pingInterval() + ")");
-            breakOff(CloseReason.of(Kind.TIMED_OUT, dead), dead);
-        } else if (!pinged && streams.size() > 0 && silent >= interval) {
-            pinged = true;
-            pingedNanos = nowNanos;
-            send(new Frame.Ping(LIVENESS_PING, false));
-            return interval;
-        }
-        return pinged || streams.size() > 0
-                ? interval - (pinged ? Math.min(silent, nowNanos - pingedNanos) : silent)
-                : Stream.NEVER;
-    }
+    
 
     @Override
     public void onDrain(Channel<Frame> channel) {

@@ -56,7 +56,9 @@ public final class Http2ServerSession extends Session<Void> {
     final ServerSettings settings;
 
     /** The streams whose handlers could start, in order. */
-    private final ArrayDeque<ServerStream> waiting = new ArrayDeque<>(0);
+    private final ArrayDeque<StreamService.Accepted> waiting = new ArrayDeque<>(0);
+
+    private StreamService.@Nullable Acceptor acceptor;
 
     /** Offloaded code that has not returned, also for streams that have closed. */
     private int running;
@@ -100,6 +102,7 @@ public final class Http2ServerSession extends Session<Void> {
                 new Frame.Setting(Frames.MAX_HEADER_LIST_SIZE, settings.maxHeadBytes()),
                 new Frame.Setting(Frames.ENABLE_CONNECT_PROTOCOL, 1),
                 new Frame.Setting(Frames.NO_RFC7540_PRIORITIES, 1)));
+        acceptor = settings.service() == null ? null : settings.service().connect(this);
     }
 
     @Override
@@ -124,7 +127,12 @@ public final class Http2ServerSession extends Session<Void> {
         try {
             Request request = block.fields()
                     .toRequest(block.endsStream(), settings.maxTargetBytes(), new RequestContext(connection(), now));
-            if (block.endsStream() && !maySwitch(request) && waiting.isEmpty() && mayStart()) {
+            StreamService.Accepted taken = acceptor == null ? null : acceptor.accept(request);
+            if (taken != null) {
+                inflow.adjust();
+                open((Stream) taken, id, block.endsStream());
+                taken.open();
+            } else if (block.endsStream() && !maySwitch(request) && waiting.isEmpty() && mayStart()) {
                 handle(id, request);
             } else {
                 inflow.adjust();
@@ -167,7 +175,10 @@ public final class Http2ServerSession extends Session<Void> {
     }
 
     private ServerStream open(int id, @Nullable Request request, boolean ended) {
-        var stream = new ServerStream(this, request);
+        return open(new ServerStream(this, request), id, ended);
+    }
+
+    private <S extends Stream> S open(S stream, int id, boolean ended) {
         stream.state = ended ? StreamState.HALF_CLOSED_REMOTE : StreamState.OPEN;
         add(stream, id);
         return stream;
@@ -198,11 +209,11 @@ public final class Http2ServerSession extends Session<Void> {
 
     // When handlers start
 
-    void enqueue(ServerStream stream) {
+    public void enqueue(StreamService.Accepted stream) {
         waiting.add(stream);
     }
 
-    void dequeue(ServerStream stream) {
+    public void dequeue(StreamService.Accepted stream) {
         if (!stream.isStarted()) {
             waiting.remove(stream);
         }
@@ -221,7 +232,7 @@ public final class Http2ServerSession extends Session<Void> {
     protected void proceed() {
         while (!waiting.isEmpty() && mayStart()) {
             released = Math.max(0, released - 1);
-            waiting.remove().start(null);
+            waiting.remove().start();
         }
         if (!waiting.isEmpty()) {
             lookWithin(RETRY_NANOS);
@@ -242,7 +253,8 @@ public final class Http2ServerSession extends Session<Void> {
         return bytes;
     }
 
-    <T extends @Nullable Object> CompletableFuture<T> run(Executor executor, long bytes, Callable<? extends T> code) {
+    /** Offloads a stream's code, which counts as a stream until it returns. */
+    public <T extends @Nullable Object> CompletableFuture<T> run(Executor executor, long bytes, Callable<? extends T> code) {
         running++;
         CompletableFuture<T> result = offload(executor, bytes, code);
         result.whenComplete((_, _) -> {
@@ -254,9 +266,13 @@ public final class Http2ServerSession extends Session<Void> {
         return result;
     }
 
-    void onAnswered(Response response) {
+    public void onAnswered() {
         hasResponded = true;
         cutShort = Math.max(0, cutShort - 1);
+    }
+
+    void onAnswered(Response response) {
+        onAnswered();
         if (Fields.has(response.headers(), Fields.CONNECTION)
                 && response.headers().contains("connection", "close")) {
             warn();
@@ -265,7 +281,7 @@ public final class Http2ServerSession extends Session<Void> {
 
     @Override
     void onCutShort(Stream stream) {
-        if (stream instanceof ServerStream it && !it.isStarted()) {
+        if (stream instanceof StreamService.Accepted it && !it.isStarted()) {
             spend(NoiseBudget.FRAME, "resets");
         } else {
             cutShort = Math.min(cutShort + 1, 2 * MAX_CUT_SHORT);
@@ -284,8 +300,13 @@ public final class Http2ServerSession extends Session<Void> {
             lookedNanos = nowNanos;
             released = waiting.size();
             hasReservations = false;
-            streams.snapshot().forEach(stream -> ((ServerStream) stream).unreserve());
+            for (Stream stream : streams.snapshot()) {
+                if (stream instanceof ServerStream exchange) {
+                    exchange.unreserve();
+                }
+            }
         }
+        long forService = acceptor == null ? Stream.NEVER : acceptor.checkDeadlines(nowNanos);
         long forPing = warned && !hasSaidLastWord() ? SHUTDOWN_PATIENCE_NANOS - (nowNanos - warnedNanos) : Stream.NEVER;
         long idle = settings.idleTimeout().toNanos();
         long forIdle = streams.size() > 0 ? idle : idle - (LoopAccess.LOOPS.recentNanoTime(loop()) - activeNanos);
@@ -295,7 +316,7 @@ public final class Http2ServerSession extends Session<Void> {
             close(CloseReason.of(
                     Kind.CLOSED, "the connection was idle for idleTimeout (" + settings.idleTimeout() + ")"));
         }
-        return Math.min(Math.min(forPing, forIdle), hasReservations ? RETRY_NANOS : Stream.NEVER);
+        return Math.min(Math.min(forPing, forIdle), Math.min(forService, hasReservations ? RETRY_NANOS : Stream.NEVER));
     }
 
     // The end
@@ -306,13 +327,20 @@ public final class Http2ServerSession extends Session<Void> {
     }
 
     /** The first GOAWAY refuses nothing. The answer to its ping comes behind the client's last request. */
-    private void warn() {
+    public void warn() {
         if (!warned && !hasSaidLastWord()) {
             warned = true;
             warnedNanos = clock();
             send(new Frame.GoAway(Integer.MAX_VALUE, ErrorCode.NO_ERROR, ""));
             send(new Frame.Ping(SHUTDOWN_PING, false));
             lookWithin(SHUTDOWN_PATIENCE_NANOS);
+        }
+    }
+
+    @Override
+    protected void onPing() {
+        if (acceptor != null) {
+            acceptor.onPing();
         }
     }
 

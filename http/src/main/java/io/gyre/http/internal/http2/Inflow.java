@@ -10,8 +10,9 @@ import java.util.List;
  */
 final class Inflow {
     static final int STREAM_BYTES = 128 * 1024;
-    private static final int CONNECTION_BYTES = 1024 * 1024;
-    private static final int SHORT_INITIAL_BYTES = 2048;
+    /** The connection's window grows this far with use alone. What it promises must be read, to reach any stream's data. */
+    private static final int BUSY_CONNECTION_BYTES = 1024 * 1024;
+    static final int SHORT_INITIAL_BYTES = 2048;
     private static final int SHORT_STREAM_BYTES = 32 * 1024;
     private static final int MAX_GROWTH_BYTES = 32 * 1024 * 1024;
     private static final long MIN_SHORTAGE_NANOS = 1_000_000_000;
@@ -19,7 +20,7 @@ final class Inflow {
     private final Session<?> session;
     private int initialWindow = STREAM_BYTES;
     private long shrunkNanos;
-    private int connectionGoal = CONNECTION_BYTES;
+    private int connectionGoal = Frames.DEFAULT_WINDOW_BYTES;
     private int connectionUsed;
     private long creditedNanos;
 
@@ -35,7 +36,7 @@ final class Inflow {
         this.session = session;
     }
 
-    /** Sends the first SETTINGS, and the connection's credit. */
+    /** Sends the first SETTINGS. */
     void open(List<Frame.Setting> others) {
         roundTripNanos = session.loop().nanoTime();
         shrunkNanos = session.clock();
@@ -43,7 +44,7 @@ final class Inflow {
         List<Frame.Setting> settings = new ArrayList<>(others);
         settings.add(new Frame.Setting(Frames.INITIAL_WINDOW_SIZE, initialWindow));
         session.send(new Frame.Settings(settings, false));
-        session.send(new Frame.WindowUpdate(0, connectionGoal - Frames.DEFAULT_WINDOW_BYTES));
+        
     }
 
     void onSettingsAck() {
@@ -61,11 +62,14 @@ final class Inflow {
         connectionUsed += bytes;
         if (connectionUsed >= connectionGoal / 2) {
             long now = session.clock();
-            int growth = isLimiting(creditedNanos, now)
-                    ? Math.min(connectionGoal, maxGrowthBytes() + CONNECTION_BYTES - connectionGoal)
-                    : 0;
+            long most = isLimiting(creditedNanos, now) ? maxGrowthBytes() : Math.min(BUSY_CONNECTION_BYTES, maxGrowthBytes() / 8);
+            int growth = isShort()
+                    ? Math.max(Frames.DEFAULT_WINDOW_BYTES - connectionGoal, -connectionUsed)
+                    : Math.clamp(most - connectionGoal, 0, 3 * connectionGoal);
             connectionGoal += growth;
-            session.send(new Frame.WindowUpdate(0, connectionUsed + growth));
+            if (connectionUsed + growth > 0) {
+                session.send(new Frame.WindowUpdate(0, connectionUsed + growth));
+            }
             connectionUsed = 0;
             creditedNanos = now;
         }

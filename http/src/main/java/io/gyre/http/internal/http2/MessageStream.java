@@ -14,8 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A stream that carries a request and its response: it collects or streams the body that comes, and sends the other. */
 abstract class MessageStream extends Stream implements BodySender.Sink {
-    /** Past this much in a connection's unfinished bodies, only the oldest gets credit. */
-    private static final int MAX_COLLECTING_BYTES = 8 * 1024 * 1024;
+    
 
     /** What a channel on a stream takes, which no limit on connections covers. */
     private static final int CHANNEL_BYTES = 8 * 1024;
@@ -74,7 +73,8 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
         return incoming != null && !readerGone && (tunnel || incoming.hasBegun());
     }
 
-    final boolean isCollecting() {
+    @Override
+    protected final boolean isCollecting() {
         return collected != null;
     }
 
@@ -115,21 +115,10 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
     private @Nullable Collector stopCollecting() {
         Collector whole = collected;
         if (whole != null) {
-            boolean starves = isCrowded();
             collected = null;
-            session.keep(-whole.capacity());
-            session.carrier.endMessage();
-            if (starves) {
-                session.streams.snapshot().stream()
-                        .filter(other -> other != this)
-                        .forEach(Stream::credit);
-            }
+            session.onCollected(whole.capacity());
         }
         return whole;
-    }
-
-    private boolean isCrowded() {
-        return session.keptBytes() > MAX_COLLECTING_BYTES || session.isShort();
     }
 
     private void recharge() {
@@ -156,10 +145,7 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
     @Override
     protected final long unreadBytes() {
         if (collected != null) {
-            boolean waits = isCrowded()
-                    && session.streams.anyMatch(
-                            other -> other.id < id && other instanceof MessageStream it && it.isCollecting());
-            return waits ? UNWANTED : 0;
+            return yieldsToOlder() ? UNWANTED : 0;
         }
         if (incoming == null || readerGone) {
             return 0;

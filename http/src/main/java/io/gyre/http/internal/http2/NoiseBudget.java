@@ -15,6 +15,7 @@ final class NoiseBudget {
     private static final long NANOS_PER_POINT = 10_000_000;
 
     private int left = MAX;
+    private int rewards;
     private long refilledNanos;
 
     void start(long nowNanos) {
@@ -24,6 +25,11 @@ final class NoiseBudget {
     /** So many heads or DATA frames have been sent. */
     void reward(int frames) {
         left = Math.min(MAX, left + frames * REWARD);
+        rewards += frames;
+    }
+
+    int rewards() {
+        return rewards;
     }
 
     /** @throws ProtocolError of the connection, when it is used up */

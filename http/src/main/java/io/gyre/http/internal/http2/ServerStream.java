@@ -34,7 +34,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** HTTP/2's side of one exchange that is not answered at once. */
-final class ServerStream extends MessageStream implements ServerExchange.Host {
+final class ServerStream extends MessageStream implements ServerExchange.Host, StreamService.Accepted {
     private static final Response CONTINUE = Response.of(100);
 
     /** What the stream itself takes on the heap, and a request that has yet to be started. */
@@ -68,7 +68,8 @@ final class ServerStream extends MessageStream implements ServerExchange.Host {
     }
 
     /** Decides what becomes of the body, and when the handler runs. */
-    void open() {
+    @Override
+    public void open() {
         Request head = Objects.requireNonNull(request);
         long length = announcedLength(head);
         ServerSettings settings = server.settings;
@@ -94,7 +95,13 @@ final class ServerStream extends MessageStream implements ServerExchange.Host {
         server.enqueue(this);
     }
 
-    boolean isStarted() {
+    @Override
+    public void start() {
+        start(null);
+    }
+
+    @Override
+    public boolean isStarted() {
         return started;
     }
 

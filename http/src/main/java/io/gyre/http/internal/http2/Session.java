@@ -30,6 +30,9 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
     /** Deadlines that are closer together than this share a look at the streams. */
     private static final long MIN_LOOK_NANOS = 10_000_000;
 
+    /** Past this much in a connection's unfinished messages, only the oldest gets credit. */
+    private static final int MAX_COLLECTING_BYTES = 8 * 1024 * 1024;
+
     private static final Frame SETTINGS_ACK = new Frame.Settings(List.of(), true);
 
     final StreamTable streams = new StreamTable();
@@ -303,7 +306,7 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
     }
 
     /** Ends the connection for a reason of this side's, with all its streams. */
-    protected final void breakOff(CloseReason reason, Throwable cause) {
+    public final void breakOff(CloseReason reason, Throwable cause) {
         abort(reason);
         failAll(cause);
     }
@@ -372,6 +375,36 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
         keptBytes += bytes;
     }
 
+    /** A stream has ceased to collect a message of that much memory, so those that waited for it may go on. */
+    public final void onCollected(long bytes) {
+        boolean othersWait = isCrowded();
+        keptBytes -= bytes;
+        if (keptBytes <= (long) (streams.size() + 1) * Inflow.SHORT_INITIAL_BYTES) {
+            // Until then, others that wait for memory would only add their own unfinished messages.
+            carrier.endMessage();
+        }
+        if (othersWait) {
+            streams.snapshot().forEach(Stream::credit);
+        }
+    }
+
+    final boolean isCrowded() {
+        return keptBytes > MAX_COLLECTING_BYTES || isShort();
+    }
+
+    public final int openStreams() {
+        return streams.size();
+    }
+
+    /** How many heads and DATA frames it has sent, modulo 2^32. */
+    public final int framesSent() {
+        return noise.rewards();
+    }
+
+    final long silentNanos() {
+        return peerSilence().toNanos();
+    }
+
     /** Changes the charge for what waits for this side. */
     public final void charge(long bytes) {
         chargeWork(bytes);
@@ -430,7 +463,7 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
         return carrier.budget().isTight();
     }
 
-    final boolean isExhausted() {
+    public final boolean isExhausted() {
         return carrier.budget().totalBytes() > carrier.budget().limitBytes();
     }
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class Stream {
     /** What {@link #checkDeadlines} returns if there is none. */
-    protected static final long NEVER = Long.MAX_VALUE;
+    public static final long NEVER = Long.MAX_VALUE;
 
     /** What {@link #unreadBytes} returns if the peer should not send for now. */
     protected static final long UNWANTED = Integer.MAX_VALUE;
@@ -79,6 +79,21 @@ public abstract class Stream {
     /** Acts on any deadline that has passed by the session's clock, and returns the time to the next. */
     protected long checkDeadlines(long nowNanos) {
         return NEVER;
+    }
+
+    /** Whether it is gathering a message, which takes memory until the rest has come. */
+    protected boolean isCollecting() {
+        return false;
+    }
+
+    /** Whether the peer may leave it without credit for as long as it likes, unless memory is short. */
+    protected boolean mayStall() {
+        return false;
+    }
+
+    /** For a stream that is collecting: whether it must wait for an older one, so that some message can finish. */
+    protected final boolean yieldsToOlder() {
+        return session.isCrowded() && session.streams.anyMatch(other -> other.id < id && other.isCollecting());
     }
 
     /** The memory of output that its source has made ready, behind what waits for the peer. */

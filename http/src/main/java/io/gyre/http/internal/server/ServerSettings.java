@@ -1,5 +1,8 @@
 package io.gyre.http.internal.server;
 
+import io.gyre.http.internal.http2.StreamService;
+import org.jspecify.annotations.Nullable;
+
 import io.gyre.http.HttpException;
 import io.gyre.http.HttpHandler;
 import io.gyre.http.Request;
@@ -10,6 +13,7 @@ import java.util.function.Predicate;
 /** Settings copied from {@link HttpServer.Builder}, and what a server's connections learn together. */
 public record ServerSettings(
         HttpHandler handler,
+        @Nullable StreamService service,
         Predicate<Request> streamed,
         int maxTargetBytes,
         int maxHeadBytes,

@@ -64,8 +64,7 @@ class GatheringTest {
     private static ServerCodec codec() {
         return new ServerCodec(
                 new ServerSettings(
-                        _ -> Response.ok(),
-                        _ -> false,
+                        _ -> Response.ok(), null, _ -> false,
                         1000,
                         65_536,
                         0,

@@ -25,8 +25,7 @@ public final class WholeMessages extends Codec<List<Object>, Void> {
 
     public static WholeMessages requests(int maxTargetBytes, int maxHeadBytes) {
         var settings = new ServerSettings(
-                _ -> Response.ok(),
-                _ -> false,
+                _ -> Response.ok(), null, _ -> false,
                 maxTargetBytes,
                 maxHeadBytes,
                 0,
