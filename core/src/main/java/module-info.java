@@ -16,13 +16,16 @@ module io.gyre.core {
     exports io.gyre.stage;
     exports io.gyre.stats;
     exports io.gyre.udp;
-    exports io.gyre.spi.loop to io.gyre.grpc,
+    exports io.gyre.spi.loop to
+            io.gyre.grpc,
             io.gyre.http,
             io.gyre.testkit;
-    exports io.gyre.spi.memory to io.gyre.grpc,
+    exports io.gyre.spi.memory to
+            io.gyre.grpc,
             io.gyre.http,
             io.gyre.tls;
-    exports io.gyre.spi.stream to io.gyre.grpc,
+    exports io.gyre.spi.stream to
+            io.gyre.grpc,
             io.gyre.http;
     exports io.gyre.spi.transport to
             io.gyre.linux,

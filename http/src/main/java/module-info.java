@@ -9,8 +9,12 @@ module io.gyre.http {
 
     exports io.gyre.http;
     exports io.gyre.websocket;
-    exports io.gyre.http.internal.client to io.gyre.grpc;
-    exports io.gyre.http.internal.http2 to io.gyre.grpc;
-    exports io.gyre.http.internal.message to io.gyre.grpc;
-    exports io.gyre.http.internal.server to io.gyre.grpc;
+    exports io.gyre.http.internal.client to
+            io.gyre.grpc;
+    exports io.gyre.http.internal.http2 to
+            io.gyre.grpc;
+    exports io.gyre.http.internal.message to
+            io.gyre.grpc;
+    exports io.gyre.http.internal.server to
+            io.gyre.grpc;
 }

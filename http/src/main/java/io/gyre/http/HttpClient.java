@@ -48,7 +48,9 @@ public final class HttpClient implements AutoCloseable {
                 builder.maxHeadBytes,
                 builder.maxBodyBytes,
                 builder.responseTimeout,
-                builder.pingInterval, builder.pingInterval, false,
+                builder.pingInterval,
+                builder.pingInterval,
+                false,
                 builder.firstStream);
         var routes = new Routes(
                 builder.bootstrap,

@@ -1,7 +1,5 @@
 package io.gyre.http;
 
-import io.gyre.http.internal.http2.StreamService;
-
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.ChannelPipeline;
@@ -9,6 +7,7 @@ import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.channel.Connection;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.Offload;
+import io.gyre.http.internal.http2.StreamService;
 import io.gyre.http.internal.message.Checks;
 import io.gyre.http.internal.server.DirectExchange;
 import io.gyre.http.internal.server.PipeliningLimit;
@@ -36,7 +35,8 @@ public final class HttpServer implements Initializer {
         only = builder.only;
         StreamService service = builder.handler instanceof StreamService it ? it : null;
         if (service != null && !builder.filters.isEmpty()) {
-            throw new IllegalStateException("filters would not see the gRPC calls; give those interceptors, and wrap the other handler by with(filter)");
+            throw new IllegalStateException(
+                    "filters would not see the gRPC calls; give those interceptors, and wrap the other handler by with(filter)");
         }
         HttpHandler own = service != null ? service.others() : builder.handler;
         Executor executor = builder.executor;
@@ -44,7 +44,9 @@ public final class HttpServer implements Initializer {
         for (HttpFilter filter : builder.filters.reversed()) {
             wrapped = wrapped.with(filter);
         }
-        settings = new ServerSettings(wrapped, service,
+        settings = new ServerSettings(
+                wrapped,
+                service,
                 builder.streamed,
                 builder.maxTargetBytes,
                 builder.maxHeadBytes,

@@ -2,6 +2,7 @@ package io.gyre.micrometer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import brave.Tracing;
 import io.gyre.channel.Bootstrap;
 import io.gyre.channel.Server;
 import io.gyre.http.HttpClient;
@@ -13,13 +14,12 @@ import io.micrometer.core.instrument.observation.DefaultMeterObservationHandler;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
-import io.micrometer.tracing.handler.PropagatingReceiverTracingObservationHandler;
-import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
-import brave.Tracing;
 import io.micrometer.tracing.brave.bridge.BraveCurrentTraceContext;
 import io.micrometer.tracing.brave.bridge.BravePropagator;
 import io.micrometer.tracing.brave.bridge.BraveTracer;
 import io.micrometer.tracing.brave.bridge.W3CPropagation;
+import io.micrometer.tracing.handler.PropagatingReceiverTracingObservationHandler;
+import io.micrometer.tracing.handler.PropagatingSenderTracingObservationHandler;
 import org.junit.jupiter.api.Test;
 
 class HttpObservationsTest {
@@ -29,7 +29,10 @@ class HttpObservationsTest {
     private final ObservationRegistry registry = ObservationRegistry.create();
 
     private void traceWithBrave() {
-        Tracing tracing = Tracing.newBuilder().propagationFactory(new W3CPropagation()).supportsJoin(false).build();
+        Tracing tracing = Tracing.newBuilder()
+                .propagationFactory(new W3CPropagation())
+                .supportsJoin(false)
+                .build();
         var tracer = new BraveTracer(tracing.tracer(), new BraveCurrentTraceContext(tracing.currentTraceContext()));
         var propagator = new BravePropagator(tracing);
         registry.observationConfig()

@@ -60,9 +60,8 @@ record KeyFile(List<X509Certificate> certificates, List<PrivateKey> keys) {
     /** {@code file} names where the bytes came from. */
     static KeyFile pem(Object file, byte[] bytes, boolean withKeys, char @Nullable [] password) throws IOException {
         // The parser skips a block that follows a byte order mark, indentation or another block on its line.
-        String text = new String(bytes, UTF_8)
-                .replace("-----BEGIN ", "\n-----BEGIN ")
-                .replaceAll("(?m)^\\h+", "");
+        String text =
+                new String(bytes, UTF_8).replace("-----BEGIN ", "\n-----BEGIN ").replaceAll("(?m)^\\h+", "");
         var found = new KeyFile(new ArrayList<>(), new ArrayList<>());
         try (var parser = new Parser(text)) {
             for (Object block = parser.readObject(); block != null; block = parser.readObject()) {

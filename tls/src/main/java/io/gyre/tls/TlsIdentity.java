@@ -1,8 +1,7 @@
 package io.gyre.tls;
 
-import java.io.InputStream;
-
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.InvalidKeyException;
@@ -61,10 +60,15 @@ public final class TlsIdentity {
     }
 
     /** As {@link #pem(Path, Path, char[])}, from streams, which it reads to their ends and leaves open. */
-    public static TlsIdentity pem(InputStream certificates, InputStream key, char @Nullable [] password) throws IOException {
+    public static TlsIdentity pem(InputStream certificates, InputStream key, char @Nullable [] password)
+            throws IOException {
         String chainName = "the stream of certificates";
         String keyName = "the key's stream";
-        return read(chainName, KeyFile.pem(chainName, certificates.readAllBytes(), false, null), keyName, KeyFile.pem(keyName, key.readAllBytes(), true, password));
+        return read(
+                chainName,
+                KeyFile.pem(chainName, certificates.readAllBytes(), false, null),
+                keyName,
+                KeyFile.pem(keyName, key.readAllBytes(), true, password));
     }
 
     /** From a PKCS#12 file with one key. */

@@ -1,8 +1,7 @@
 package io.gyre.tls;
 
-import java.io.InputStream;
-
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;

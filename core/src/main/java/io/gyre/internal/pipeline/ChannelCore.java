@@ -1157,7 +1157,12 @@ public final class ChannelCore extends LoopResource
     }
 
     private MemoryAccount account() {
-        account = account != null ? account : new MemoryAccount(reactor.ledger, this);
+        if (account == null) {
+            account = new MemoryAccount(
+                    reactor.ledger,
+                    this,
+                    server instanceof Parent parent ? parent.carrier().account() : null);
+        }
         return account;
     }
 
@@ -1233,6 +1238,7 @@ public final class ChannelCore extends LoopResource
         if (inherited != null) {
             inherited.copyTo(child.attachments());
         }
+        child.account();
         child.arrive(initializer);
         if (pipeline.isDraining()) {
             child.post(child::drain);

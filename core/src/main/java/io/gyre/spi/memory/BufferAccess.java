@@ -1,8 +1,7 @@
 package io.gyre.spi.memory;
 
-import io.gyre.buffer.Bytes;
-
 import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
 import io.gyre.internal.Bridge;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -2,6 +2,8 @@ package io.gyre.spi.memory;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * What one channel keeps, whether it may take in more, and whether its peer keeps up the least rate. It belongs to its
  * ledger's loop. A channel that keeps next to nothing never has one.
@@ -61,6 +63,14 @@ public final class MemoryAccount {
 
     long waitBeganNanos;
 
+    /** That of the connection on whose stream it runs. Its peer cannot be heard while that waits. */
+    final @Nullable MemoryAccount carrier;
+
+    /** What the channels on its streams hold until their peer moves, and its own part in its carrier's. */
+    long carriedBytes;
+
+    long dependentBytes;
+
     private MemoryLedger ledger;
     private long workBytes;
     private long queuedBytes;
@@ -73,7 +83,8 @@ public final class MemoryAccount {
     /** When it counts as stalled, unless its peer moves more bytes; or, while it is not the peer's turn, how soon. */
     private long dueNanos;
 
-    public MemoryAccount(MemoryLedger ledger, Holder holder) {
+    public MemoryAccount(MemoryLedger ledger, Holder holder, @Nullable MemoryAccount carrier) {
+        this.carrier = carrier;
         this.ledger = ledger;
         this.holder = holder;
     }
@@ -107,7 +118,8 @@ public final class MemoryAccount {
             ledger.endSeniority(this);
         }
         long left = heldBytes == 0 ? GRACE_NANOS : leftNanos();
-        awaitsPeer = peersTurn || holdsForStreams();
+        // While it waits for memory, its streams' credits may be lying unread.
+        awaitsPeer = peersTurn || (holdsForStreams() && !waiting);
         setLeft(left);
         inputBytes = input;
         backlogBytes = backlog;
@@ -182,7 +194,9 @@ public final class MemoryAccount {
 
     /** For how long it has waited for grants, in all. */
     public long waitedNanos() {
-        return waitedNanos + (waiting ? ledger.now() - waitBeganNanos : 0);
+        return waitedNanos
+                + (waiting ? ledger.now() - waitBeganNanos : 0)
+                + (carrier == null ? 0 : carrier.waitedNanos());
     }
 
     /** Releases everything in this ledger, before the channel leaves the loop. */
@@ -196,6 +210,15 @@ public final class MemoryAccount {
     /** The channel has come to another loop. */
     public void enter(MemoryLedger newLedger) {
         ledger = newLedger;
+    }
+
+    /** What cannot be freed unless it reads. */
+    long stuckBytes() {
+        return chargedBytes + carriedBytes;
+    }
+
+    boolean awaitsPeer() {
+        return awaitsPeer;
     }
 
     void onWaitOver() {
@@ -230,10 +253,14 @@ public final class MemoryAccount {
     }
 
     private long leftNanos() {
-        return awaitsPeer ? dueNanos - ledger.now() : dueNanos;
+        return awaitsPeer ? dueNanos - clock() : dueNanos;
+    }
+
+    private long clock() {
+        return ledger.now() - (carrier == null ? 0 : carrier.waitedNanos());
     }
 
     private void setLeft(long nanos) {
-        dueNanos = awaitsPeer ? ledger.now() + nanos : nanos;
+        dueNanos = awaitsPeer ? clock() + nanos : nanos;
     }
 }

@@ -105,6 +105,9 @@ public final class MemoryLedger {
         if (growth != 0 && account.waiting) {
             waitingBytes(account).addAndGet(growth);
         }
+        if (account.carrier != null) {
+            depend(account, account.carrier);
+        }
         if (growth != 0 && !account.holder.isAccepted()) {
             budget.clientsBytes.addAndGet(growth);
         }
@@ -116,13 +119,29 @@ public final class MemoryLedger {
         }
     }
 
+    /** What a channel on a stream holds for its peer waits whenever its carrier does. */
+    private void depend(MemoryAccount account, MemoryAccount carrier) {
+        long growth = (account.awaitsPeer() ? account.chargedBytes : 0) - account.dependentBytes;
+        account.dependentBytes += growth;
+        carrier.carriedBytes += growth;
+        if (growth != 0 && carrier.waiting) {
+            waitingBytes(carrier).addAndGet(growth);
+            alert();
+        }
+    }
+
     /** Returns whether an account may read now. If not, it waits. */
     boolean mayReadOrEnqueue(MemoryAccount account) {
         SequencedSet<MemoryAccount> queue = queue(account.ceiling);
         if (account.waiting) {
             return false;
         }
-        boolean senior = seniors[side(account.ceiling)] == account;
+        MemoryAccount first = seniors[side(account.ceiling)];
+        if (first != null && first.carrier == account) {
+            // The rest of the senior's message comes through it.
+            return true;
+        }
+        boolean senior = first == account;
         if (senior ? seniorMayRead(account) : (account.granted || queue.isEmpty()) && room(account) >= 0) {
             return true;
         }
@@ -135,7 +154,7 @@ public final class MemoryLedger {
         endSeniority(account);
         account.waiting = true;
         account.waitBeganNanos = now();
-        waitingBytes(account).addAndGet(account.chargedBytes);
+        waitingBytes(account).addAndGet(account.stuckBytes());
         if (budget.waiters.getAndIncrement() == 0) {
             budget.alertLedgers();
         }
@@ -155,7 +174,7 @@ public final class MemoryLedger {
             account.onWaitOver();
             account.waiting = false;
             queue(account.ceiling).remove(account);
-            waitingBytes(account).addAndGet(-account.chargedBytes);
+            waitingBytes(account).addAndGet(-account.stuckBytes());
             budget.waiters.decrementAndGet();
         }
     }
@@ -207,7 +226,7 @@ public final class MemoryLedger {
                         : budget.totalBytes() - budget.serversWaitingBytes.get())
                 - budget.clientsWaitingBytes.get();
         return totalFor(highest) - account.chargedBytes <= budget.eighths(highest.eighths)
-                || moving - (account.waiting ? 0 : account.chargedBytes) <= budget.eighths(1);
+                || moving - (account.waiting ? 0 : account.stuckBytes()) <= budget.eighths(1);
     }
 
     private void serveWaiters() {
@@ -247,6 +266,9 @@ public final class MemoryLedger {
     private void appoint(MemoryAccount account) {
         seniors[side(account.ceiling)] = account;
         grant(account);
+        if (account.carrier != null && account.carrier.waiting) {
+            grant(account.carrier);
+        }
         BooleanSupplier unused = () -> (seniors[0] == account || seniors[1] == account) && account.granted;
         host.schedule(
                 () -> {

@@ -8,4 +8,10 @@ import java.time.Duration;
  * @param firstStream the number of an HTTP/2 connection's first stream
  */
 public record ClientSettings(
-        int maxHeadBytes, int maxBodyBytes, Duration responseTimeout, Duration pingInterval, Duration pingTimeout, boolean pingsWhenIdle, int firstStream) {}
+        int maxHeadBytes,
+        int maxBodyBytes,
+        Duration responseTimeout,
+        Duration pingInterval,
+        Duration pingTimeout,
+        boolean pingsWhenIdle,
+        int firstStream) {}

@@ -1,7 +1,5 @@
 package io.gyre.http.internal.http2;
 
-import io.gyre.http.internal.message.Fields;
-
 import static io.gyre.http.internal.message.Messages.bodyOf;
 import static io.gyre.http.internal.message.Messages.expectsContinue;
 import static io.gyre.http.internal.message.Messages.isConnect;
@@ -30,6 +28,7 @@ import io.gyre.http.internal.client.ClientExchange;
 import io.gyre.http.internal.message.Body;
 import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.http.internal.message.Collector;
+import io.gyre.http.internal.message.Fields;
 import io.gyre.http.internal.message.Futures;
 import java.time.Duration;
 import java.util.Objects;

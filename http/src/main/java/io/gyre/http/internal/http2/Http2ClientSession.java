@@ -1,9 +1,5 @@
 package io.gyre.http.internal.http2;
 
-import java.util.Objects;
-import java.util.HashMap;
-import java.util.Map;
-
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.Channel;
@@ -21,8 +17,10 @@ import java.net.ProtocolException;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
-import java.util.concurrent.TimeoutException;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A client's end of a connection: it numbers the streams, keeps to the server's limit, and finds out if that has died. */
@@ -60,7 +58,7 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
 
     private int peerLimit = ASSUMED_STREAMS;
     private boolean secure;
-    
+
     private long idleSinceNanos;
     private long idleNanos = Stream.NEVER;
     private Runnable onChange = () -> {};
@@ -175,7 +173,10 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
     /** Starts a stream as soon as the server's limit allows. */
     public <S extends Stream & Outgoing> void submit(S stream) {
         if (!isOpen()) {
-            post(() -> remove(stream, new ChannelClosedException(Objects.requireNonNullElse(closeReason(), CloseReason.of(Kind.CLOSED, "the connection is closed")))));
+            post(() -> remove(
+                    stream,
+                    new ChannelClosedException(Objects.requireNonNullElse(
+                            closeReason(), CloseReason.of(Kind.CLOSED, "the connection is closed")))));
         } else if (waiting.isEmpty() && stream.isSimple() && !leaving && mayOpen()) {
             open(stream);
         } else {
@@ -317,8 +318,6 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
         }
         return left;
     }
-
-    
 
     @Override
     public void onDrain(Channel<Frame> channel) {

@@ -254,7 +254,8 @@ public final class Http2ServerSession extends Session<Void> {
     }
 
     /** Offloads a stream's code, which counts as a stream until it returns. */
-    public <T extends @Nullable Object> CompletableFuture<T> run(Executor executor, long bytes, Callable<? extends T> code) {
+    public <T extends @Nullable Object> CompletableFuture<T> run(
+            Executor executor, long bytes, Callable<? extends T> code) {
         running++;
         CompletableFuture<T> result = offload(executor, bytes, code);
         result.whenComplete((_, _) -> {

@@ -12,6 +12,7 @@ final class Inflow {
     static final int STREAM_BYTES = 128 * 1024;
     /** The connection's window grows this far with use alone. What it promises must be read, to reach any stream's data. */
     private static final int BUSY_CONNECTION_BYTES = 1024 * 1024;
+
     static final int SHORT_INITIAL_BYTES = 2048;
     private static final int SHORT_STREAM_BYTES = 32 * 1024;
     private static final int MAX_GROWTH_BYTES = 32 * 1024 * 1024;
@@ -44,7 +45,6 @@ final class Inflow {
         List<Frame.Setting> settings = new ArrayList<>(others);
         settings.add(new Frame.Setting(Frames.INITIAL_WINDOW_SIZE, initialWindow));
         session.send(new Frame.Settings(settings, false));
-        
     }
 
     void onSettingsAck() {
@@ -62,7 +62,9 @@ final class Inflow {
         connectionUsed += bytes;
         if (connectionUsed >= connectionGoal / 2) {
             long now = session.clock();
-            long most = isLimiting(creditedNanos, now) ? maxGrowthBytes() : Math.min(BUSY_CONNECTION_BYTES, maxGrowthBytes() / 8);
+            long most = isLimiting(creditedNanos, now)
+                    ? maxGrowthBytes()
+                    : Math.min(BUSY_CONNECTION_BYTES, maxGrowthBytes() / 8);
             int growth = isShort()
                     ? Math.max(Frames.DEFAULT_WINDOW_BYTES - connectionGoal, -connectionUsed)
                     : Math.clamp(most - connectionGoal, 0, 3 * connectionGoal);

@@ -2,8 +2,8 @@ package io.gyre.http.internal.http2;
 
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
-import java.util.concurrent.TimeoutException;
 import java.time.Duration;
+import java.util.concurrent.TimeoutException;
 
 /** Pings a silent peer, and aborts the connection if nothing comes back. It belongs to the session's loop. */
 public final class KeepAlive {
@@ -27,7 +27,9 @@ public final class KeepAlive {
         if (pinged) {
             long left = timeout.toNanos() - (nowNanos - pingedNanos);
             if (left <= 0) {
-                var dead = new TimeoutException("the peer was silent for its pingInterval or keep-alive time, and did not answer a ping within " + timeout);
+                var dead = new TimeoutException(
+                        "the peer was silent for its pingInterval or keep-alive time, and did not answer a ping within "
+                                + timeout);
                 session.breakOff(CloseReason.of(Kind.TIMED_OUT, dead), dead);
             }
             return left;

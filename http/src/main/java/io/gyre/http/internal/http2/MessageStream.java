@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A stream that carries a request and its response: it collects or streams the body that comes, and sends the other. */
 abstract class MessageStream extends Stream implements BodySender.Sink {
-    
 
     /** What a channel on a stream takes, which no limit on connections covers. */
     private static final int CHANNEL_BYTES = 8 * 1024;

@@ -192,14 +192,17 @@ final class Outflow {
 
     /** For how long the connection has had data and no credit, or 0. */
     long stalledNanos(long nowNanos) {
-        long since =
-                window > 0 || line.isEmpty() || line.element().mayStall() ? nowNanos : Objects.requireNonNull(line.element().backlog).movedNanos;
+        long since = window > 0 || line.isEmpty() || line.element().mayStall()
+                ? nowNanos
+                : Objects.requireNonNull(line.element().backlog).movedNanos;
         return Math.min(nowNanos - since, nowNanos - exhaustedNanos);
     }
 
     /** For how long a stream has had data and no credit of its own, or 0. */
     long stalledNanos(Stream stream, long nowNanos) {
-        return stream.backlog == null || windowOf(stream) > 0 || stream.mayStall() ? 0 : nowNanos - stream.backlog.movedNanos;
+        return stream.backlog == null || windowOf(stream) > 0 || stream.mayStall()
+                ? 0
+                : nowNanos - stream.backlog.movedNanos;
     }
 
     /** Forgets what a stream has waiting. */

@@ -1,14 +1,13 @@
 package io.gyre.http.internal.server;
 
-import io.gyre.http.internal.http2.StreamService;
-import org.jspecify.annotations.Nullable;
-
 import io.gyre.http.HttpException;
 import io.gyre.http.HttpHandler;
 import io.gyre.http.Request;
+import io.gyre.http.internal.http2.StreamService;
 import io.gyre.spi.memory.TypicalSize;
 import java.time.Duration;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Settings copied from {@link HttpServer.Builder}, and what a server's connections learn together. */
 public record ServerSettings(

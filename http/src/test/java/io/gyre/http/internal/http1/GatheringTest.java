@@ -64,7 +64,9 @@ class GatheringTest {
     private static ServerCodec codec() {
         return new ServerCodec(
                 new ServerSettings(
-                        _ -> Response.ok(), null, _ -> false,
+                        _ -> Response.ok(),
+                        null,
+                        _ -> false,
                         1000,
                         65_536,
                         0,

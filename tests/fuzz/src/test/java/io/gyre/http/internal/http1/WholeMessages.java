@@ -25,7 +25,9 @@ public final class WholeMessages extends Codec<List<Object>, Void> {
 
     public static WholeMessages requests(int maxTargetBytes, int maxHeadBytes) {
         var settings = new ServerSettings(
-                _ -> Response.ok(), null, _ -> false,
+                _ -> Response.ok(),
+                null,
+                _ -> false,
                 maxTargetBytes,
                 maxHeadBytes,
                 0,
