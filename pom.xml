@@ -21,6 +21,7 @@
     <module>tls</module>
     <module>http</module>
     <module>testkit</module>
+    <module>grpc</module>
     <module>micrometer</module>
     <module>examples</module>
     <module>tests/fixtures</module>
@@ -56,6 +57,13 @@
         <groupId>io.micrometer</groupId>
         <artifactId>micrometer-bom</artifactId>
         <version>1.18.0</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-bom</artifactId>
+        <version>1.85.1</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -240,6 +248,7 @@
         <module>tests/soak</module>
         <module>tests/races</module>
         <module>tests/fuzz</module>
+        <module>tests/interop</module>
       </modules>
     </profile>
     <!-- Formatting, Error Prone and NullAway. On unless -Dquick is given, as it is to start an example. -->

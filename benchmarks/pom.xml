@@ -40,6 +40,22 @@
     </dependency>
     <dependency>
       <groupId>io.gyre</groupId>
+      <artifactId>gyre-grpc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-testing-proto</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
       <artifactId>gyre-testkit</artifactId>
     </dependency>
     <dependency>

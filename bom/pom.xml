@@ -47,6 +47,11 @@
       </dependency>
       <dependency>
         <groupId>io.gyre</groupId>
+        <artifactId>gyre-grpc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gyre</groupId>
         <artifactId>gyre-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>

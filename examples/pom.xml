@@ -39,7 +39,15 @@
     </dependency>
     <dependency>
       <groupId>io.gyre</groupId>
+      <artifactId>gyre-grpc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
       <artifactId>gyre-micrometer</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

@@ -29,6 +29,11 @@
     </dependency>
     <dependency>
       <groupId>io.gyre</groupId>
+      <artifactId>gyre-grpc</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
       <artifactId>gyre-micrometer</artifactId>
       <scope>test</scope>
     </dependency>

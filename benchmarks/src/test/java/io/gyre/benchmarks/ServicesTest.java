@@ -70,6 +70,8 @@ class ServicesTest {
             case HTTP_GATEWAY -> Shape.batches(2, 1, Script.get(service));
             case H2 -> Shape.streams(2, 2, Script.post(service, 1000));
             case H2_TLS, H2_OFFLOAD -> Shape.streams(2, 2, Script.browse(service, 15));
+            case GRPC -> Shape.calls(2, 2, 5000, true);
+            case GRPC_OFFLOAD, GRPC_TLS -> Shape.streams(2, 2, Script.grpc(service, 100));
             case H2_HELD -> Shape.oneBatchOfStreams(2, ANSWERS, Script.get(service));
             case HTTPS, HTTP_OFFLOAD, HTTP_FILTERED -> Shape.batches(2, 2, Script.get(service));
             case HTTP_STREAMED -> Shape.batches(2, 1, Script.post(service, 5000));

@@ -28,7 +28,8 @@ import picocli.CommandLine.ScopeType;
             UdpEcho.class,
             Kv.class,
             Http.class,
-            Https.class
+            Https.class,
+            Grpc.class
         })
 public final class Main {
     private Main() {}

@@ -39,7 +39,7 @@ public final class BodyWriter {
      * @throws IllegalStateException if the body has been finished, or would be longer than its length
      */
     public CompletableFuture<@Nullable Void> write(Bytes piece) {
-        return pipe.write(piece, BodyPipe.AHEAD_BYTES);
+        return pipe.produce(piece);
     }
 
     /** As {@link #write(Bytes)}, for text in UTF-8. */

@@ -1,5 +1,8 @@
 package io.gyre.http;
 
+import io.gyre.http.internal.message.Body;
+import static io.gyre.http.internal.message.Messages.announcedLength;
+
 import static io.gyre.http.internal.message.Messages.isConnect;
 
 import io.gyre.channel.Connection;
@@ -55,9 +58,9 @@ public final class ReverseProxy implements HttpHandler {
         return new ReverseProxy(client, upstreams, Objects.requireNonNull(peers, "peers"));
     }
 
-    /** Starts on a server that has this as its handler, and streams all bodies to it. */
+    /** Starts on a server that has this as its handler, and streams all bodies to it but short ones. */
     public HttpServer.Builder server() {
-        return HttpServer.builder(this).streaming(_ -> true);
+        return HttpServer.builder(this).streaming(request -> announcedLength(request) == Body.UNKNOWN || announcedLength(request) > Forwarding.COLLECTED_BYTES);
     }
 
     @Override
@@ -65,19 +68,13 @@ public final class ReverseProxy implements HttpHandler {
         if (isConnect(request) || request.target().equals("*")) {
             throw new HttpException(501, "only requests for a path are forwarded");
         }
-        String path = request.rawPath();
+        String path = Target.rawPath(Target.checkNoFragment(request.target()));
         if (path.contains("..") || path.contains("%")) {
             // It must not climb out of the upstream's path, also if that decodes slashes.
             Target.checkNoDotDot(path);
         }
-        Headers headers = ForwardedFields.onward(request, trusted.test(request.connection()));
-        return new Forwarding(
-                        client.core,
-                        upstreams,
-                        Math.floorMod(turn.getAndIncrement(), upstreams.size()),
-                        request,
-                        headers)
-                .start();
+        Request onward = ForwardedFields.onward(request, trusted.test(request.connection()));
+        return new Forwarding(client.core, upstreams, Math.floorMod(turn.getAndIncrement(), upstreams.size()), request, onward).start();
     }
 
     private static Target.Absolute prefix(String url) {

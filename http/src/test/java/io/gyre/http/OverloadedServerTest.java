@@ -1,5 +1,11 @@
 package io.gyre.http;
 
+import java.util.concurrent.Future;
+import java.util.SplittableRandom;
+import io.gyre.buffer.Buffer;
+
+import io.gyre.http.internal.message.Collector;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gyre.buffer.Bytes;
@@ -62,6 +68,38 @@ class OverloadedServerTest {
             visitors.close();
             client.close();
         });
+    }
+
+    @Test
+    void writersForClientsThatReadNothingStopRunningAheadWhenMemoryIsShort() {
+        Simulation.run(1, simulation -> {
+            List<BodyWriter> writers = new ArrayList<>();
+            Server server = new ServerBootstrap(scarce(simulation)).sendBufferBytes(4096).pipeline(HttpServer.of(_ -> {
+                writers.add(new BodyWriter());
+                return Response.ok().body(writers.getLast().stream());
+            })).bind(0).join();
+            connect(simulation, server, 200, GET);
+            simulation.runUntilIdle();
+            Bytes row = Bytes.copyOf(new byte[4000]);
+            for (BodyWriter writer : writers) {
+                while (writer.write(row).state() == Future.State.SUCCESS) {}
+            }
+            assertThat(writers).hasSize(200);
+            assertThat(writers.stream().mapToLong(writer -> writer.stream().pipe.queuedBytes()).sum()).isLessThan(2 * BUDGET);
+        });
+    }
+
+    @Test
+    void aCollectedBodyTakesLittleMoreThanHasCome() {
+        var random = new SplittableRandom(1);
+        var collector = new Collector(Integer.MAX_VALUE);
+        var all = new Buffer();
+        for (int i = 0; i < 300; i++) {
+            Bytes piece = Bytes.of(Character.toString('a' + i % 26).repeat(1 << random.nextInt(16)));
+            collector.add(piece);
+            assertThat(collector.capacity() - all.write(piece).size()).isBetween(0, 16 * 1024);
+        }
+        assertThat(collector.bytes()).isEqualTo(all.readBytes(all.size()));
     }
 
     @Test

@@ -1,5 +1,8 @@
 package io.gyre.http;
 
+import io.gyre.channel.Bootstrap;
+import io.gyre.client.PoolLimits;
+
 import static io.gyre.http.Visitor.get;
 import static io.gyre.http.Visitor.head;
 import static java.nio.charset.StandardCharsets.US_ASCII;
@@ -67,7 +70,7 @@ class ReverseProxyTest {
                     .contains("Link: </s>", "HTTP/1.1 200")
                     .doesNotContain("Keep-Alive")
                     .endsWith("1\r\nd\r\n");
-            visitor.send("0\r\nx-up: 1\r\n\r\n");
+            visitor.send("0\r\nx-up: 1\r\nX-Forwarded-For: 6.6.6.6\r\nHost: 6.6.6.6\r\n\r\n");
             assertThat(talk.heard()).isEqualTo("0\r\nx-up: 1\r\n\r\n");
             talk.say("0\r\nx-down: 2\r\n\r\n");
             assertThat(visitor.read()).isEqualTo("0\r\nx-down: 2\r\n\r\n");
@@ -82,6 +85,7 @@ class ReverseProxyTest {
             visitor.gets("502").send(get("/"));
             simulation.advance(Duration.ofSeconds(31));
             visitor.gets("504").send(get("/%2e%2e/secret")).gets("400");
+            visitor.send(get("/a/..#"), get("/a/..%00")).gets("400", "400");
             assertThat(upstream.talks).hasSize(2);
         });
     }
@@ -158,5 +162,31 @@ class ReverseProxyTest {
             }
             assertThat(group.next().connections()).isZero();
         }
+    }
+
+    @Test
+    void anUpstreamThatSwitchesToAnotherProtocolIsABadGateway() {
+        run((_, visitor, upstream) -> {
+            visitor.send(head("GET /", "Connection: Upgrade", "Upgrade: websocket"));
+            upstream.last().say("HTTP/1.1 101 OK\r\nConnection: upgrade\r\nUpgrade: h2c\r\n\r\n");
+            visitor.gets("502");
+            assertThat(upstream.last().ended).isTrue();
+        });
+    }
+
+    @Test
+    void aFullPoolIsNotTheUpstreamsFaultAndAShortUploadTakesNoneOfItUntilItIsWhole() {
+        Simulation.run(2, simulation -> {
+            var upstream = new ScriptedServer(simulation);
+            try (var client = HttpClient.builder(new Bootstrap(simulation.group(1))).pool(PoolLimits.DEFAULT.maxChannels(1)).build()) {
+                HttpServer proxy = ReverseProxy.to(client, upstream.url("")).server().build();
+                new Visitor(simulation, proxy).send(head("POST /stalled", Visitor.length(100)), "x").gets();
+                new Visitor(simulation, proxy).send(get("/first")).gets();
+                assertThat(upstream.last().heard()).startsWith("GET /first");
+                var second = new Visitor(simulation, proxy).send(get("/second"));
+                simulation.advance(Duration.ofSeconds(11));
+                second.gets("503");
+            }
+        });
     }
 }

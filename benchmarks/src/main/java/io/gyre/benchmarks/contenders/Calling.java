@@ -30,7 +30,11 @@ public record Calling(Style style, int connections, int depth, int bytes) {
         /** HTTP/2 on connections of its own, each request with a future. */
         H2,
         /** HTTP/2 on a connection that a pool shares, if the contender has such a pool. */
-        H2_POOL
+        H2_POOL,
+        /** gRPC's asynchronous stub, on one channel. */
+        GRPC,
+        /** gRPC's blocking stub, on one channel, with a virtual thread for each call that is on its way. */
+        GRPC_BLOCKING
     }
 
     /** What it needs to talk to. */
@@ -38,6 +42,7 @@ public record Calling(Style style, int connections, int depth, int bytes) {
         return switch (style) {
             case HTTP, HTTP_POOL -> Service.HTTP;
             case H2, H2_POOL -> Service.H2;
+            case GRPC, GRPC_BLOCKING -> Service.GRPC;
             default -> Service.ECHO;
         };
     }

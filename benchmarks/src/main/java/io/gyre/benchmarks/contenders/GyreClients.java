@@ -49,6 +49,7 @@ final class GyreClients {
                             .pipeline(p -> p.add(Codecs.lengthPrefixed()).handle(new Batches()))
                             .connect(Setup.HOST, port)
                             .join();
+                case GRPC, GRPC_BLOCKING -> throw new IllegalArgumentException("gRPC has callers of its own");
                 case FUTURES -> callWithFutures();
                 case BLOCKING -> {
                     var channel = bootstrap

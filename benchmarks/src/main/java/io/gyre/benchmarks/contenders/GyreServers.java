@@ -1,5 +1,8 @@
 package io.gyre.benchmarks.contenders;
 
+import java.net.InetSocketAddress;
+import io.gyre.grpc.GyreServerBuilder;
+
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.buffer.Payload;
@@ -56,6 +59,10 @@ final class GyreServers implements Servers {
         if (service == Service.UDP) {
             var udp = new UdpBootstrap(workers).handle((channel, datagram) -> channel.write(datagram));
             return udp.bind(Setup.HOST, 0).join().localAddress().getPort();
+        }
+        if (service.isGrpc()) {
+            var grpc = GyreServerBuilder.forAddress(new InetSocketAddress(Setup.HOST, 0)).group(workers);
+            return GrpcEnds.serve(service.isSecure() ? grpc.tls(ServerTls.of(TlsIdentity.pem(setup.pem()))) : grpc, service);
         }
         var bootstrap = new ServerBootstrap(boss, workers).pipeline(pipeline(service));
         if (service.isSecure()) {
@@ -116,7 +123,7 @@ final class GyreServers implements Servers {
                         .build();
             case WEBSOCKET ->
                 HttpServer.of(request -> WebSocket.DEFAULT.accept(request, p -> p.handle(Channel::write)));
-            case UDP -> throw new IllegalArgumentException("UDP has no pipeline");
+            case UDP, GRPC, GRPC_OFFLOAD, GRPC_TLS -> throw new IllegalArgumentException(service + " has no pipeline");
         };
     }
 

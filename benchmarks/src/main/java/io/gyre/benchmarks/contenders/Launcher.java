@@ -1,5 +1,8 @@
 package io.gyre.benchmarks.contenders;
 
+import io.gyre.loop.EventLoopGroup;
+import io.gyre.grpc.GyreChannelBuilder;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
@@ -61,12 +64,26 @@ public final class Launcher {
                 Integer.parseInt(words[3]),
                 Integer.parseInt(words[4]));
         int port = Integer.parseInt(words[5]);
+        if (calling.service() == Service.GRPC) {
+            callGrpc(contender, calling, port, answers);
+            return "calling";
+        }
         switch (contender) {
             case GYRE -> new GyreClients(calling, port, answers).start();
             case THREADS -> new ThreadClients(calling, port, answers).start();
             default -> new NettyClients(NettyIo.of(contender), calling, port, answers).start();
         }
         return "calling";
+    }
+
+    private static void callGrpc(Contender contender, Calling calling, int port, Tally answers) {
+        if (contender == Contender.GYRE) {
+            var group = new EventLoopGroup(1);
+            GrpcEnds.call(GyreChannelBuilder.forAddress(Setup.HOST, port).group(group), group.next(), calling, answers);
+        } else {
+            var group = NettyIo.of(contender).group(1);
+            GrpcEnds.call(NettyIo.of(contender).grpcChannel(group, port), group, calling, answers);
+        }
     }
 
     private static long liveHeapBytes() {

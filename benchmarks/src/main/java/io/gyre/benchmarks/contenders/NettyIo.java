@@ -1,5 +1,12 @@
 package io.gyre.benchmarks.contenders;
 
+import java.net.InetSocketAddress;
+import java.net.URI;
+
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.NettyServerBuilder;
+import io.netty.channel.WriteBufferWaterMark;
+
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelOption;
@@ -37,6 +44,7 @@ enum NettyIo {
 
     private static final short BUFFER_GROUP = 1;
     private static final int DATAGRAM_BYTES = 2048;
+    private static final int GRPC_WINDOW_BYTES = 16 << 20;
     private static final int TASK_SLICE_MILLIS = 1;
 
     static NettyIo of(Contender contender) {
@@ -76,6 +84,25 @@ enum NettyIo {
                     .option(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, BUFFER_GROUP);
         }
         return bootstrap.channel(this == EPOLL ? EpollSocketChannel.class : NioSocketChannel.class);
+    }
+
+    /** Its window is fixed, so that it spends no pings on measuring the link. */
+    NettyServerBuilder grpcServer(EventLoopGroup group) {
+        var builder = NettyServerBuilder.forAddress(new InetSocketAddress(Setup.HOST, 0))
+                .bossEventLoopGroup(group)
+                .workerEventLoopGroup(group)
+                .flowControlWindow(GRPC_WINDOW_BYTES)
+                .withChildOption(ChannelOption.WRITE_BUFFER_WATER_MARK, new WriteBufferWaterMark(1 << 19, 1 << 20))
+                .channelType(this == URING ? IoUringServerSocketChannel.class : this == EPOLL ? EpollServerSocketChannel.class : NioServerSocketChannel.class);
+        return this == URING ? builder.withChildOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, BUFFER_GROUP) : builder;
+    }
+
+    NettyChannelBuilder grpcChannel(EventLoopGroup group, int port) {
+        var builder = NettyChannelBuilder.forAddress(Setup.HOST, port)
+                .eventLoopGroup(group)
+                .flowControlWindow(GRPC_WINDOW_BYTES)
+                .channelType(this == URING ? IoUringSocketChannel.class : this == EPOLL ? EpollSocketChannel.class : NioSocketChannel.class);
+        return this == URING ? builder.withOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, BUFFER_GROUP) : builder;
     }
 
     /** The native transports read a batch of datagrams at a time only if they are told how long one can be. */

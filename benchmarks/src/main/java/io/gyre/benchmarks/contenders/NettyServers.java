@@ -1,5 +1,8 @@
 package io.gyre.benchmarks.contenders;
 
+import io.grpc.netty.GrpcSslContexts;
+import io.grpc.netty.NettyServerBuilder;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.netty.bootstrap.ServerBootstrap;
@@ -62,6 +65,13 @@ final class NettyServers implements Servers {
 
     @Override
     public int bind(Service service) throws IOException, InterruptedException {
+        if (service.isGrpc()) {
+            NettyServerBuilder grpc = io.grpcServer(workers);
+            if (service.isSecure()) {
+                grpc.sslContext(GrpcSslContexts.configure(SslContextBuilder.forServer(setup.pem().toFile(), setup.pem().toFile()), SslProvider.OPENSSL).build());
+            }
+            return GrpcEnds.serve(grpc, service);
+        }
         ChannelFuture binding = service == Service.UDP
                 ? io.datagrams(workers).handler(new DatagramEcho()).bind(Setup.HOST, 0)
                 : io.server(new ServerBootstrap().group(boss, workers))
@@ -138,6 +148,7 @@ final class NettyServers implements Servers {
                 NettyHttp.addTo(pipeline);
                 offload(pipeline, new NettyHttp());
             }
+            case GRPC, GRPC_OFFLOAD, GRPC_TLS -> throw new IllegalArgumentException(service + " has no pipeline");
             case WEBSOCKET ->
                 pipeline.addLast(
                         new HttpServerCodec(),

@@ -8,7 +8,8 @@ import java.util.concurrent.TimeUnit;
 
 /** One nginx worker, as a child of the contender's JVM. */
 record NginxServers(Setup setup) implements Servers {
-    private static final String CONFIG = """
+    private String config(int port) {
+        return """
             daemon off;
             master_process off;
             pid pid;
@@ -36,7 +37,8 @@ record NginxServers(Setup setup) implements Servers {
                     }
                 }
             }
-            """;
+            """.formatted(setup.upstreamPort(), port);
+    }
 
     @Override
     public int bind(Service service) throws IOException, InterruptedException {
@@ -48,7 +50,7 @@ record NginxServers(Setup setup) implements Servers {
             port = free.getLocalPort();
         }
         Path folder = Files.createTempDirectory(setup.folder(), "nginx");
-        Files.writeString(folder.resolve("nginx.conf"), CONFIG.formatted(setup.upstreamPort(), port));
+        Files.writeString(folder.resolve("nginx.conf"), config(port));
         Process nginx = new ProcessBuilder("sh", "-c", "PATH=$PATH:/usr/sbin exec nginx -e stderr -p . -c nginx.conf")
                 .directory(folder.toFile())
                 .redirectError(ProcessBuilder.Redirect.INHERIT)

@@ -57,6 +57,12 @@ public enum Service {
     H2_OFFLOAD,
     /** The same, over TLS. */
     H2_TLS,
+    /** gRPC's {@code SimpleService}, which sends each message's text back, on the loop. */
+    GRPC,
+    /** The same, on the default executor. */
+    GRPC_OFFLOAD,
+    /** The same, on the loop and over TLS. */
+    GRPC_TLS,
     /** Keeps each request, and never answers it. */
     H2_HELD,
     /** Sends back WebSocket messages. */
@@ -77,7 +83,12 @@ public enum Service {
 
     /** Whether it is spoken over TLS. */
     public boolean isSecure() {
-        return this == TLS_ECHO || this == HTTPS || this == H2_TLS;
+        return this == TLS_ECHO || this == HTTPS || this == H2_TLS || this == GRPC_TLS;
+    }
+
+    /** Whether it is served by a builder of grpc-java's. */
+    public boolean isGrpc() {
+        return this == GRPC || this == GRPC_OFFLOAD || this == GRPC_TLS;
     }
 
     /** Keeps tasks in a loop's queue for as long as a condition holds. */

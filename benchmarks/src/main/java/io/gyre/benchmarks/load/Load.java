@@ -78,8 +78,9 @@ public abstract class Load implements AutoCloseable {
 
     final CompletableFuture<Channel<Payload>> connect(
             int index, boolean secure, ChannelHandler<Buffer, Payload> handler) {
+        String protocol = handler instanceof StreamConversation ? "h2" : "http/1.1";
         return bootstrap
-                .pipeline(p -> (secure ? p.add(tls().stage()) : p).handle(handler))
+                .pipeline(p -> (secure ? p.add(tls(protocol).stage()) : p).handle(handler))
                 .connect(target.address(index));
     }
 
@@ -118,9 +119,9 @@ public abstract class Load implements AutoCloseable {
         }
     }
 
-    private ClientTls tls() {
+    private ClientTls tls(String protocol) {
         if (tls == null) {
-            String protocol = this instanceof Streams ? "h2" : "http/1.1";
+            
             tls = ClientTls.builder(target.trust())
                     .applicationProtocols(protocol)
                     .build();

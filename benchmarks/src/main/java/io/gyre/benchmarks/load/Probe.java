@@ -1,5 +1,7 @@
 package io.gyre.benchmarks.load;
 
+import java.util.function.ToIntFunction;
+
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.gyre.buffer.Payload;
@@ -15,9 +17,10 @@ import org.HdrHistogram.Histogram;
 public final class Probe extends Load {
     private static final long MIN_TICK_NANOS = 10_000;
 
-    private final Script script;
+    
     private final long intervalNanos;
-    private final List<Channel<Payload>> channels = new ArrayList<>();
+    /** Each sends a request on one connection. */
+    private final List<Runnable> senders = new ArrayList<>();
     private final Histogram latencies = new Histogram(3);
     private final CompletableFuture<Histogram> result = new CompletableFuture<>();
     private long beganNanos;
@@ -27,27 +30,60 @@ public final class Probe extends Load {
     /** Connects. */
     public Probe(Target target, int connections, Script script, double perSecond) {
         super(target);
-        this.script = script;
+        
         intervalNanos = (long) (1e9 / perSecond);
-        connectAll(connections, _ -> script, _ -> new Conversation(this, script) {
-            // The number of the request whose reply is next.
-            private long number;
+        var ready = new CompletableFuture<Boolean>();
+        ToIntFunction<Runnable> enrol = sender -> {
+            senders.add(sender);
+            var _ = senders.size() == connections && ready.complete(true);
+            return senders.size() - 1;
+        };
+        connectAll(connections, _ -> script, _ -> script.service().isGrpc() ? multiplexed(script, enrol) : inOrder(script, enrol));
+        awaitReplies(ready);
+    }
+
+    private Conversation inOrder(Script script, ToIntFunction<Runnable> enrol) {
+        return new Conversation(this, script) {
+            private int place;
+            private int replies;
 
             @Override
             void onReady(Channel<Payload> channel) {
-                number = channels.size();
-                channels.add(channel);
+                place = enrol.applyAsInt(() -> channel.write(script.request()));
             }
 
             @Override
             void onReply(Channel<Payload> channel) {
-                latencies.recordValue(System.nanoTime() - beganNanos - number * intervalNanos);
-                number += connections;
-                if (++answers == total) {
-                    result.complete(latencies);
-                }
+                note(place, replies++);
             }
-        });
+        };
+    }
+
+    private StreamConversation multiplexed(Script script, ToIntFunction<Runnable> enrol) {
+        return new StreamConversation(this, script) {
+            private int place;
+
+            @Override
+            void onReady() {
+                place = enrol.applyAsInt(() -> {
+                    ask();
+                    flush();
+                });
+            }
+
+            @Override
+            void onReply(int number) {
+                note(place, number);
+            }
+        };
+    }
+
+    /** A connection's request with that number has been answered. */
+    private void note(int connection, long number) {
+        latencies.recordValue(System.nanoTime() - beganNanos - (number * senders.size() + connection) * intervalNanos);
+        if (++answers == total) {
+            result.complete(latencies);
+        }
     }
 
     /** Sends for the given time, and returns the latencies in nanoseconds once every reply has come. Call it once. */
@@ -68,7 +104,7 @@ public final class Probe extends Load {
 
     private void sendDue() {
         for (long due = Math.min(total, (System.nanoTime() - beganNanos) / intervalNanos + 1); sent < due; sent++) {
-            channels.get((int) (sent % channels.size())).write(script.request());
+            senders.get((int) (sent % senders.size())).run();
         }
     }
 }

@@ -97,6 +97,14 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
         return new Script(service, Bytes.EMPTY, Bytes.of(head + body.text()), body, 1);
     }
 
+    /** A unary gRPC call whose message of protobuf has a text of up to 125 letters, which comes back. */
+    public static Script grpc(Service service, int size) {
+        var out = new Buffer().writeByte(0).writeInt(2 + size).writeByte(0x0a).writeByte(Objects.checkIndex(size, 126)).write(letters(size));
+        Bytes body = out.readBytes(out.size());
+        String head = "POST /grpc.testing.SimpleService/UnaryRpc HTTP/1.1\r\nHost: localhost\r\ncontent-type: application/grpc\r\nte: trailers\r\n\r\n";
+        return new Script(service, Bytes.EMPTY, Bytes.of(head + body.text()), body, 1);
+    }
+
     /** A binary WebSocket message of up to 65,535 bytes that comes back. */
     public static Script webSocket(int size) {
         Bytes payload = letters(size);

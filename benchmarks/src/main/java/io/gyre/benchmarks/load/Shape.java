@@ -27,6 +27,11 @@ public record Shape(List<Service> services, Function<Target, Load> starter) {
         return new Shape(List.of(script.service()), target -> new Streams(target, connections, depth, script, true));
     }
 
+    /** Each channel keeps so many gRPC calls on their way, or if {@code streaming} so many messages of one call. */
+    public static Shape calls(int connections, int depth, int size, boolean streaming) {
+        return new Shape(List.of(Service.GRPC), target -> new StubCalls(target, connections, depth, size, streaming));
+    }
+
     /** As {@link #oneBatch}, with the script's request as streams of HTTP/2. */
     public static Shape oneBatchOfStreams(int connections, int depth, Script script) {
         return new Shape(List.of(script.service()), target -> new Streams(target, connections, depth, script, false));

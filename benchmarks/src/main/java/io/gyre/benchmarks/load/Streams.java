@@ -1,171 +1,46 @@
 package io.gyre.benchmarks.load;
 
-import io.gyre.benchmarks.contenders.Service;
-import io.gyre.buffer.Buffer;
-import io.gyre.buffer.Bytes;
-import io.gyre.buffer.Payload;
-import io.gyre.channel.BadInputException;
-import io.gyre.channel.Channel;
-import io.gyre.channel.ChannelHandler;
-import io.gyre.channel.CloseReason;
-import java.util.List;
-import java.util.Locale;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import io.gyre.benchmarks.contenders.Service;
 
-/** See {@link Shape#streams}. It checks each response's status, and the length of each batch's bodies. */
+/** See {@link Shape#streams}. */
 final class Streams extends Load {
-    private static final Bytes PREFACE = Bytes.of("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n");
-    private static final int HEADER_BYTES = 9;
-    private static final int DATA = 0;
-    private static final int HEADERS = 1;
-    private static final int RESET = 3;
-    private static final int SETTINGS = 4;
-    private static final int PING = 6;
-    private static final int GOAWAY = 7;
-    private static final int WINDOW_UPDATE = 8;
-    private static final int END_STREAM = 1;
-    private static final int ACK = 1;
-    private static final int END_HEADERS = 4;
-    private static final int INITIAL_WINDOW_SIZE = 4;
-    private static final int WINDOW_BYTES = 1 << 30;
-    private static final int FIRST_DYNAMIC_INDEX = 62;
-    private static final byte STATUS_200 = (byte) 0x88;
-
-    private final Script script;
-    private final int depth;
-    private final boolean repeats;
-    private final Bytes firstHead;
-    private final Bytes laterHead;
-    private final Bytes body;
     private final CompletableFuture<Boolean> allAnswered = new CompletableFuture<>();
     private int unanswered;
 
     Streams(Target target, int connections, int depth, Script script, boolean repeats) {
         super(target);
-        this.script = script;
-        this.depth = depth;
-        this.repeats = repeats;
         unanswered = connections;
-        String[] parts = script.request().text().split("\r\n\r\n", 2);
-        firstHead = encode(parts[0], true);
-        laterHead = encode(parts[0], false);
-        body = Bytes.of(parts[1]);
-        connectAll(connections, _ -> script, _ -> new Asker());
+        connectAll(connections, _ -> script, _ -> new StreamConversation(this, script) {
+            private int missing;
+            private boolean answered;
+
+            @Override
+            void onReady() {
+                for (missing = 0; missing < depth; missing++) {
+                    ask();
+                }
+                if (script.service() == Service.H2_HELD) {
+                    // Its answer shows that the requests have been read.
+                    ping();
+                }
+            }
+
+            @Override
+            void onReply(int number) {
+                if (number >= 0 && --missing > 0) {
+                    return;
+                }
+                answers += depth;
+                if (!answered && --unanswered == 0) {
+                    allAnswered.complete(true);
+                }
+                answered = true;
+                if (repeats) {
+                    onReady();
+                }
+            }
+        });
         awaitReplies(allAnswered);
-    }
-
-    /** Turns HTTP/1.1's head into a block. The first puts all fields but the path in the table, and later ones refer to them. */
-    private Bytes encode(String head, boolean first) {
-        List<String> lines = head.lines().toList();
-        String[] start = lines.getFirst().split(" ", -1);
-        List<String> fields = lines.stream()
-                .skip(1)
-                .filter(line -> !line.startsWith("Connection"))
-                .toList();
-        var out =
-                new Buffer().writeByte(start[0].equals("GET") ? 0x82 : 0x83).writeByte(script.isSecure() ? 0x87 : 0x86);
-        writeShortString(start[1], out.writeByte(0x04));
-        for (int i = 0; i < fields.size(); i++) {
-            String[] field = fields.get(i).split(": ", 2);
-            if (first) {
-                writeShortString(
-                        field[0].equals("Host") ? ":authority" : field[0].toLowerCase(Locale.ROOT),
-                        out.writeByte(0x40));
-                writeShortString(field[1], out);
-            } else {
-                out.writeByte(0x80 | (FIRST_DYNAMIC_INDEX + fields.size() - 1 - i));
-            }
-        }
-        return out.readBytes(out.size());
-    }
-
-    private static void writeShortString(String text, Buffer out) {
-        out.writeByte(Objects.checkIndex(text.length(), 127)).writeString(text);
-    }
-
-    private static Buffer header(int length, int type, int flags, int stream, Buffer out) {
-        return out.writeInt(length << Byte.SIZE | type).writeByte(flags).writeInt(stream);
-    }
-
-    private final class Asker implements ChannelHandler<Buffer, Payload> {
-        private final Buffer out = new Buffer();
-        private int nextStream = 1;
-        private int missing;
-        private long bodyBytes;
-        private boolean answered;
-
-        @Override
-        public void onOpen(Channel<Payload> channel) {
-            if (enter(channel)) {
-                header(Short.BYTES + Integer.BYTES, SETTINGS, 0, 0, out.write(PREFACE))
-                        .writeShort(INITIAL_WINDOW_SIZE)
-                        .writeInt(WINDOW_BYTES);
-                channel.write(header(Integer.BYTES, WINDOW_UPDATE, 0, 0, out).writeInt(WINDOW_BYTES));
-            }
-        }
-
-        @Override
-        public void onRead(Channel<Payload> channel, Buffer in) throws BadInputException {
-            while (in.size() >= HEADER_BYTES && in.size() >= HEADER_BYTES + (in.getInt(0) >>> Byte.SIZE)) {
-                int length = in.getInt(0) >>> Byte.SIZE;
-                int type = in.getByte(3);
-                int flags = in.getByte(4);
-                check(type != RESET && type != GOAWAY && (type != HEADERS || in.getByte(HEADER_BYTES) == STATUS_200));
-                in.skip(HEADER_BYTES + length);
-                bodyBytes += type == DATA ? length : 0;
-                if (type == SETTINGS && (flags & ACK) == 0) {
-                    header(0, SETTINGS, ACK, 0, out);
-                    if (nextStream == 1) {
-                        ask();
-                    }
-                } else if (type == PING || (type <= HEADERS && (flags & END_STREAM) != 0 && --missing == 0)) {
-                    onBatchAnswered();
-                }
-            }
-            if (!out.isEmpty()) {
-                channel.write(out);
-            }
-        }
-
-        private void ask() {
-            for (missing = 0; missing < depth; missing++, nextStream += 2) {
-                Bytes head = nextStream == 1 ? firstHead : laterHead;
-                header(head.size(), HEADERS, END_HEADERS | (body.isEmpty() ? END_STREAM : 0), nextStream, out)
-                        .write(head);
-                if (!body.isEmpty()) {
-                    header(body.size(), DATA, END_STREAM, nextStream, out).write(body);
-                }
-            }
-            if (script.service() == Service.H2_HELD) {
-                // Its answer shows that the requests have been read.
-                header(Long.BYTES, PING, 0, 0, out).writeLong(0);
-            }
-        }
-
-        private void onBatchAnswered() throws BadInputException {
-            check(bodyBytes == (long) (depth - missing) * script.reply().size());
-            answers += depth;
-            if (!answered && --unanswered == 0) {
-                allAnswered.complete(true);
-            }
-            answered = true;
-            if (repeats) {
-                header(Integer.BYTES, WINDOW_UPDATE, 0, 0, out).writeInt((int) bodyBytes);
-                bodyBytes = 0;
-                ask();
-            }
-        }
-
-        @Override
-        public void onClose(Channel<Payload> channel, CloseReason reason) {
-            leave(channel, reason);
-        }
-
-        private void check(boolean right) throws BadInputException {
-            if (!right) {
-                throw new BadInputException("a reply from " + script.service() + " is wrong");
-            }
-        }
     }
 }

@@ -182,7 +182,7 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
                 send(file.region(), true);
             }
             case Body.Streamed(BodyPipe source) -> {
-                sender = new BodySender(this, source, () -> session.post(this::onWritable));
+                sender = new BodySender(this, source, session.connection(), () -> session.post(this::onWritable));
                 onWritable();
             }
         }

@@ -1,5 +1,9 @@
 package io.gyre.http.internal.message;
 
+import java.util.function.UnaryOperator;
+import io.gyre.spi.memory.MemoryBudget;
+import java.util.Objects;
+
 import io.gyre.buffer.Bytes;
 import io.gyre.http.BodyStream;
 import io.gyre.http.Headers;
@@ -33,6 +37,15 @@ public final class BodyPipe {
     private @Nullable Headers trailers;
     private @Nullable Throwable failure;
     private boolean begun;
+
+    /** Whether its source is a user's code, which no channel is charged for. */
+    private boolean produced;
+
+    /** That of the connection which is sending it. */
+    private volatile @Nullable MemoryBudget budget;
+
+    private long chargedBytes;
+    private UnaryOperator<Headers> trailerFilter = UnaryOperator.identity();
     private int claims;
 
     /** Set a moment before the failure is. Pieces have been dropped, so neither another nor a clean end may follow. */
@@ -67,7 +80,8 @@ public final class BodyPipe {
             Bytes piece = pieces.poll();
             if (piece != null) {
                 queuedBytes -= weight(piece);
-                room = queuedBytes <= AHEAD_BYTES / 2 ? takeWriter() : null;
+                recharge();
+                room = queuedBytes <= (produced && budget != null && budget.isTight() ? 0 : AHEAD_BYTES / 2) ? takeWriter() : null;
                 result.complete(piece);
             } else if (failure != null) {
                 result.completeExceptionally(failure);
@@ -88,7 +102,7 @@ public final class BodyPipe {
 
     public Headers trailers() {
         synchronized (pieces) {
-            return trailers == null || !pieces.isEmpty() ? Headers.NONE : trailers;
+            return trailers == null || !pieces.isEmpty() ? Headers.NONE : trailerFilter.apply(trailers);
         }
     }
 
@@ -99,6 +113,7 @@ public final class BodyPipe {
             }
             cancelled |= failure == null;
             pieces.clear();
+            recharge();
             trailers = null;
         }
         if (fail(BodyPipe::cancellation) && onCancel != null) {
@@ -109,6 +124,37 @@ public final class BodyPipe {
     /** For the source, before anyone else has the stream. */
     public void onCancel(Runnable action) {
         onCancel = action;
+    }
+
+    /** A write by a user's code, which runs ahead of the reader only while memory is plentiful. */
+    public CompletableFuture<@Nullable Void> produce(Bytes piece) {
+        synchronized (pieces) {
+            produced = true;
+        }
+        return write(piece, Objects.requireNonNullElse(budget, MemoryBudget.SHARED).isTight() ? 0 : AHEAD_BYTES);
+    }
+
+    /** It is being sent, and so will be read to its end or cancelled. */
+    void chargeTo(MemoryBudget senders) {
+        synchronized (pieces) {
+            budget = budget != null ? budget : senders;
+            recharge();
+        }
+    }
+
+    private void recharge() {
+        MemoryBudget charged = produced ? budget : null;
+        long bytes = pieces.isEmpty() ? 0 : queuedBytes;
+        if (charged != null && bytes != chargedBytes) {
+            charged.charge(bytes - chargedBytes);
+            chargedBytes = bytes;
+        }
+    }
+
+    public void filterTrailers(UnaryOperator<Headers> filter) {
+        synchronized (pieces) {
+            trailerFilter = filter;
+        }
     }
 
     /** Completes when the reader has nearly caught up, or at once if nothing is queued. */
@@ -140,6 +186,7 @@ public final class BodyPipe {
             if (waiting == null && !piece.isEmpty()) {
                 pieces.add(piece);
                 queuedBytes += weight(piece);
+                recharge();
             }
             if (queuedBytes > aheadBytes) {
                 return awaitRoom();

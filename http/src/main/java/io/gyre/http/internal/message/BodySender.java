@@ -1,5 +1,8 @@
 package io.gyre.http.internal.message;
 
+import io.gyre.channel.Connection;
+import io.gyre.spi.stream.Carrier;
+
 import io.gyre.buffer.Bytes;
 import io.gyre.http.Headers;
 import java.util.concurrent.CompletableFuture;
@@ -24,7 +27,8 @@ public final class BodySender {
     private long sentBytes;
 
     /** Any thread runs {@code onReady}, when {@link #send} can go on for another reason than room in the sink. */
-    public BodySender(Sink sink, BodyPipe source, Runnable onReady) {
+    public BodySender(Sink sink, BodyPipe source, Connection connection, Runnable onReady) {
+        source.chargeTo(Carrier.of(connection).budget());
         this.sink = sink;
         this.source = source;
         this.onReady = onReady;

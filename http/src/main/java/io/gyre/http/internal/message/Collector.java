@@ -1,15 +1,27 @@
 package io.gyre.http.internal.message;
 
-import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
-import io.gyre.http.HttpException;
+import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
+import java.util.List;
+import io.gyre.spi.memory.BufferAccess;
+import io.gyre.buffer.Buffer;
 
-/** Gathers a body's pieces, up to a limit. A body that comes in one piece is not copied. For one thread at a time. */
+import io.gyre.http.HttpException;
+
+/**
+ * Gathers a body's pieces, up to a limit. It grows by what it is given and never by doubling, which many bodies would do at
+ * once, past any grant of memory. A body that comes in one piece is not copied. For one thread at a time.
+ */
 public final class Collector {
+    /** Smaller pieces are joined to about this size. */
+    private static final int CHUNK_BYTES = 8 * 1024;
+
     private final int maxBytes;
     private Bytes first = Bytes.EMPTY;
-    private @Nullable Buffer all;
+    private @Nullable List<Bytes> chunks;
+    private @Nullable Buffer tail;
+    private int size;
 
     public Collector(int maxBytes) {
         this.maxBytes = maxBytes;
@@ -20,36 +32,51 @@ public final class Collector {
     }
 
     public void add(Bytes piece) {
-        if (piece.size() > maxBytes - size()) {
+        if (piece.size() > maxBytes - size) {
             throw tooLarge(maxBytes);
         }
-        if (all != null) {
-            all.write(piece);
-        } else if (first.isEmpty()) {
+        if (size == 0) {
             first = piece;
+        } else if (piece.size() < CHUNK_BYTES) {
+            tail = (tail != null ? tail : new Buffer()).write(piece);
+            sealFrom(CHUNK_BYTES);
         } else {
-            all = new Buffer().write(first).write(piece);
-            first = Bytes.EMPTY;
+            sealFrom(1);
+            chunks().add(piece);
         }
-    }
-
-    int size() {
-        return all == null ? first.size() : all.size();
+        size += piece.size();
     }
 
     public int capacity() {
-        return all == null ? first.size() : all.capacity();
+        return size + spareBytes();
     }
 
     public int spareBytes() {
-        return capacity() - size();
+        return tail == null ? 0 : tail.capacity() - tail.size();
     }
 
     public Bytes bytes() {
-        if (all != null) {
-            first = all.readBytes(all.size());
-            all = null;
+        if (first.size() < size) {
+            sealFrom(1);
+            var all = new Buffer();
+            BufferAccess.BUFFERS.reserve(all, size);
+            all.write(first);
+            chunks().forEach(all::write);
+            chunks = null;
+            first = BufferAccess.BUFFERS.surrender(all);
         }
         return first;
+    }
+
+    private void sealFrom(int leastBytes) {
+        if (tail != null && tail.size() >= leastBytes) {
+            chunks().add(tail.readBytes(tail.size()));
+            tail = null;
+        }
+    }
+
+    private List<Bytes> chunks() {
+        chunks = chunks != null ? chunks : new ArrayList<>();
+        return chunks;
     }
 }

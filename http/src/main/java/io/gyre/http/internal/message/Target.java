@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class Target {
     private static final Pattern SCHEME = Pattern.compile("[a-zA-Z][a-zA-Z0-9+.-]*+");
     private static final Pattern ENCODED_DOT_DOT =
-            Pattern.compile("(?i)([/\\\\]|%2f|%5c)(\\.|%2e){2}($|[/\\\\;]|%2f|%5c)");
+            Pattern.compile("(?i)([/\\\\]|%2f|%5c)(\\.|%2e){2}($|[/\\\\;]|%2f|%5c|%00)");
     private static final Pattern HOST = Pattern.compile("^(" + SCHEME + "://)([^/?#:@]*+)");
 
     /** A URL's scheme, its host and port, and the rest as a target of its own. */
@@ -45,12 +45,8 @@ public final class Target {
         String ascii = plain == target.length()
                 ? target
                 : percentEncode(withAsciiHost(target).getBytes(UTF_8));
-        return withoutFragment(ascii);
-    }
-
-    public static String withoutFragment(String target) {
-        int fragment = target.indexOf('#');
-        return fragment < 0 ? target : target.substring(0, fragment);
+        int fragment = ascii.indexOf('#');
+        return fragment < 0 ? ascii : ascii.substring(0, fragment);
     }
 
     /** A received target as text. */
@@ -221,7 +217,7 @@ public final class Target {
     }
 
     /** RFC 9112 has none in a target. A proxy in front may have taken the target to end there. */
-    private static String checkNoFragment(String text) {
+    public static String checkNoFragment(String text) {
         if (text.indexOf('#') >= 0) {
             throw Syntax.bad("the target has a fragment; a # must be percent-encoded");
         }

@@ -1,5 +1,9 @@
 package io.gyre.http.internal.proxy;
 
+import io.gyre.http.internal.message.BodyPipe;
+import io.gyre.http.internal.message.Body;
+import static io.gyre.http.internal.message.Messages.bodyOf;
+
 import static io.gyre.http.internal.message.Messages.contextOf;
 
 import io.gyre.http.Headers;
@@ -17,7 +21,21 @@ public final class ForwardedFields {
 
     private ForwardedFields() {}
 
-    public static Headers onward(Request request, boolean trusted) {
+    /** The request with the fields and the trailers that are passed on. */
+    public static Request onward(Request request, boolean trusted) {
+        Request headed = request.headers(headOf(request, trusted));
+        if (bodyOf(request) instanceof Body.Streamed(BodyPipe pipe)) {
+            pipe.filterTrailers(ForwardedFields::harmless);
+        }
+        return request.trailers().isEmpty() ? headed : headed.trailers(harmless(request.trailers()));
+    }
+
+    /** Some servers merge trailers into the head. */
+    private static Headers harmless(Headers trailers) {
+        return trailers.isEmpty() ? trailers : Fields.matching(trailers.endToEnd(), name -> !name.equalsIgnoreCase("host") && !mayBeClaim(name));
+    }
+
+    private static Headers headOf(Request request, boolean trusted) {
         Headers own = request.headers().endToEnd();
         Headers kept = Fields.matching(
                 own,

@@ -1,5 +1,10 @@
 package io.gyre.http.internal.proxy;
 
+import java.util.concurrent.RejectedExecutionException;
+import io.gyre.channel.BadInputException;
+import io.gyre.channel.Initializer;
+import java.util.concurrent.CompletionException;
+
 import static io.gyre.http.internal.message.Messages.announcedLength;
 import static io.gyre.http.internal.message.Messages.bodyOf;
 import static io.gyre.http.internal.message.Messages.hasPathTarget;
@@ -36,8 +41,8 @@ import org.jspecify.annotations.Nullable;
 public final class Forwarding {
     private static final System.Logger LOGGER = System.getLogger("io.gyre");
 
-    /** A response up to this length is passed on whole, which is cheaper than a stream. */
-    private static final int COLLECTED_BYTES = 16 * 1024;
+    /** A body up to this length is passed on whole, which is cheaper than a stream. */
+    public static final int COLLECTED_BYTES = 16 * 1024;
 
     private static final int MAX_INTERIMS = 16;
 
@@ -45,7 +50,7 @@ public final class Forwarding {
     private final List<Target.Absolute> upstreams;
     private final int first;
     private final Request request;
-    private final Headers headers;
+    private final Request onward;
 
     /** What the server is waiting for: the next interim response, or the final one. */
     private volatile CompletableFuture<Answer> next = new CompletableFuture<>();
@@ -56,12 +61,12 @@ public final class Forwarding {
     private int interims;
 
     /** An upstream's path is put before the request's, and so does not end with a slash. */
-    public Forwarding(ClientCore client, List<Target.Absolute> upstreams, int first, Request request, Headers headers) {
+    public Forwarding(ClientCore client, List<Target.Absolute> upstreams, int first, Request request, Request onward) {
         this.client = client;
         this.upstreams = upstreams;
         this.first = first;
         this.request = request;
-        this.headers = headers;
+        this.onward = onward;
     }
 
     public Answer start() {
@@ -92,12 +97,12 @@ public final class Forwarding {
                 ? request.target()
                 : Origin.urlOf(request).rest();
         var upstream =
-                new Target.Absolute(base.scheme(), base.authority(), base.rest().concat(Target.withoutFragment(rest)));
-        Request onward = request.headers(headers);
+                new Target.Absolute(base.scheme(), base.authority(), base.rest().concat(rest));
+        
         if (maySwitch(request)
                 && announcedLength(request) == 0
                 && request.headers().contains("upgrade", "websocket")) {
-            switchTo(upstream, onward);
+            switchTo(upstream);
         } else {
             CompletableFuture<Response> answered =
                     send(upstream, onward, new ClientExchange.Wishes(COLLECTED_BYTES, this::onInterim, null));
@@ -112,8 +117,8 @@ public final class Forwarding {
         }
     }
 
-    private CompletableFuture<Response> send(Target.Absolute upstream, Request onward, ClientExchange.Wishes wishes) {
-        PooledCall started = client.call(upstream, onward, wishes);
+    private CompletableFuture<Response> send(Target.Absolute upstream, Request sent, ClientExchange.Wishes wishes) {
+        PooledCall started = client.call(upstream, sent, wishes);
         pooled = started;
         return started.result;
     }
@@ -126,10 +131,10 @@ public final class Forwarding {
     }
 
     /** Only for WebSocket: a switch to h2c would let the client past everything that stands before this handler. */
-    private void switchTo(Target.Absolute upstream, Request onward) {
+    private void switchTo(Target.Absolute upstream) {
         Request asking = onward.header("connection", "upgrade").header("upgrade", "websocket");
         CompletableFuture<Channel<Payload>> switching =
-                Switching.start(asking, _ -> Pipe::waiting, wishes -> send(upstream, asking, wishes));
+                Switching.start(asking, Forwarding::pipeFor, wishes -> send(upstream, asking, wishes));
         watch(switching);
         switching.whenComplete((channel, failure) -> {
             if (failure instanceof UpgradeRefusedException refusal) {
@@ -151,6 +156,13 @@ public final class Forwarding {
                         p -> p.handle(Pipe.to(switching))));
             }
         });
+    }
+
+    private static Initializer.Typed<Payload> pipeFor(Response agreed) {
+        if (!agreed.headers().contains("upgrade", "websocket")) {
+            throw new CompletionException(new BadInputException("the server switched to another protocol than WebSocket"));
+        }
+        return Pipe::waiting;
     }
 
     /** The client has had its own 100 from this server. */
@@ -182,6 +194,11 @@ public final class Forwarding {
         LOGGER.log(Level.DEBUG, () -> "Cannot forward " + request + " to " + upstream.authority() + ": " + failure);
         if (!Objects.requireNonNull(pooled).mayHaveArrived() && tries < upstreams.size()) {
             tryNext();
+            return;
+        }
+        // A connect that times out is a SocketTimeoutException.
+        if (!Objects.requireNonNull(pooled).mayHaveArrived() && (failure instanceof TimeoutException || failure instanceof RejectedExecutionException)) {
+            next.completeExceptionally(new HttpException(503, "no connection to an upstream server was free", failure));
             return;
         }
         boolean late = failure instanceof TimeoutException || failure instanceof SocketTimeoutException;
