@@ -41,7 +41,11 @@ record Latency(
             for (Child child : field.children) {
                 targets.add(workshop.serve(child, layout, List.of(script.service())));
             }
-            Shape busy = background != null ? background : script.service().isGrpc() ? Shape.streams(connections, 1, script) : Shape.batches(connections, 1, script);
+            Shape busy = background != null
+                    ? background
+                    : script.service().isGrpc()
+                            ? Shape.streams(connections, 1, script)
+                            : Shape.batches(connections, 1, script);
             try (var loop = Workshop.loadLoop(false)) {
                 field.warmUp(child -> {
                     answersPerSecond(

@@ -27,7 +27,9 @@ final class Rows {
                         offLoop(),
                         codecs(),
                         http(),
-                        http2(), grpc(), otherServers(),
+                        http2(),
+                        grpc(),
+                        otherServers(),
                         clients(),
                         latencies(),
                         loops(),
@@ -199,13 +201,29 @@ final class Rows {
         Script unary = Script.grpc(Service.GRPC, 100);
         return List.of(
                 rate("grpc", 4, "unary gRPC with protobuf, 16 × 64 × 100 B", Shape.streams(16, 64, unary)),
-                rate("grpc-offload", 5, "the same, on the default executor", Shape.streams(16, 64, Script.grpc(Service.GRPC_OFFLOAD, 100))),
+                rate(
+                        "grpc-offload",
+                        5,
+                        "the same, on the default executor",
+                        Shape.streams(16, 64, Script.grpc(Service.GRPC_OFFLOAD, 100))),
                 rate("grpc-tls", 1, "on the loop, over TLS", Shape.streams(16, 64, Script.grpc(Service.GRPC_TLS, 100))),
                 rate("grpc-1m", 1, "4 × 1 × 1 MiB", Shape.calls(4, 1, KIB * KIB, false)),
                 rate("grpc-streaming", 1, "messages both ways, 4 × 256 × 100 B", Shape.calls(4, 256, 100, true)),
-                new Row("grpc-p99", 1, "p99 of unary calls at half of grpc-netty's peak rate", new Latency(Layout.ONE_LOOP, 64, unary, Latency.HALF_OF_PEERS_PEAK, 99, null)),
-                client("grpc-client", 2, "the asynchronous stub, 1 × 256 × 100 B", new Calling(Style.GRPC, 1, 256, 100)),
-                client("grpc-client-blocking", 2, "the blocking stub, 1 × 100 × 100 B", new Calling(Style.GRPC_BLOCKING, 1, 100, 100)));
+                new Row(
+                        "grpc-p99",
+                        1,
+                        "p99 of unary calls at half of grpc-netty's peak rate",
+                        new Latency(Layout.ONE_LOOP, 64, unary, Latency.HALF_OF_PEERS_PEAK, 99, null)),
+                client(
+                        "grpc-client",
+                        2,
+                        "the asynchronous stub, 1 × 256 × 100 B",
+                        new Calling(Style.GRPC, 1, 256, 100)),
+                client(
+                        "grpc-client-blocking",
+                        2,
+                        "the blocking stub, 1 × 100 × 100 B",
+                        new Calling(Style.GRPC_BLOCKING, 1, 100, 100)));
     }
 
     private static List<Row> otherServers() {

@@ -31,7 +31,9 @@ final class Workshop implements AutoCloseable {
             Service.HTTP,
             servers.bind(Service.HTTP),
             Service.H2,
-            servers.bind(Service.H2), Service.GRPC, servers.bind(Service.GRPC));
+            servers.bind(Service.H2),
+            Service.GRPC,
+            servers.bind(Service.GRPC));
 
     Workshop() throws Exception {
         Authority.write(authority.issue(Setup.HOST), setup.pem());

@@ -1,12 +1,11 @@
 package io.gyre.http;
 
-import io.gyre.http.internal.message.Body;
 import static io.gyre.http.internal.message.Messages.announcedLength;
-
 import static io.gyre.http.internal.message.Messages.isConnect;
 
 import io.gyre.channel.Connection;
 import io.gyre.http.internal.client.Origin;
+import io.gyre.http.internal.message.Body;
 import io.gyre.http.internal.message.Target;
 import io.gyre.http.internal.proxy.ForwardedFields;
 import io.gyre.http.internal.proxy.Forwarding;
@@ -60,7 +59,9 @@ public final class ReverseProxy implements HttpHandler {
 
     /** Starts on a server that has this as its handler, and streams all bodies to it but short ones. */
     public HttpServer.Builder server() {
-        return HttpServer.builder(this).streaming(request -> announcedLength(request) == Body.UNKNOWN || announcedLength(request) > Forwarding.COLLECTED_BYTES);
+        return HttpServer.builder(this)
+                .streaming(request -> announcedLength(request) == Body.UNKNOWN
+                        || announcedLength(request) > Forwarding.COLLECTED_BYTES);
     }
 
     @Override
@@ -74,7 +75,13 @@ public final class ReverseProxy implements HttpHandler {
             Target.checkNoDotDot(path);
         }
         Request onward = ForwardedFields.onward(request, trusted.test(request.connection()));
-        return new Forwarding(client.core, upstreams, Math.floorMod(turn.getAndIncrement(), upstreams.size()), request, onward).start();
+        return new Forwarding(
+                        client.core,
+                        upstreams,
+                        Math.floorMod(turn.getAndIncrement(), upstreams.size()),
+                        request,
+                        onward)
+                .start();
     }
 
     private static Target.Absolute prefix(String url) {

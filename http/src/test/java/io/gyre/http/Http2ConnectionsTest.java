@@ -11,16 +11,21 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.Server;
+import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
+import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Authority;
 import io.gyre.testkit.Simulation;
 import io.gyre.tls.ClientTls;
 import io.gyre.tls.ServerTls;
 import io.gyre.tls.TlsIdentity;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -149,6 +154,70 @@ class Http2ConnectionsTest {
             }
         });
         return nanos.get() / 1e9;
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void bodiesThatTogetherPassTheBudgetAllComeWithoutWaitingForADeadline(boolean upload) {
+        Bytes body = Bytes.copyOf(new byte[400_000]);
+        Simulation.run(3, simulation -> {
+            var small = simulation.group(EventLoopGroup.builder().loops(1).maxBufferedBytes(8 << 20));
+            var large = simulation.group(1);
+            Server server = new ServerBootstrap(upload ? small : large)
+                    .pipeline(HttpServer.of(request -> upload
+                            ? say("" + request.body().size())
+                            : Response.ok().body(body)))
+                    .bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+                    .join();
+            String url = "http://localhost:" + server.port();
+            var clients = Stream.generate(() -> HttpClient.builder(new Bootstrap(upload ? large : small))
+                            .only(HttpVersion.HTTP_2)
+                            .build())
+                    .limit(3)
+                    .toList();
+            var sizes = IntStream.range(0, 120)
+                    .mapToObj(i -> clients.get(i % 3)
+                            .send(upload ? Request.post(url).body(body) : Request.get(url))
+                            .thenApply(response -> upload
+                                    ? Integer.parseInt(response.text())
+                                    : response.body().size()))
+                    .toList();
+            assertThat(sizes).allMatch(size -> size.join() == body.size());
+            assertThat(simulation.elapsed()).isLessThan(Duration.ofSeconds(5));
+            clients.forEach(HttpClient::close);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void handlersWhoseResponsesCouldFillTheHeapStartGradually(boolean streamed) {
+        long eighth = Runtime.getRuntime().maxMemory() / 8;
+        Bytes usual = Bytes.copyOf(new byte[streamed ? 1 : 400_000]);
+        int fit = (int) (eighth / (streamed ? 128 << 10 : usual.size()));
+        Simulation.run(1, simulation -> {
+            var started = new AtomicInteger();
+            Server server = simulation.serve(HttpServer.builder(request -> {
+                        if (request.hasPath("/usual")) {
+                            return Response.ok().body(usual);
+                        }
+                        started.incrementAndGet();
+                        return streamed
+                                ? Response.ok().body(new BodyWriter().stream())
+                                : Answer.later(new CompletableFuture<>());
+                    })
+                    .maxStreams(4 * fit)
+                    .build());
+            try (var client = priorKnowledge(simulation)) {
+                String url = "http://localhost:" + server.port();
+                IntStream.range(0, 30)
+                        .forEach(_ -> client.send(Request.get(url + "/usual")).join());
+                IntStream.range(0, 3 * fit).forEach(_ -> client.stream(Request.get(url)));
+                simulation.runUntilIdle();
+                assertThat(started.get()).isBetween(fit / 2, 2 * fit);
+                simulation.advance(Duration.ofSeconds(5));
+                assertThat(started).hasValue(3 * fit);
+            }
+        });
     }
 
     /** One direction of a link that takes 25 ms, and carries 20 MB a second. */

@@ -1,5 +1,7 @@
 package io.gyre.http;
 
+import java.util.ArrayList;
+
 import static io.gyre.http.Http2Peer.ACK;
 import static io.gyre.http.Http2Peer.CONTINUATION;
 import static io.gyre.http.Http2Peer.DATA;
@@ -27,6 +29,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.http.internal.http2.ErrorCode;
+import io.gyre.http.internal.http2.Stream;
 import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Peer;
@@ -465,6 +468,33 @@ class Http2ServerTest {
                     .get(1, "/");
             simulation.advance(Duration.ofSeconds(20));
             assertThat(honest.dataOf(1)).isGreaterThan(200_000);
+        });
+    }
+
+    @Test
+    void clientsThatGiveNoCreditAreEvictedAlsoWhileTheyWaitToBeRead() {
+        Simulation.run(3, simulation -> {
+            EventLoopGroup group =
+                    simulation.group(EventLoopGroup.builder().loops(1).maxBufferedBytes(1 << 20));
+            var ready = new CompletableFuture<Void>();
+            Server server = new ServerBootstrap(group)
+                    .pipeline(HttpServer.of(_ -> Answer.later(ready.thenApply(_ -> say("x".repeat(200_000))))))
+                    .bind(0)
+                    .join();
+            var rude = new ArrayList<Http2Peer>();
+while (rude.size() < 8) {
+    rude.add(visit(simulation, server, INITIAL_WINDOW, 0).get(1, "/").gets());
+}
+ready.complete(null);
+            simulation.runUntilIdle();
+            for (Http2Peer client : rude) {
+                client.credit(0, 1);
+            }
+            var honest = visit(simulation, server, INITIAL_WINDOW, 1 << 20)
+                    .credit(0, 1 << 20)
+                    .get(1, "/");
+            simulation.advance(Duration.ofSeconds(20));
+            assertThat(honest.dataOf(1)).isEqualTo(200_000);
         });
     }
 

@@ -1,19 +1,15 @@
 package io.gyre.http;
 
-import java.util.concurrent.Future;
-import java.util.SplittableRandom;
-import io.gyre.buffer.Buffer;
-
-import io.gyre.http.internal.message.Collector;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.Bootstrap;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.client.PoolLimits;
+import io.gyre.http.internal.message.Collector;
 import io.gyre.http.internal.server.PipeliningLimit;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Peer;
@@ -22,7 +18,9 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -74,10 +72,14 @@ class OverloadedServerTest {
     void writersForClientsThatReadNothingStopRunningAheadWhenMemoryIsShort() {
         Simulation.run(1, simulation -> {
             List<BodyWriter> writers = new ArrayList<>();
-            Server server = new ServerBootstrap(scarce(simulation)).sendBufferBytes(4096).pipeline(HttpServer.of(_ -> {
-                writers.add(new BodyWriter());
-                return Response.ok().body(writers.getLast().stream());
-            })).bind(0).join();
+            Server server = new ServerBootstrap(scarce(simulation))
+                    .sendBufferBytes(4096)
+                    .pipeline(HttpServer.of(_ -> {
+                        writers.add(new BodyWriter());
+                        return Response.ok().body(writers.getLast().stream());
+                    }))
+                    .bind(0)
+                    .join();
             connect(simulation, server, 200, GET);
             simulation.runUntilIdle();
             Bytes row = Bytes.copyOf(new byte[4000]);
@@ -85,7 +87,10 @@ class OverloadedServerTest {
                 while (writer.write(row).state() == Future.State.SUCCESS) {}
             }
             assertThat(writers).hasSize(200);
-            assertThat(writers.stream().mapToLong(writer -> writer.stream().pipe.queuedBytes()).sum()).isLessThan(2 * BUDGET);
+            assertThat(writers.stream()
+                            .mapToLong(writer -> writer.stream().pipe.queuedBytes())
+                            .sum())
+                    .isLessThan(2 * BUDGET);
         });
     }
 

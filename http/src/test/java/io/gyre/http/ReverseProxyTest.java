@@ -1,16 +1,15 @@
 package io.gyre.http;
 
-import io.gyre.channel.Bootstrap;
-import io.gyre.client.PoolLimits;
-
 import static io.gyre.http.Visitor.get;
 import static io.gyre.http.Visitor.head;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.gyre.channel.Bootstrap;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
+import io.gyre.client.PoolLimits;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Simulation;
 import java.time.Duration;
@@ -18,6 +17,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -126,6 +126,7 @@ class ReverseProxyTest {
     }
 
     @Test
+    @Timeout(120)
     void tenThousandAbandonedRequestsLeaveNoConnection() throws Exception {
         try (var group = new EventLoopGroup(1);
                 var client = HttpClient.of(group)) {
@@ -147,7 +148,7 @@ class ReverseProxyTest {
                     .join();
             List<String> requests = List.of(
                     get("/"),
-                    head("POST /", Visitor.length(9)) + "part",
+                    head("POST /", Visitor.length(900_000)) + "part",
                     head("GET /", "Connection: Upgrade", "Upgrade: websocket"));
             for (int i = 0; i < 10_000; i++) {
                 try (var socket = new java.net.Socket("127.0.0.1", gateway.port())) {
@@ -178,9 +179,14 @@ class ReverseProxyTest {
     void aFullPoolIsNotTheUpstreamsFaultAndAShortUploadTakesNoneOfItUntilItIsWhole() {
         Simulation.run(2, simulation -> {
             var upstream = new ScriptedServer(simulation);
-            try (var client = HttpClient.builder(new Bootstrap(simulation.group(1))).pool(PoolLimits.DEFAULT.maxChannels(1)).build()) {
-                HttpServer proxy = ReverseProxy.to(client, upstream.url("")).server().build();
-                new Visitor(simulation, proxy).send(head("POST /stalled", Visitor.length(100)), "x").gets();
+            try (var client = HttpClient.builder(new Bootstrap(simulation.group(1)))
+                    .pool(PoolLimits.DEFAULT.maxChannels(1))
+                    .build()) {
+                HttpServer proxy =
+                        ReverseProxy.to(client, upstream.url("")).server().build();
+                new Visitor(simulation, proxy)
+                        .send(head("POST /stalled", Visitor.length(100)), "x")
+                        .gets();
                 new Visitor(simulation, proxy).send(get("/first")).gets();
                 assertThat(upstream.last().heard()).startsWith("GET /first");
                 var second = new Visitor(simulation, proxy).send(get("/second"));

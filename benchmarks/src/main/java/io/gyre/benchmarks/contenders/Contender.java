@@ -39,7 +39,7 @@ public enum Contender {
                         "-Dio.netty.buffer.checkBounds=false",
                         "-Dio.netty.buffer.checkAccessible=false",
                         "-Dio.netty.jfr.enabled=false",
-"-Dio.grpc.netty.useCustomAllocator=false",
+                        "-Dio.grpc.netty.useCustomAllocator=false",
                         // Spares Netty the zeroing of buffers that are too large for its pool.
                         "--add-opens=java.base/java.nio=ALL-UNNAMED",
                         "-Dio.netty.tryReflectionSetAccessible=true",

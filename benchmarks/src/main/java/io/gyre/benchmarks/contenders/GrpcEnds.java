@@ -1,10 +1,5 @@
 package io.gyre.benchmarks.contenders;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Predicate;
-import java.io.IOException;
-import java.util.concurrent.Executor;
-
 import io.grpc.ManagedChannelBuilder;
 import io.grpc.ServerBuilder;
 import io.grpc.stub.ServerCallStreamObserver;
@@ -12,6 +7,10 @@ import io.grpc.stub.StreamObserver;
 import io.grpc.testing.protobuf.SimpleRequest;
 import io.grpc.testing.protobuf.SimpleResponse;
 import io.grpc.testing.protobuf.SimpleServiceGrpc;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.Predicate;
 
 /** The gRPC service and its callers, on generated stubs. Only the builders differ between contenders. */
 final class GrpcEnds {
@@ -20,12 +19,17 @@ final class GrpcEnds {
     /** Returns the port. */
     static int serve(ServerBuilder<?> builder, Service service) throws IOException {
         builder.addService(new Echo());
-        return (service == Service.GRPC_OFFLOAD ? builder : builder.directExecutor()).build().start().getPort();
+        return (service == Service.GRPC_OFFLOAD ? builder : builder.directExecutor())
+                .build()
+                .start()
+                .getPort();
     }
 
     /** Calls for ever. {@code loop} is the channel's. */
     static void call(ManagedChannelBuilder<?> builder, Executor loop, Calling calling, Tally answers) {
-        var request = SimpleRequest.newBuilder().setRequestMessage("x".repeat(calling.bytes())).build();
+        var request = SimpleRequest.newBuilder()
+                .setRequestMessage("x".repeat(calling.bytes()))
+                .build();
         Predicate<SimpleResponse> isRight = reply -> reply.getResponseMessage().length() == calling.bytes();
         var channel = builder.usePlaintext().directExecutor().build();
         if (calling.style() == Calling.Style.GRPC_BLOCKING) {
@@ -39,14 +43,18 @@ final class GrpcEnds {
             return;
         }
         var stub = SimpleServiceGrpc.newStub(channel);
-        loop.execute(() -> calling.repeat(() -> {
-            var reply = new Reply();
-            stub.unaryRpc(request, reply);
-            return reply;
-        }, isRight, answers));
+        loop.execute(() -> calling.repeat(
+                () -> {
+                    var reply = new Reply();
+                    stub.unaryRpc(request, reply);
+                    return reply;
+                },
+                isRight,
+                answers));
     }
 
-    private static final class Reply extends CompletableFuture<SimpleResponse> implements StreamObserver<SimpleResponse> {
+    private static final class Reply extends CompletableFuture<SimpleResponse>
+            implements StreamObserver<SimpleResponse> {
         @Override
         public void onNext(SimpleResponse reply) {
             complete(reply);
@@ -76,7 +84,9 @@ final class GrpcEnds {
             return new StreamObserver<>() {
                 @Override
                 public void onNext(SimpleRequest request) {
-                    replies.onNext(SimpleResponse.newBuilder().setResponseMessage(request.getRequestMessage()).build());
+                    replies.onNext(SimpleResponse.newBuilder()
+                            .setResponseMessage(request.getRequestMessage())
+                            .build());
                 }
 
                 @Override

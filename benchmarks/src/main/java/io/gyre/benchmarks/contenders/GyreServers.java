@@ -1,8 +1,5 @@
 package io.gyre.benchmarks.contenders;
 
-import java.net.InetSocketAddress;
-import io.gyre.grpc.GyreServerBuilder;
-
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.buffer.Payload;
@@ -13,6 +10,7 @@ import io.gyre.channel.Client;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
+import io.gyre.grpc.GyreServerBuilder;
 import io.gyre.http.Answer;
 import io.gyre.http.Headers;
 import io.gyre.http.HttpClient;
@@ -29,6 +27,7 @@ import io.gyre.tls.TlsIdentity;
 import io.gyre.udp.UdpBootstrap;
 import io.gyre.websocket.WebSocket;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -61,8 +60,10 @@ final class GyreServers implements Servers {
             return udp.bind(Setup.HOST, 0).join().localAddress().getPort();
         }
         if (service.isGrpc()) {
-            var grpc = GyreServerBuilder.forAddress(new InetSocketAddress(Setup.HOST, 0)).group(workers);
-            return GrpcEnds.serve(service.isSecure() ? grpc.tls(ServerTls.of(TlsIdentity.pem(setup.pem()))) : grpc, service);
+            var grpc = GyreServerBuilder.forAddress(new InetSocketAddress(Setup.HOST, 0))
+                    .group(workers);
+            return GrpcEnds.serve(
+                    service.isSecure() ? grpc.tls(ServerTls.of(TlsIdentity.pem(setup.pem()))) : grpc, service);
         }
         var bootstrap = new ServerBootstrap(boss, workers).pipeline(pipeline(service));
         if (service.isSecure()) {

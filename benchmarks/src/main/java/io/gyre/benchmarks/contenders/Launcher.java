@@ -1,10 +1,9 @@
 package io.gyre.benchmarks.contenders;
 
-import io.gyre.loop.EventLoopGroup;
-import io.gyre.grpc.GyreChannelBuilder;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.gyre.grpc.GyreChannelBuilder;
+import io.gyre.loop.EventLoopGroup;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.file.Path;

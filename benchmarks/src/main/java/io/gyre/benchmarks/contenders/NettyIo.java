@@ -1,12 +1,9 @@
 package io.gyre.benchmarks.contenders;
 
-import java.net.InetSocketAddress;
 import java.net.URI;
 
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
-import io.netty.channel.WriteBufferWaterMark;
-
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelOption;
@@ -16,6 +13,7 @@ import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SingleThreadIoEventLoop;
+import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.epoll.EpollChannelOption;
 import io.netty.channel.epoll.EpollDatagramChannel;
 import io.netty.channel.epoll.EpollIoHandler;
@@ -34,6 +32,7 @@ import io.netty.channel.uring.IoUringIoHandlerConfig;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 import io.netty.channel.uring.IoUringSocketChannel;
 import io.netty.util.concurrent.RejectedExecutionHandlers;
+import java.net.InetSocketAddress;
 import java.util.concurrent.Executor;
 
 /** Netty's transports, each set up for speed. */
@@ -93,16 +92,26 @@ enum NettyIo {
                 .workerEventLoopGroup(group)
                 .flowControlWindow(GRPC_WINDOW_BYTES)
                 .withChildOption(ChannelOption.WRITE_BUFFER_WATER_MARK, new WriteBufferWaterMark(1 << 19, 1 << 20))
-                .channelType(this == URING ? IoUringServerSocketChannel.class : this == EPOLL ? EpollServerSocketChannel.class : NioServerSocketChannel.class);
-        return this == URING ? builder.withChildOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, BUFFER_GROUP) : builder;
+                .channelType(
+                        this == URING
+                                ? IoUringServerSocketChannel.class
+                                : this == EPOLL ? EpollServerSocketChannel.class : NioServerSocketChannel.class);
+        return this == URING
+                ? builder.withChildOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, BUFFER_GROUP)
+                : builder;
     }
 
     NettyChannelBuilder grpcChannel(EventLoopGroup group, int port) {
         var builder = NettyChannelBuilder.forAddress(Setup.HOST, port)
                 .eventLoopGroup(group)
                 .flowControlWindow(GRPC_WINDOW_BYTES)
-                .channelType(this == URING ? IoUringSocketChannel.class : this == EPOLL ? EpollSocketChannel.class : NioSocketChannel.class);
-        return this == URING ? builder.withOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, BUFFER_GROUP) : builder;
+                .channelType(
+                        this == URING
+                                ? IoUringSocketChannel.class
+                                : this == EPOLL ? EpollSocketChannel.class : NioSocketChannel.class);
+        return this == URING
+                ? builder.withOption(IoUringChannelOption.IO_URING_BUFFER_GROUP_ID, BUFFER_GROUP)
+                : builder;
     }
 
     /** The native transports read a batch of datagrams at a time only if they are told how long one can be. */

@@ -1,10 +1,9 @@
 package io.gyre.benchmarks.contenders;
 
-import io.grpc.netty.GrpcSslContexts;
-import io.grpc.netty.NettyServerBuilder;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.grpc.netty.GrpcSslContexts;
+import io.grpc.netty.NettyServerBuilder;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
@@ -68,7 +67,11 @@ final class NettyServers implements Servers {
         if (service.isGrpc()) {
             NettyServerBuilder grpc = io.grpcServer(workers);
             if (service.isSecure()) {
-                grpc.sslContext(GrpcSslContexts.configure(SslContextBuilder.forServer(setup.pem().toFile(), setup.pem().toFile()), SslProvider.OPENSSL).build());
+                grpc.sslContext(GrpcSslContexts.configure(
+                                SslContextBuilder.forServer(
+                                        setup.pem().toFile(), setup.pem().toFile()),
+                                SslProvider.OPENSSL)
+                        .build());
             }
             return GrpcEnds.serve(grpc, service);
         }

@@ -121,7 +121,7 @@ public abstract class Load implements AutoCloseable {
 
     private ClientTls tls(String protocol) {
         if (tls == null) {
-            
+
             tls = ClientTls.builder(target.trust())
                     .applicationProtocols(protocol)
                     .build();

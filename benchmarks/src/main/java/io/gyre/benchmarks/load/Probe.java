@@ -1,7 +1,5 @@
 package io.gyre.benchmarks.load;
 
-import java.util.function.ToIntFunction;
-
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.gyre.buffer.Payload;
@@ -11,16 +9,17 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.ToIntFunction;
 import org.HdrHistogram.Histogram;
 
 /** Requests at a fixed rate, each timed from when it was due, so that a stall counts for all that it delays. */
 public final class Probe extends Load {
     private static final long MIN_TICK_NANOS = 10_000;
 
-    
     private final long intervalNanos;
     /** Each sends a request on one connection. */
     private final List<Runnable> senders = new ArrayList<>();
+
     private final Histogram latencies = new Histogram(3);
     private final CompletableFuture<Histogram> result = new CompletableFuture<>();
     private long beganNanos;
@@ -30,7 +29,7 @@ public final class Probe extends Load {
     /** Connects. */
     public Probe(Target target, int connections, Script script, double perSecond) {
         super(target);
-        
+
         intervalNanos = (long) (1e9 / perSecond);
         var ready = new CompletableFuture<Boolean>();
         ToIntFunction<Runnable> enrol = sender -> {
@@ -38,7 +37,10 @@ public final class Probe extends Load {
             var _ = senders.size() == connections && ready.complete(true);
             return senders.size() - 1;
         };
-        connectAll(connections, _ -> script, _ -> script.service().isGrpc() ? multiplexed(script, enrol) : inOrder(script, enrol));
+        connectAll(
+                connections,
+                _ -> script,
+                _ -> script.service().isGrpc() ? multiplexed(script, enrol) : inOrder(script, enrol));
         awaitReplies(ready);
     }
 

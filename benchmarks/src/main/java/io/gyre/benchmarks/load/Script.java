@@ -99,9 +99,15 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
 
     /** A unary gRPC call whose message of protobuf has a text of up to 125 letters, which comes back. */
     public static Script grpc(Service service, int size) {
-        var out = new Buffer().writeByte(0).writeInt(2 + size).writeByte(0x0a).writeByte(Objects.checkIndex(size, 126)).write(letters(size));
+        var out = new Buffer()
+                .writeByte(0)
+                .writeInt(2 + size)
+                .writeByte(0x0a)
+                .writeByte(Objects.checkIndex(size, 126))
+                .write(letters(size));
         Bytes body = out.readBytes(out.size());
-        String head = "POST /grpc.testing.SimpleService/UnaryRpc HTTP/1.1\r\nHost: localhost\r\ncontent-type: application/grpc\r\nte: trailers\r\n\r\n";
+        String head =
+                "POST /grpc.testing.SimpleService/UnaryRpc HTTP/1.1\r\nHost: localhost\r\ncontent-type: application/grpc\r\nte: trailers\r\n\r\n";
         return new Script(service, Bytes.EMPTY, Bytes.of(head + body.text()), body, 1);
     }
 

@@ -1,16 +1,16 @@
 package io.gyre.benchmarks.load;
 
-import java.util.Objects;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import io.gyre.buffer.Bytes;
-import io.gyre.channel.BadInputException;
-import java.util.List;
 import io.gyre.buffer.Buffer;
-import io.gyre.channel.CloseReason;
-import io.gyre.channel.ChannelHandler;
+import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
+import io.gyre.channel.BadInputException;
 import io.gyre.channel.Channel;
+import io.gyre.channel.ChannelHandler;
+import io.gyre.channel.CloseReason;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** One HTTP/2 connection of a load. It checks each response's status, and the length of the bodies. */
 abstract class StreamConversation implements ChannelHandler<Buffer, Payload> {
@@ -61,7 +61,8 @@ abstract class StreamConversation implements ChannelHandler<Buffer, Payload> {
     /** Adds a request, for {@link #flush} to send. */
     final void ask() {
         Bytes head = nextStream == 1 ? firstHead : laterHead;
-        header(head.size(), HEADERS, END_HEADERS | (body.isEmpty() ? END_STREAM : 0), nextStream, out).write(head);
+        header(head.size(), HEADERS, END_HEADERS | (body.isEmpty() ? END_STREAM : 0), nextStream, out)
+                .write(head);
         if (!body.isEmpty()) {
             header(body.size(), DATA, END_STREAM, nextStream, out).write(body);
         }
@@ -82,7 +83,9 @@ abstract class StreamConversation implements ChannelHandler<Buffer, Payload> {
     public final void onOpen(Channel<Payload> opened) {
         channel = opened;
         if (load.enter(opened)) {
-            header(Short.BYTES + Integer.BYTES, SETTINGS, 0, 0, out.write(PREFACE)).writeShort(INITIAL_WINDOW_SIZE).writeInt(WINDOW_BYTES);
+            header(Short.BYTES + Integer.BYTES, SETTINGS, 0, 0, out.write(PREFACE))
+                    .writeShort(INITIAL_WINDOW_SIZE)
+                    .writeInt(WINDOW_BYTES);
             // That is more than any round sends on one connection.
             header(Integer.BYTES, WINDOW_UPDATE, 0, 0, out).writeInt(WINDOW_BYTES);
             flush();
@@ -96,7 +99,9 @@ abstract class StreamConversation implements ChannelHandler<Buffer, Payload> {
             int type = in.getByte(3);
             int stream = in.getInt(5);
             boolean ends = (in.getByte(4) & END_STREAM) != 0;
-            check(type != RESET && type != GOAWAY && (type != HEADERS || ends || in.getByte(HEADER_BYTES) == STATUS_200));
+            check(type != RESET
+                    && type != GOAWAY
+                    && (type != HEADERS || ends || in.getByte(HEADER_BYTES) == STATUS_200));
             in.skip(HEADER_BYTES + length);
             bodyBytes += type == DATA ? length : 0;
             if (type <= HEADERS && ends) {
@@ -159,5 +164,4 @@ abstract class StreamConversation implements ChannelHandler<Buffer, Payload> {
     private static Buffer header(int length, int type, int flags, int stream, Buffer out) {
         return out.writeInt(length << Byte.SIZE | type).writeByte(flags).writeInt(stream);
     }
-
 }

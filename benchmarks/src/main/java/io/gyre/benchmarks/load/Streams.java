@@ -1,7 +1,7 @@
 package io.gyre.benchmarks.load;
 
-import java.util.concurrent.CompletableFuture;
 import io.gyre.benchmarks.contenders.Service;
+import java.util.concurrent.CompletableFuture;
 
 /** See {@link Shape#streams}. */
 final class Streams extends Load {

@@ -1,17 +1,16 @@
 package io.gyre.benchmarks.load;
 
-import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.IntStream;
-import io.gyre.channel.BadInputException;
-import java.util.List;
-
 import io.grpc.ManagedChannel;
 import io.grpc.stub.StreamObserver;
 import io.grpc.testing.protobuf.SimpleRequest;
 import io.grpc.testing.protobuf.SimpleResponse;
 import io.grpc.testing.protobuf.SimpleServiceGrpc;
+import io.gyre.channel.BadInputException;
 import io.gyre.grpc.GyreChannelBuilder;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** See {@link Shape#calls}. */
 final class StubCalls extends Load {
@@ -21,9 +20,15 @@ final class StubCalls extends Load {
 
     StubCalls(Target target, int connections, int depth, int size, boolean streaming) {
         super(target);
-        request = SimpleRequest.newBuilder().setRequestMessage(Script.letters(size).text()).build();
+        request = SimpleRequest.newBuilder()
+                .setRequestMessage(Script.letters(size).text())
+                .build();
         channels = IntStream.range(0, connections)
-                .mapToObj(index -> GyreChannelBuilder.forAddress(target.address(index)).group(target.loop()).usePlaintext().directExecutor().build())
+                .mapToObj(index -> GyreChannelBuilder.forAddress(target.address(index))
+                        .group(target.loop())
+                        .usePlaintext()
+                        .directExecutor()
+                        .build())
                 .toList();
         onLoop(() -> {
             channels.forEach(channel -> new Caller(SimpleServiceGrpc.newStub(channel), streaming).start(depth));
@@ -62,7 +67,8 @@ final class StubCalls extends Load {
 
         @Override
         public void onNext(SimpleResponse reply) {
-            if (reply.getResponseMessage().length() != request.getRequestMessage().length()) {
+            if (reply.getResponseMessage().length()
+                    != request.getRequestMessage().length()) {
                 fail(new BadInputException("a reply is wrong"));
             }
             answers++;

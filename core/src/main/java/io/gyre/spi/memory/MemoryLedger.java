@@ -141,6 +141,9 @@ public final class MemoryLedger {
             // The rest of the senior's message comes through it.
             return true;
         }
+        if (account.granted && account.holdsForStreams()) {
+            return true;
+        }
         boolean senior = first == account;
         if (senior ? seniorMayRead(account) : (account.granted || queue.isEmpty()) && room(account) >= 0) {
             return true;
@@ -313,7 +316,11 @@ public final class MemoryLedger {
                 endSeniority(senior);
             }
         }
-
+        // Only its input can tell whether a peer gives credit for what its streams hold, or has stalled.
+        holders.stream()
+                .filter(account -> account.waiting && account.holdsForStreams())
+                .toList()
+                .forEach(this::grant);
         serveWaiters();
     }
 

@@ -13,7 +13,11 @@ record BodyFraming(Channel<Part> channel, boolean chunked) implements BodySender
 
     /** {@code onReady} runs on the channel's loop. */
     static BodySender sender(Channel<Part> channel, BodyPipe source, boolean chunked, Runnable onReady) {
-        return new BodySender(new BodyFraming(channel, chunked), source, channel.connection(), () -> Futures.onLoop(channel, onReady));
+        return new BodySender(
+                new BodyFraming(channel, chunked),
+                source,
+                channel.connection(),
+                () -> Futures.onLoop(channel, onReady));
     }
 
     @Override

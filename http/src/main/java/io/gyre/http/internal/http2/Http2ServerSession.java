@@ -20,6 +20,7 @@ import io.gyre.http.HttpException;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.http.internal.message.Body;
+import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.http.internal.message.DateLine;
 import io.gyre.http.internal.message.Fields;
 import io.gyre.http.internal.message.RequestContext;
@@ -241,12 +242,12 @@ public final class Http2ServerSession extends Session<Void> {
         }
     }
 
-    /** A handler is making a response of unknown size. Returns what is reserved for that, until the next look. */
-    int reserveFor(ServerStream stream) {
+    /** A handler is making a response of unknown size, or a streamed body. Returns what is reserved for that. */
+    int reserve(boolean streamed) {
         if (streams.size() == 1) {
             return 0;
         }
-        int bytes = settings.expectedResponseBytes(hasResponded);
+        int bytes = streamed ? 2 * BodyPipe.AHEAD_BYTES : settings.expectedResponseBytes(hasResponded);
         settings.pipelining().reserve(bytes);
         hasReservations = true;
         lookWithin(RETRY_NANOS);
@@ -301,9 +302,10 @@ public final class Http2ServerSession extends Session<Void> {
             lookedNanos = nowNanos;
             released = waiting.size();
             hasReservations = false;
+            int usualBytes = settings.responses().bytes();
             for (Stream stream : streams.snapshot()) {
                 if (stream instanceof ServerStream exchange) {
-                    exchange.unreserve();
+                    hasReservations |= exchange.reserveLess(usualBytes);
                 }
             }
         }

@@ -33,6 +33,9 @@ final class Inflow {
 
     private boolean measured;
 
+    /** Whether a stream may be going without credit, only because memory is short. */
+    private boolean withholds;
+
     Inflow(Session<?> session) {
         this.session = session;
     }
@@ -64,7 +67,7 @@ final class Inflow {
             long now = session.clock();
             long most = isLimiting(creditedNanos, now)
                     ? maxGrowthBytes()
-                    : Math.min(BUSY_CONNECTION_BYTES, maxGrowthBytes() / 8);
+                    : Math.min(BUSY_CONNECTION_BYTES, maxGrowthBytes() / 4);
             int growth = isShort()
                     ? Math.max(Frames.DEFAULT_WINDOW_BYTES - connectionGoal, -connectionUsed)
                     : Math.clamp(most - connectionGoal, 0, 3 * connectionGoal);
@@ -92,6 +95,11 @@ final class Inflow {
         }
         long unread = stream.unreadBytes();
         long more = goal - unread - windowOf(stream);
+        if (unread == Stream.UNWANTED) {
+            withholds = true;
+            // Nothing tells it when other connections have freed their memory.
+            session.lookWithin(Session.RETRY_NANOS);
+        }
         if (unread > goal / 2 || more < goal / 2) {
             return;
         }
@@ -106,6 +114,14 @@ final class Inflow {
         stream.creditedNanos = now;
         stream.receiveBalance += (int) more;
         session.send(new Frame.WindowUpdate(stream.id, (int) more));
+    }
+
+    /** Gives any credit that was withheld and no longer need be. */
+    void reconsider() {
+        if (withholds) {
+            withholds = false;
+            session.streams.snapshot().forEach(Stream::credit);
+        }
     }
 
     void onClosed(Stream stream) {
@@ -130,7 +146,7 @@ final class Inflow {
     }
 
     private int maxGrowthBytes() {
-        return (int) Math.min(MAX_GROWTH_BYTES, session.carrier.budget().eighths(2));
+        return (int) Math.min(MAX_GROWTH_BYTES, session.carrier.budget().eighths(1));
     }
 
     private boolean isShort() {

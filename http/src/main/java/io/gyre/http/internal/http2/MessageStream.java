@@ -216,6 +216,11 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
         return sender == null ? 0 : Math.max(sender.heldBytes(), BodyPipe.AHEAD_BYTES);
     }
 
+    /** Whether the source of the outgoing body has more to give. */
+    final boolean isProducing() {
+        return sender != null && !tunnel;
+    }
+
     /** How much of the outgoing body has been written. */
     final long writtenBytes() {
         return sentBytes - droppedBytes;

@@ -24,6 +24,7 @@ import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.http.internal.message.Collector;
 import io.gyre.http.internal.message.Fields;
 import io.gyre.http.internal.server.Answers;
+import io.gyre.http.internal.server.PipeliningLimit;
 import io.gyre.http.internal.server.ServerExchange;
 import io.gyre.http.internal.server.ServerSettings;
 import io.gyre.loop.EventLoop;
@@ -115,15 +116,24 @@ final class ServerStream extends MessageStream implements ServerExchange.Host, S
         started = true;
         exchange.start(whole, 0, given != null ? given : Answers.from(server.settings.handler(), whole));
         respond();
-        if (!isAnswered() && !isClosed()) {
-            reservedBytes = server.reserveFor(this);
+        if (!isClosed() && (!isAnswered() || isProducing())) {
+            reservedBytes = server.reserve(isAnswered());
         }
     }
 
-    /** Its handler has had time enough to make its response, or has done so. */
-    void unreserve() {
-        server.settings.pipelining().release(reservedBytes);
-        reservedBytes = 0;
+    /**
+     * Time has passed, so its response is less likely to come at once. It keeps less of its reservation, and at most
+     * so much. Returns whether it has any left.
+     */
+    boolean reserveLess(int mostBytes) {
+        int less = Math.min(reservedBytes, mostBytes) / 8 * 7;
+        reserveOnly(less < PipeliningLimit.MIN_RESPONSE_BYTES ? 0 : less);
+        return reservedBytes > 0;
+    }
+
+    private void reserveOnly(int bytes) {
+        server.settings.pipelining().release(reservedBytes - bytes);
+        reservedBytes = bytes;
     }
 
     /** Answers with an error in place of whatever was to come; or resets, if it is too late for that. */
@@ -204,7 +214,8 @@ final class ServerStream extends MessageStream implements ServerExchange.Host, S
             }
             awaitsContinue = false;
             status = response.status();
-            unreserve();
+            // What a source makes of a streamed body is charged only when it has come.
+            reserveOnly(bodyOf(response) instanceof Body.Streamed ? reservedBytes : 0);
             server.onAnswered(response);
             exchange.releaseResponse();
             if (answer instanceof Answers.Switch it) {
@@ -254,7 +265,7 @@ final class ServerStream extends MessageStream implements ServerExchange.Host, S
     @Override
     protected void onClosed(@Nullable Throwable failure) {
         server.dequeue(this);
-        unreserve();
+        reserveOnly(0);
         release(failure);
         exchange.end(writtenBytes(), false);
     }

@@ -377,15 +377,13 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
 
     /** A stream has ceased to collect a message of that much memory, so those that waited for it may go on. */
     public final void onCollected(long bytes) {
-        boolean othersWait = isCrowded();
+
         keptBytes -= bytes;
         if (keptBytes <= (long) (streams.size() + 1) * Inflow.SHORT_INITIAL_BYTES) {
             // Until then, others that wait for memory would only add their own unfinished messages.
             carrier.endMessage();
         }
-        if (othersWait) {
-            streams.snapshot().forEach(Stream::credit);
-        }
+        inflow.reconsider();
     }
 
     final boolean isCrowded() {

@@ -1,17 +1,16 @@
 package io.gyre.http.internal.message;
 
-import java.util.function.UnaryOperator;
-import io.gyre.spi.memory.MemoryBudget;
-import java.util.Objects;
-
 import io.gyre.buffer.Bytes;
 import io.gyre.http.BodyStream;
 import io.gyre.http.Headers;
 import io.gyre.spi.loop.GuardedFuture;
+import io.gyre.spi.memory.MemoryBudget;
 import java.io.IOException;
 import java.util.ArrayDeque;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The queue between the source of a {@link BodyStream} and its reader. Any thread may call it. */
@@ -81,7 +80,9 @@ public final class BodyPipe {
             if (piece != null) {
                 queuedBytes -= weight(piece);
                 recharge();
-                room = queuedBytes <= (produced && budget != null && budget.isTight() ? 0 : AHEAD_BYTES / 2) ? takeWriter() : null;
+                room = queuedBytes <= (produced && budget != null && budget.isTight() ? 0 : AHEAD_BYTES / 2)
+                        ? takeWriter()
+                        : null;
                 result.complete(piece);
             } else if (failure != null) {
                 result.completeExceptionally(failure);
@@ -131,7 +132,8 @@ public final class BodyPipe {
         synchronized (pieces) {
             produced = true;
         }
-        return write(piece, Objects.requireNonNullElse(budget, MemoryBudget.SHARED).isTight() ? 0 : AHEAD_BYTES);
+        return write(
+                piece, Objects.requireNonNullElse(budget, MemoryBudget.SHARED).isTight() ? 0 : AHEAD_BYTES);
     }
 
     /** It is being sent, and so will be read to its end or cancelled. */

@@ -1,10 +1,9 @@
 package io.gyre.http.internal.message;
 
-import io.gyre.channel.Connection;
-import io.gyre.spi.stream.Carrier;
-
 import io.gyre.buffer.Bytes;
+import io.gyre.channel.Connection;
 import io.gyre.http.Headers;
+import io.gyre.spi.stream.Carrier;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;

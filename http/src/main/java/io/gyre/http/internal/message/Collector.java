@@ -1,13 +1,12 @@
 package io.gyre.http.internal.message;
 
-import io.gyre.buffer.Bytes;
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import io.gyre.spi.memory.BufferAccess;
 import io.gyre.buffer.Buffer;
-
+import io.gyre.buffer.Bytes;
 import io.gyre.http.HttpException;
+import io.gyre.spi.memory.BufferAccess;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gathers a body's pieces, up to a limit. It grows by what it is given and never by doubling, which many bodies would do at

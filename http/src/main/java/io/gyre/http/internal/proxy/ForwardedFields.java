@@ -1,13 +1,12 @@
 package io.gyre.http.internal.proxy;
 
-import io.gyre.http.internal.message.BodyPipe;
-import io.gyre.http.internal.message.Body;
 import static io.gyre.http.internal.message.Messages.bodyOf;
-
 import static io.gyre.http.internal.message.Messages.contextOf;
 
 import io.gyre.http.Headers;
 import io.gyre.http.Request;
+import io.gyre.http.internal.message.Body;
+import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.http.internal.message.Fields;
 import io.gyre.stage.ProxyHeader;
 import java.net.InetSocketAddress;
@@ -32,7 +31,9 @@ public final class ForwardedFields {
 
     /** Some servers merge trailers into the head. */
     private static Headers harmless(Headers trailers) {
-        return trailers.isEmpty() ? trailers : Fields.matching(trailers.endToEnd(), name -> !name.equalsIgnoreCase("host") && !mayBeClaim(name));
+        return trailers.isEmpty()
+                ? trailers
+                : Fields.matching(trailers.endToEnd(), name -> !name.equalsIgnoreCase("host") && !mayBeClaim(name));
     }
 
     private static Headers headOf(Request request, boolean trusted) {

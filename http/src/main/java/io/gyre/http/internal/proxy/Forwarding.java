@@ -1,19 +1,15 @@
 package io.gyre.http.internal.proxy;
 
-import java.util.concurrent.RejectedExecutionException;
-import io.gyre.channel.BadInputException;
-import io.gyre.channel.Initializer;
-import java.util.concurrent.CompletionException;
-
 import static io.gyre.http.internal.message.Messages.announcedLength;
 import static io.gyre.http.internal.message.Messages.bodyOf;
 import static io.gyre.http.internal.message.Messages.hasPathTarget;
 import static io.gyre.http.internal.message.Messages.maySwitch;
 
 import io.gyre.buffer.Payload;
+import io.gyre.channel.BadInputException;
 import io.gyre.channel.Channel;
+import io.gyre.channel.Initializer;
 import io.gyre.http.Answer;
-import io.gyre.http.Headers;
 import io.gyre.http.HttpConnection;
 import io.gyre.http.HttpException;
 import io.gyre.http.Request;
@@ -33,7 +29,9 @@ import java.net.SocketTimeoutException;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -98,7 +96,7 @@ public final class Forwarding {
                 : Origin.urlOf(request).rest();
         var upstream =
                 new Target.Absolute(base.scheme(), base.authority(), base.rest().concat(rest));
-        
+
         if (maySwitch(request)
                 && announcedLength(request) == 0
                 && request.headers().contains("upgrade", "websocket")) {
@@ -160,7 +158,8 @@ public final class Forwarding {
 
     private static Initializer.Typed<Payload> pipeFor(Response agreed) {
         if (!agreed.headers().contains("upgrade", "websocket")) {
-            throw new CompletionException(new BadInputException("the server switched to another protocol than WebSocket"));
+            throw new CompletionException(
+                    new BadInputException("the server switched to another protocol than WebSocket"));
         }
         return Pipe::waiting;
     }
@@ -197,7 +196,8 @@ public final class Forwarding {
             return;
         }
         // A connect that times out is a SocketTimeoutException.
-        if (!Objects.requireNonNull(pooled).mayHaveArrived() && (failure instanceof TimeoutException || failure instanceof RejectedExecutionException)) {
+        if (!Objects.requireNonNull(pooled).mayHaveArrived()
+                && (failure instanceof TimeoutException || failure instanceof RejectedExecutionException)) {
             next.completeExceptionally(new HttpException(503, "no connection to an upstream server was free", failure));
             return;
         }
