@@ -1,7 +1,5 @@
 package io.gyre.http;
 
-import java.util.ArrayList;
-
 import static io.gyre.http.Http2Peer.ACK;
 import static io.gyre.http.Http2Peer.CONTINUATION;
 import static io.gyre.http.Http2Peer.DATA;
@@ -29,12 +27,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.http.internal.http2.ErrorCode;
-import io.gyre.http.internal.http2.Stream;
 import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Peer;
 import io.gyre.testkit.Simulation;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -482,10 +480,11 @@ class Http2ServerTest {
                     .bind(0)
                     .join();
             var rude = new ArrayList<Http2Peer>();
-while (rude.size() < 8) {
-    rude.add(visit(simulation, server, INITIAL_WINDOW, 0).get(1, "/").gets());
-}
-ready.complete(null);
+            while (rude.size() < 8) {
+                rude.add(
+                        visit(simulation, server, INITIAL_WINDOW, 0).get(1, "/").gets());
+            }
+            ready.complete(null);
             simulation.runUntilIdle();
             for (Http2Peer client : rude) {
                 client.credit(0, 1);

@@ -34,6 +34,11 @@ public abstract class CallStream extends Stream {
     /** What a call takes on the heap, with its listener and context. */
     protected static final int OWN_BYTES = 1024;
 
+    // What the loop is doing about it. WANTED means that another round of work is sure to come.
+    private static final int IDLE = 0;
+    private static final int WORKING = 1;
+    private static final int WANTED = 2;
+
     private static final StreamTracer[] NO_TRACERS = {};
     private static final VarHandle SIGNALS;
 
@@ -63,9 +68,7 @@ public abstract class CallStream extends Stream {
 
     private volatile int readyBytes = Outbox.SEALED_BYTES;
 
-    /** How often {@link #work} has been asked for since it last began. While that is not 0, it is sure to come. */
-    @SuppressWarnings("UnusedVariable")
-    private volatile int signals;
+    private volatile int signals = IDLE;
 
     // The writer's, and the reader's.
     protected @Nullable Compressor compressor;
@@ -101,9 +104,14 @@ public abstract class CallStream extends Stream {
     // Any thread
 
     protected final void signal() {
-        if ((int) SIGNALS.getAndAdd(this, 1) == 0) {
+        if (want()) {
             postWork();
         }
+    }
+
+    /** Returns whether the caller must see to it that the work is done. */
+    private boolean want() {
+        return signals != WANTED && (int) SIGNALS.getAndSet(this, WANTED) == IDLE;
     }
 
     /** The loop has ended, so {@link #work} will not come. */
@@ -240,16 +248,16 @@ public abstract class CallStream extends Stream {
 
     /** Does the work now, unless that is under way or on its way. */
     protected final void workNow() {
-        if ((int) SIGNALS.getAndAdd(this, 1) == 0) {
+        if (want()) {
             workOff();
         }
     }
 
     private void workOff() {
         for (int round = 0; round < ROUNDS_PER_TASK; round++) {
-            int seen = (int) SIGNALS.getVolatile(this);
+            signals = WORKING;
             work();
-            if ((int) SIGNALS.getAndAdd(this, -seen) == seen) {
+            if (signals == WORKING && SIGNALS.compareAndSet(this, WORKING, IDLE)) {
                 return;
             }
         }
@@ -327,7 +335,7 @@ public abstract class CallStream extends Stream {
     }
 
     @Override
-    protected void onData(Bytes bytes) {
+    protected void onData(Bytes bytes, boolean last) {
         synchronized (this) {
             inbox.add(bytes, maxMessageBytes);
         }

@@ -7,13 +7,9 @@ import io.grpc.InternalMetadata;
 import io.grpc.Metadata;
 import io.grpc.Status;
 import io.gyre.http.Headers;
-import io.gyre.http.internal.message.Messages;
-import io.gyre.http.internal.message.Syntax;
 import java.lang.System.Logger.Level;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Base64;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
@@ -24,10 +20,13 @@ public final class MetadataFields {
     public static final String ENCODING = "grpc-encoding";
     public static final String ACCEPT_ENCODING = "grpc-accept-encoding";
     public static final String TIMEOUT = "grpc-timeout";
+    public static final Metadata.Key<String> ENCODING_KEY = Metadata.Key.of(ENCODING, Metadata.ASCII_STRING_MARSHALLER);
+    public static final Metadata.Key<String> TIMEOUT_KEY = Metadata.Key.of(TIMEOUT, Metadata.ASCII_STRING_MARSHALLER);
+
     public static final Headers CONTENT_TYPE = Headers.of("content-type", "application/grpc");
 
     private static final System.Logger LOGGER = System.getLogger("io.gyre");
-    private static final String BINARY_SUFFIX = "-bin";
+    private static final byte[] BINARY_SUFFIX = "-bin".getBytes(US_ASCII);
     private static final Pattern TIMEOUT_VALUE = Pattern.compile("\\d{1,8}[HMSmun]");
 
     private MetadataFields() {}
@@ -39,51 +38,9 @@ public final class MetadataFields {
                 && (contentType.length() == type.length() || "+;".indexOf(contentType.charAt(type.length())) >= 0);
     }
 
-    /**
-     * All of HTTP/2's fields, whose names are in lower case, but {@code host} and {@code te}.
-     *
-     * @throws StatusRuntimeException if a binary value is not Base64
-     */
-    public static Metadata toMetadata(Headers headers) {
-        byte[] lines = Messages.PARTS.arrayOf(headers);
-        List<byte[]> parts = new ArrayList<>();
-        for (int line = Messages.PARTS.startOf(headers), end; line < Messages.PARTS.endOf(headers); line = end + 2) {
-            int colon = Syntax.tokenEnd(lines, line);
-            end = Syntax.textEnd(lines, colon);
-            if (isNamed("host", lines, line, colon) || isNamed("te", lines, line, colon)) {
-                continue;
-            }
-            byte[] name = Arrays.copyOfRange(lines, line, colon);
-            if (!isBinary(name)) {
-                parts.add(name);
-                parts.add(Arrays.copyOfRange(lines, colon + 2, end));
-                continue;
-            }
-            for (String value : Syntax.text(lines, colon + 2, end).split(",", -1)) {
-                parts.add(name);
-                parts.add(decode(value.trim(), name));
-            }
-        }
-        return InternalMetadata.newMetadata(parts.toArray(new byte[parts.size()][]));
-    }
-
-    private static boolean isNamed(String name, byte[] lines, int from, int to) {
-        return to - from == name.length() && Syntax.equalsIgnoreCase(lines, from, name);
-    }
-
-    private static boolean isBinary(byte[] name) {
-        return name.length >= BINARY_SUFFIX.length()
-                && isNamed(BINARY_SUFFIX, name, name.length - BINARY_SUFFIX.length(), name.length);
-    }
-
-    private static byte[] decode(String base64, byte[] name) {
-        try {
-            return Base64.getDecoder().decode(base64);
-        } catch (IllegalArgumentException e) {
-            throw Status.INTERNAL
-                    .withDescription("the value of " + new String(name, US_ASCII) + " is not Base64")
-                    .asRuntimeException();
-        }
+    static boolean isBinary(byte[] name) {
+        int from = name.length - BINARY_SUFFIX.length;
+        return from >= 0 && Arrays.equals(name, from, name.length, BINARY_SUFFIX, 0, BINARY_SUFFIX.length);
     }
 
     /** The given fields, and then the metadata that has none of the reserved names. A value that is not printable is dropped. */

@@ -328,7 +328,7 @@ final class ClientCallStream extends CallStream implements io.grpc.internal.Clie
                     .asRuntimeException();
         }
         decompressor = found;
-        Metadata received = MetadataFields.toMetadata(response.headers());
+        Metadata received = transport.heads.read(response.headers());
         for (StreamTracer tracer : tracers) {
             ((ClientStreamTracer) tracer).inboundHeaders(received);
         }
@@ -336,7 +336,7 @@ final class ClientCallStream extends CallStream implements io.grpc.internal.Clie
     }
 
     private void takeStatus(Headers fields) {
-        Metadata received = MetadataFields.toMetadata(fields);
+        Metadata received = transport.trailers.read(fields);
         Status code = received.get(InternalStatus.CODE_KEY);
         status = code == null
                 ? Status.UNKNOWN.withDescription("missing GRPC status in response")
@@ -350,8 +350,8 @@ final class ClientCallStream extends CallStream implements io.grpc.internal.Clie
     }
 
     @Override
-    protected void onData(Bytes bytes) {
-        super.onData(bytes);
+    protected void onData(Bytes bytes, boolean last) {
+        super.onData(bytes, last);
         workNow();
     }
 

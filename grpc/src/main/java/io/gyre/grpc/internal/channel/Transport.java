@@ -26,6 +26,7 @@ import io.gyre.channel.Client;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.ProxyServer;
 import io.gyre.grpc.internal.call.MetadataFields;
+import io.gyre.grpc.internal.call.MetadataReader;
 import io.gyre.grpc.internal.call.Transports;
 import io.gyre.http.Headers;
 import io.gyre.http.internal.client.ClientExchange;
@@ -50,6 +51,10 @@ final class Transport implements ConnectionClientTransport {
 
     /** The fields that each call begins with, after its host. */
     final Headers head;
+
+    // The loop's.
+    final MetadataReader heads = new MetadataReader();
+    final MetadataReader trailers = new MetadataReader();
 
     private final InternalLogId logId;
     private final SocketAddress address;

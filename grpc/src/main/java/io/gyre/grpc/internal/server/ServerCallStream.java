@@ -19,6 +19,7 @@ import io.gyre.channel.Offload;
 import io.gyre.grpc.internal.call.CallStream;
 import io.gyre.grpc.internal.call.MessageInput;
 import io.gyre.grpc.internal.call.MetadataFields;
+import io.gyre.grpc.internal.call.MetadataReader;
 import io.gyre.http.Headers;
 import io.gyre.http.Request;
 import io.gyre.http.internal.http2.ErrorCode;
@@ -66,6 +67,7 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
     final Request request;
     final Attributes attributes;
     private final Http2ServerSession server;
+    private final MetadataReader reader;
 
     @SuppressWarnings("NullAway.Init") // set before any callback
     private Context.CancellableContext context;
@@ -111,6 +113,7 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
         super(connection.session, connection.mount.services.maxMessageBytes());
         mount = connection.mount;
         server = connection.session;
+        reader = connection.reader;
         attributes = connection.attributes();
         this.request = request;
         executor = mount.services.executor();
@@ -126,9 +129,10 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
         }
         recharge(heldBytes());
         server.enqueue(this);
-        String timeout = request.header(MetadataFields.TIMEOUT);
+        String timeout = null;
         try {
-            metadata = MetadataFields.toMetadata(request.headers());
+            metadata = reader.read(request.headers());
+            timeout = metadata.get(MetadataFields.TIMEOUT_KEY);
             Context base = trace();
             context = timeout == null
                     ? base.withCancellation()
@@ -136,7 +140,7 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
                             MetadataFields.parseTimeoutNanos(timeout),
                             TimeUnit.NANOSECONDS,
                             server.loop().asScheduledExecutor());
-            decompressor = decompressorFor(request.header(MetadataFields.ENCODING));
+            decompressor = decompressorFor(metadata.get(MetadataFields.ENCODING_KEY));
         } catch (RuntimeException e) {
             context = context != null ? context : mount.root.withCancellation();
             fail(e instanceof StatusRuntimeException refusal ? refusal.getStatus() : blame(e));
@@ -191,9 +195,19 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
     }
 
     @Override
-    protected void onData(Bytes bytes) {
-        super.onData(bytes);
-        workNow();
+    protected void onData(Bytes bytes, boolean ends) {
+        super.onData(bytes, ends);
+        if (!ends) {
+            onInput();
+        }
+    }
+
+    private void onInput() {
+        if (started) {
+            workNow();
+        } else {
+            recharge(heldBytes());
+        }
     }
 
     @Override
@@ -201,7 +215,7 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
         synchronized (this) {
             inbox.end();
         }
-        workNow();
+        onInput();
     }
 
     @Override
@@ -214,7 +228,7 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
         if (due) {
             dispatch();
         }
-        recharge(!running && over ? -1 : heldBytes());
+        recharge(!running && over && isClosed() ? -1 : heldBytes());
     }
 
     private long heldBytes() {
@@ -306,11 +320,13 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
 
     private void end(Callback how, @Nullable Throwable failure) {
         Status told;
+        boolean cancels;
         synchronized (this) {
             if (last != null) {
                 return;
             }
             last = how;
+            cancels = how == Callback.CANCEL && !over;
             inbox.clear();
             told = status != null && failure == null
                     ? status
@@ -320,7 +336,7 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
         for (StreamTracer tracer : tracers) {
             tracer.streamClosed(told);
         }
-        if (how == Callback.CANCEL) {
+        if (cancels) {
             cancelled = true;
             // A handler may be waiting for this, so it cannot wait its turn behind that.
             Runnable cancel = () -> context.cancel(
@@ -350,7 +366,8 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
         if (over || last != null) {
             return over ? null : last;
         } else if (trailers != null) {
-            return null;
+            // What is left is as good as sent, so the executor need not be called upon once more.
+            return halfClosed && !broken && hasRoom() ? Callback.COMPLETE : null;
         } else if (!begun) {
             return Callback.START;
         } else if (events != null && !events.isEmpty()) {

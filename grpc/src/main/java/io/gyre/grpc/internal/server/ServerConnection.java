@@ -3,6 +3,7 @@ package io.gyre.grpc.internal.server;
 import io.grpc.Attributes;
 import io.grpc.ServerTransportFilter;
 import io.gyre.channel.CloseReason;
+import io.gyre.grpc.internal.call.MetadataReader;
 import io.gyre.grpc.internal.call.Transports;
 import io.gyre.http.Request;
 import io.gyre.http.internal.http2.Http2ServerSession;
@@ -22,6 +23,8 @@ final class ServerConnection implements StreamService.Acceptor {
 
     final Mount mount;
     final Http2ServerSession session;
+    final MetadataReader reader = new MetadataReader();
+
     private final KeepAlive keepAlive;
     private final long openedNanos;
 

@@ -213,7 +213,7 @@ final class ClientStream extends MessageStream implements Http2ClientSession.Out
     }
 
     @Override
-    protected void onData(Bytes bytes) {
+    protected void onData(Bytes bytes, boolean last) {
         try {
             take(bytes);
         } catch (HttpException tooLarge) {

@@ -3,16 +3,26 @@ package io.gyre.http.internal.http2;
 import io.gyre.http.internal.message.Syntax;
 import java.util.Arrays;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Decodes one connection's header blocks, which must all pass through it, in order. */
 public final class HpackDecoder {
     /** What an entry takes on the heap beyond what the table counts. */
     private static final int HIDDEN_ENTRY_BYTES = 56;
 
+    private static final int MAX_RECENT_BYTES = 64;
+
     private static final byte[] NOTHING = {};
+
+    /** A field as it was coded. */
+    private record Literal(byte[] code, Field field) {}
 
     private final DynamicTable<Field> table = new DynamicTable<>();
     private final int maxCapacity;
+
+    // The last path and the last other field that were not indexed. Many peers repeat those with each request.
+    private @Nullable Literal recentPath;
+    private @Nullable Literal recentOther;
 
     // The unread part of the current block.
     private byte[] block = NOTHING;
@@ -46,6 +56,8 @@ public final class HpackDecoder {
                 Field field = readLiteral(readInteger(6));
                 table.add(field);
                 fields.accept(field);
+            } else if (first < 0x10) {
+                fields.accept(readUnindexed());
             } else if (first < 0x20) {
                 fields.accept(readLiteral(readInteger(4)));
             } else {
@@ -60,6 +72,29 @@ public final class HpackDecoder {
             throw ProtocolError.compression("the index " + index + " is in neither table");
         }
         return index <= StaticTable.SIZE ? StaticTable.get(index) : table.get(index - StaticTable.SIZE);
+    }
+
+    private Field readUnindexed() {
+        int begin = at;
+        int nameIndex = readInteger(4);
+        boolean path = nameIndex != 0 && lookUp(nameIndex).kind == Field.Kind.PATH;
+        Literal recent = path ? recentPath : recentOther;
+        int end = recent == null ? 0 : Math.min(begin + recent.code.length, block.length);
+        if (recent != null && Arrays.equals(block, begin, end, recent.code, 0, recent.code.length)) {
+            at = end;
+            return recent.field;
+        }
+        Field field = readLiteral(nameIndex);
+        // The dynamic table's indexes change their meaning.
+        if (nameIndex <= StaticTable.SIZE && at - begin <= MAX_RECENT_BYTES) {
+            var literal = new Literal(Arrays.copyOfRange(block, begin, at), field);
+            if (path) {
+                recentPath = literal;
+            } else {
+                recentOther = literal;
+            }
+        }
+        return field;
     }
 
     private Field readLiteral(int nameIndex) {

@@ -222,7 +222,7 @@ public final class Http2ServerSession extends Session<Void> {
 
     /** Output is produced only as fast as it leaves, and a stream counts until its handler has returned. */
     private boolean mayStart() {
-        return isWritable()
+        return hasRoom()
                 && running < settings.maxStreams()
                 && (cutShort <= MAX_CUT_SHORT || released > 0)
                 && !(outflow.isBehind() && isShort())

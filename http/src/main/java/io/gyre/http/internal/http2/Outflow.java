@@ -61,7 +61,7 @@ final class Outflow {
         if (stream.backlog == null
                 && data instanceof Bytes bytes
                 && bytes.size() <= roomFor(stream)
-                && session.isWritable()) {
+                && session.hasRoom()) {
             emit(stream, bytes, endsStream);
             return;
         }
@@ -111,7 +111,7 @@ final class Outflow {
 
     /** Gives the waiting streams their turns, while the connection has credit and room. */
     void pump() {
-        while (!line.isEmpty() && window > 0 && session.isWritable()) {
+        while (!line.isEmpty() && window > 0 && session.hasRoom()) {
             Stream stream = line.remove();
             Backlog backlog = Objects.requireNonNull(stream.backlog);
             backlog.inLine = false;

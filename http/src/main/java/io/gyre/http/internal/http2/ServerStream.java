@@ -151,7 +151,7 @@ final class ServerStream extends MessageStream implements ServerExchange.Host, S
     }
 
     @Override
-    protected void onData(Bytes bytes) {
+    protected void onData(Bytes bytes, boolean last) {
         awaitsContinue = false;
         try {
             take(bytes);

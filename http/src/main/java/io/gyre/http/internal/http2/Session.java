@@ -33,6 +33,12 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
     /** Past this much in a connection's unfinished messages, only the oldest gets credit. */
     private static final int MAX_COLLECTING_BYTES = 8 * 1024 * 1024;
 
+    /** So much may be sent past the high-water mark, so that several large messages share a system call. */
+    private static final int BURST_BYTES = 256 * 1024;
+
+    /** What any frame but DATA counts for in that. */
+    private static final int OTHER_FRAME_BYTES = 4096;
+
     private static final Frame SETTINGS_ACK = new Frame.Settings(List.of(), true);
 
     final StreamTable streams = new StreamTable();
@@ -57,6 +63,7 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
     private int lastReset;
 
     private long keptBytes;
+    private long burstBytes;
     private long alarmNanos;
     private boolean alarmSet;
     private int watchedHead = -1;
@@ -140,7 +147,13 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
         } catch (ProtocolError error) {
             fail(error);
         }
-        advance();
+        if (frame instanceof Frame.Block head && !head.endsStream()) {
+            // Its body is likely to be next, and a handler has less to do if it finds that there.
+            willAdvance = false;
+            advanceLater();
+        } else {
+            advance();
+        }
     }
 
     private void dispatch(Frame frame) {
@@ -322,7 +335,17 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
     // For streams
 
     public final void send(Frame frame) {
+        burstBytes += frame instanceof Frame.Data data ? data.bytes().size() : OTHER_FRAME_BYTES;
         codec.write(frame);
+    }
+
+    /** Whether to produce more output now. If not, {@link #onWritable} will come. */
+    final boolean hasRoom() {
+        if (isWritable()) {
+            burstBytes = 0;
+            return true;
+        }
+        return burstBytes < BURST_BYTES && isOpen() && !isShort();
     }
 
     final void sendReset(int id, ErrorCode code) {

@@ -56,7 +56,8 @@ public abstract class Stream {
     /** For a stream without its final head: a head has come. {@link #onEnd} follows if it ends the stream. */
     protected void onHead(FieldSection fields, boolean endsStream) {}
 
-    protected abstract void onData(Bytes bytes);
+    /** {@code last} says that {@link #onEnd} or {@link #onClosed} follows at once. */
+    protected abstract void onData(Bytes bytes, boolean last);
 
     /** The peer has sent all. */
     protected abstract void onEnd(Headers trailers);
@@ -199,7 +200,7 @@ public abstract class Stream {
             expectedBytes -= size;
         }
         if (size > 0) {
-            onData(data.bytes());
+            onData(data.bytes(), data.endsStream());
         }
         if (data.endsStream() && state.receives()) {
             receiveEnd(Headers.NONE);
