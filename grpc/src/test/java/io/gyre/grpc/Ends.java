@@ -24,6 +24,7 @@ import io.gyre.loop.EventLoopGroup;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +35,7 @@ import java.util.function.UnaryOperator;
 final class Ends implements AutoCloseable {
     static final MethodDescriptor<String, String> UNARY = method("Unary", MethodDescriptor.MethodType.UNARY);
     static final MethodDescriptor<String, String> BIDI = method("Bidi", MethodDescriptor.MethodType.BIDI_STREAMING);
-    static final InetSocketAddress LOOPBACK = new InetSocketAddress("127.0.0.1", 0);
+    static final InetSocketAddress LOOPBACK = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     final EventLoopGroup group =
             EventLoopGroup.builder().loops(1).maxBufferedBytes(16 << 20).build();

@@ -47,18 +47,23 @@ import io.gyre.http.HttpServer;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.internal.loop.Reactor;
+import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Authority;
 import java.io.File;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeoutException;
@@ -354,7 +359,7 @@ class GrpcTest {
                 pings
                         ? ends.builder()
                         : ends.builder().keepAliveTime(50, MILLISECONDS).keepAliveTimeout(50, MILLISECONDS));
-        try (var socket = new java.net.Socket("127.0.0.1", ends.server.getPort())) {
+        try (var socket = new java.net.Socket(InetAddress.getLoopbackAddress(), ends.server.getPort())) {
             String frames = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"
                     + "\0\0\10\6\0\0\0\0\0abcdefgh".repeat(pings ? 4 : 0);
             socket.getOutputStream().write(frames.getBytes(US_ASCII));
@@ -424,6 +429,27 @@ class GrpcTest {
                 .start();
         channel.resetConnectBackoff();
         assertThat(reply.get()).isEqualTo("third");
+    }
+
+    @Test
+    void largeCallsAtOnceAllFinishWhenNeitherEndHasTheMemoryForThem() throws Exception {
+        ends.start(ends.builder().addService(Ends.replying(request -> request)));
+        try (var small = EventLoopGroup.builder()
+                        .loops(1)
+                        .maxBufferedBytes(16 << 20)
+                        .build();
+                var callers = Executors.newVirtualThreadPerTaskExecutor()) {
+            ManagedChannel channel = ends.channel(GyreChannelBuilder.forAddress("127.0.0.1", ends.server.getPort())
+                    .group(small)
+                    .usePlaintext());
+            Ends.call(channel, "");
+            String large = "x".repeat(3_000_000);
+            for (var reply : callers.invokeAll(Collections.<Callable<Boolean>>nCopies(
+                    12, () -> Ends.call(channel, large).equals(large)))) {
+                assertThat(reply.get()).isTrue();
+            }
+            channel.shutdownNow().awaitTermination(10, SECONDS);
+        }
     }
 
     private static String statusOf(Response response) {

@@ -50,9 +50,9 @@ final class Http2Peer {
             return switch (type) {
                 case DATA -> stream + " data " + (payload.length() > 20 ? payload.length() + " bytes" : payload) + end;
                 case HEADERS -> stream + " " + fields.getFirst() + end;
-                case RESET -> stream + " reset " + ErrorCode.values()[number(0)];
+                case RESET -> stream + " reset " + ErrorCode.of(number(0));
                 case PING -> (flags & ACK) == 0 ? "ping" : "pong";
-                case GOAWAY -> "goaway " + number(0) + " " + ErrorCode.values()[number(4)];
+                case GOAWAY -> "goaway " + number(0) + " " + ErrorCode.of(number(4));
                 default -> "type " + type;
             };
         }

@@ -138,7 +138,7 @@ class Http2ServerTest {
         Simulation.run(1, simulation -> {
             var client =
                     visit(simulation, PATH, TABLE_SIZE, 0, TABLE_SIZE, 4096).get(1, "/");
-            assertThat(client.last(HEADERS).payload()).startsWith("\u0020\u003f\u00e1\u001f");
+            assertThat(client.last(HEADERS).payload()).startsWith(" ?\u00e1\u001f");
             assertThat(client.get(3, "/").last(HEADERS).payload()).startsWith("\u0088");
         });
     }

@@ -12,6 +12,7 @@ import io.gyre.channel.ServerBootstrap;
 import io.gyre.client.PoolLimits;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Simulation;
+import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -151,7 +152,7 @@ class ReverseProxyTest {
                     head("POST /", Visitor.length(900_000)) + "part",
                     head("GET /", "Connection: Upgrade", "Upgrade: websocket"));
             for (int i = 0; i < 10_000; i++) {
-                try (var socket = new java.net.Socket("127.0.0.1", gateway.port())) {
+                try (var socket = new java.net.Socket(InetAddress.getLoopbackAddress(), gateway.port())) {
                     socket.setSoLinger(true, 0);
                     socket.getOutputStream().write(requests.get(i % 3).getBytes(US_ASCII));
                     assertThat(arrived.tryAcquire(20, SECONDS)).isTrue();

@@ -1,7 +1,5 @@
 package io.gyre.benchmarks.contenders;
 
-import java.net.URI;
-
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.netty.bootstrap.Bootstrap;

@@ -89,7 +89,7 @@ public final class HandlerLimit {
         try {
             // Replies that were larger than expected have overdrawn the budget, and this would add another.
             for (int i = 0;
-                    i < MAX_PAUSES && budget.isOverdrawnByOutput() && !(Thread.currentThread() instanceof LoopThread);
+                    i < MAX_PAUSES && budget.isOverdrawnByOutput(0) && !(Thread.currentThread() instanceof LoopThread);
                     i++) {
                 Environment.current().park(PAUSE_NANOS);
             }

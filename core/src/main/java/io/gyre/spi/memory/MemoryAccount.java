@@ -101,13 +101,17 @@ public final class MemoryAccount {
     }
 
     public boolean holdsForStreams() {
-        return streamsOwnBytes + streamsSharedBytes > FREE_BYTES;
+        return streamsBytes() > FREE_BYTES;
+    }
+
+    long streamsBytes() {
+        return streamsOwnBytes + streamsSharedBytes;
     }
 
     /**
      * Says what the channel holds now.
      *
-     * @param output its unsent output, apart from {@code shared} values, which the budget has been charged for
+     * @param queued its unsent output, apart from {@code shared} values, which the budget has been charged for
      * @param peersTurn whether only the peer can free some of it
      */
     public void update(long input, long queued, long shared, long backlog, boolean peersTurn) {

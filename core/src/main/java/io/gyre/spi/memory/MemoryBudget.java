@@ -69,9 +69,9 @@ public final class MemoryBudget {
         return totalBytes.get() > limitBytes / 2;
     }
 
-    /** Whether unsent output has taken the total well past the limit. */
-    public boolean isOverdrawnByOutput() {
-        return totalBytes.get() > eighths(10) && outputBytes.get() > eighths(3);
+    /** Whether unsent output has taken the total well past the limit, or would with so much more. */
+    public boolean isOverdrawnByOutput(long moreBytes) {
+        return totalBytes.get() + moreBytes > eighths(10) && outputBytes.get() > eighths(3);
     }
 
     /** So many eighths of the limit. */

@@ -201,10 +201,15 @@ public final class MemoryLedger {
         return account.holder.isAccepted() ? budget.serversWaitingBytes : budget.clientsWaitingBytes;
     }
 
-    /** What an account holds itself never stops a small read, which may be what lets its output go. */
+    /**
+     * What an account holds itself never stops a small read, which may be what lets its output go. Nor does its streams'
+     * output stop any, since their credits lie behind data.
+     */
     private long room(MemoryAccount account) {
         boolean small = account.ceiling == Ceiling.SMALL || account.ceiling == Ceiling.CLIENT_SMALL;
-        return budget.eighths(account.ceiling.eighths) - totalFor(account.ceiling) + (small ? account.heldBytes : 0);
+        return budget.eighths(account.ceiling.eighths)
+                - totalFor(account.ceiling)
+                + (small ? account.heldBytes : account.streamsBytes());
     }
 
     /** The total, less what must not shut out those under a ceiling. */
@@ -227,7 +232,9 @@ public final class MemoryLedger {
         long moving = (client
                         ? budget.clientsBytes.get() + budget.outputBytes.get()
                         : budget.totalBytes() - budget.serversWaitingBytes.get())
-                - budget.clientsWaitingBytes.get();
+                - budget.clientsWaitingBytes.get()
+                // Other connections' output may be waiting for their credits too.
+                - (client && account.holdsForStreams() ? budget.outputBytes.get() : 0);
         return totalFor(highest) - account.chargedBytes <= budget.eighths(highest.eighths)
                 || moving - (account.waiting ? 0 : account.stuckBytes()) <= budget.eighths(1);
     }

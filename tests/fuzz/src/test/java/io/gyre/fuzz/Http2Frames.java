@@ -60,7 +60,7 @@ final class Http2Frames {
 
     private static Bytes frame(int type, int flags, int stream, String hex) {
         var out = new Buffer()
-                .writeInt(hex.length() / 2 << 8 | type)
+                .writeInt(((hex.length() / 2) << 8) | type)
                 .writeByte(flags)
                 .writeInt(stream)
                 .write(HexFormat.of().parseHex(hex));

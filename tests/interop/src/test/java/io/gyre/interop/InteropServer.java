@@ -4,6 +4,7 @@ import io.grpc.ServerInterceptors;
 import io.grpc.protobuf.services.ProtoReflectionServiceV1;
 import io.grpc.testing.integration.TestServiceImpl;
 import io.gyre.grpc.GyreServerBuilder;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.Executors;
 
@@ -17,7 +18,8 @@ public final class InteropServer {
             System.exit(2);
         }
         var service = new TestServiceImpl(Executors.newSingleThreadScheduledExecutor());
-        var server = GyreServerBuilder.forAddress(new InetSocketAddress("127.0.0.1", Integer.parseInt(args[1])))
+        var server = GyreServerBuilder.forAddress(
+                        new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(args[1])))
                 .maxInboundMessageSize(16 << 20)
                 .addService(ServerInterceptors.intercept(service, TestServiceImpl.interceptors()))
                 .addService(ProtoReflectionServiceV1.newInstance())

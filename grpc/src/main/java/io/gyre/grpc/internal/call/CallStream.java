@@ -11,7 +11,9 @@ import io.gyre.buffer.Bytes;
 import io.gyre.http.Headers;
 import io.gyre.http.internal.http2.Session;
 import io.gyre.http.internal.http2.Stream;
+import io.gyre.spi.loop.Environment;
 import io.gyre.spi.loop.GuardedFuture;
+import io.gyre.spi.loop.LoopThread;
 import io.gyre.spi.memory.BufferAccess;
 import io.gyre.spi.memory.MemoryBudget;
 import java.io.IOException;
@@ -30,6 +32,7 @@ public abstract class CallStream extends Stream {
     private static final int SMALL_BYTES = 8 * 1024;
 
     private static final int ROUNDS_PER_TASK = 4;
+    private static final long PAUSE_NANOS = 10_000_000;
 
     /** What a call takes on the heap, with its listener and context. */
     protected static final int OWN_BYTES = 1024;
@@ -170,17 +173,14 @@ public abstract class CallStream extends Stream {
                 traceSent(number, known, known);
                 return;
             }
-            var framed = new Buffer();
-            BufferAccess.BUFFERS.reserve(framed, used == null ? known + Inbox.PREFIX_BYTES : 0);
-            int plain = Outbox.frame(message, used, framed);
-            int wire = framed.size() - Inbox.PREFIX_BYTES;
-            if (wire > maxBytes) {
-                throw Status.RESOURCE_EXHAUSTED
-                        .withDescription("message too large " + wire + " > " + maxBytes)
-                        .asRuntimeException();
+            int reserved = message.available();
+            if (reserve(message, reserved)) {
+                try {
+                    writeLarge(number, message, used == null ? reserved : 0, used, maxBytes);
+                } finally {
+                    budget.unshare(message, reserved);
+                }
             }
-            writeLarge(BufferAccess.BUFFERS.surrender(framed));
-            traceSent(number, wire, plain);
         } catch (IOException e) {
             throw Status.INTERNAL
                     .withDescription("a message cannot be serialised")
@@ -203,15 +203,51 @@ public abstract class CallStream extends Stream {
         }
     }
 
-    private void writeLarge(Bytes framed) {
+    /** Charges a message before it is serialised. While output overdraws the budget, it waits, or returns false if the call ends. */
+    private boolean reserve(Object message, int bytes) {
+        boolean onLoop = Thread.currentThread() instanceof LoopThread;
+        while (true) {
+            synchronized (budget) {
+                if (!budget.isOverdrawnByOutput(2L * bytes)
+                        || (onLoop && budget.totalBytes() < 2 * budget.limitBytes())) {
+                    budget.share(message, bytes);
+                    return true;
+                }
+            }
+            if (onLoop || Thread.currentThread().isInterrupted()) {
+                throw Status.RESOURCE_EXHAUSTED
+                        .withDescription("messages that have yet to be sent have used up maxBufferedBytes")
+                        .asRuntimeException();
+            }
+            synchronized (this) {
+                if (outputDropped) {
+                    return false;
+                }
+            }
+            Environment.current().park(PAUSE_NANOS);
+        }
+    }
+
+    private void writeLarge(int number, InputStream message, int size, @Nullable Compressor used, int maxBytes)
+            throws IOException {
+        var framed = new Buffer();
+        BufferAccess.BUFFERS.reserve(framed, size + Inbox.PREFIX_BYTES);
+        int plain = Outbox.frame(message, used, framed);
+        int wire = framed.size() - Inbox.PREFIX_BYTES;
+        if (wire > maxBytes) {
+            throw Status.RESOURCE_EXHAUSTED
+                    .withDescription("message too large " + wire + " > " + maxBytes)
+                    .asRuntimeException();
+        }
         synchronized (this) {
             if (outputDropped) {
                 return;
             }
-            outbox.add(framed);
-            unsentBytes += framed.size();
+            outbox.add(BufferAccess.BUFFERS.surrender(framed));
+            unsentBytes += Inbox.PREFIX_BYTES + (long) wire;
         }
         signal();
+        traceSent(number, wire, plain);
     }
 
     private void traceSent(int number, int wireBytes, int plainBytes) {
@@ -360,7 +396,7 @@ public abstract class CallStream extends Stream {
                 return inbox.failure() != null || (demand == 0 && session.isShort()) ? UNWANTED : inbox.retainedBytes();
             }
         }
-        return yieldsToOlder() ? UNWANTED : 0;
+        return mustWaitToCollect() ? UNWANTED : 0;
     }
 
     @Override

@@ -73,7 +73,7 @@ public final class MetadataFields {
         return true;
     }
 
-    /** @throws StatusRuntimeException if it is not a number and a unit */
+    /** Throws {@link StatusRuntimeException} if it is not a number and a unit. */
     public static long parseTimeoutNanos(String text) {
         if (!TIMEOUT_VALUE.matcher(text).matches()) {
             throw Status.INTERNAL

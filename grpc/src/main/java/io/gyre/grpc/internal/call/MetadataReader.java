@@ -23,6 +23,7 @@ public final class MetadataReader {
     private static final int MAX_RECENT_BYTES = 128;
 
     /** Metadata never gives the arrays of a text value away, so calls can share them. */
+    @SuppressWarnings("ArrayRecordComponent")
     private record Line(byte[] whole, byte[] name, byte[] value, boolean hidden, boolean binary) {
         static Line at(byte[] lines, int from) {
             int colon = Syntax.tokenEnd(lines, from);

@@ -18,11 +18,12 @@ public final class Compatibility {
 
     private Compatibility() {}
 
-    /** @throws IllegalStateException if the grpc-java that is there does not fit */
+    /** Throws {@link IllegalStateException} if the grpc-java that is there does not fit. */
     public static void check() {
         try {
-            ManagedClientTransport.Listener.class.getMethod("transportShutdown", Status.class, DisconnectError.class);
-            ManagedChannelImplBuilder.class.getConstructor(
+            var _ = ManagedClientTransport.Listener.class.getMethod(
+                    "transportShutdown", Status.class, DisconnectError.class);
+            var _ = ManagedChannelImplBuilder.class.getConstructor(
                     String.class,
                     ChannelCredentials.class,
                     CallCredentials.class,

@@ -39,6 +39,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -96,12 +97,10 @@ final class Transport implements ConnectionClientTransport {
             return Http2ClientSession.connect(
                     tls == null
                             ? pipeline
-                            : pipeline.add(tls.stage(
+                            : pipeline.add(tls.stage(Objects.requireNonNullElse(
                                     GrpcUtil.authorityToUri(options.getAuthority())
-                                                            .getHost()
-                                                    instanceof String host
-                                            ? host
-                                            : options.getAuthority().replaceFirst(":\\d+$", ""))),
+                                            .getHost(),
+                                    options.getAuthority().replaceFirst(":\\d+$", "")))),
                     settings.http());
         });
         loop = anywhere.nextLoop();

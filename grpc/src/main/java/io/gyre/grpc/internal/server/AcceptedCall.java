@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a service sees of its call. As {@link ServerCall} says, most of it is for one thread at a time. */
 final class AcceptedCall<Q, R> extends ServerCall<Q, R> {
-    /** So much may always wait to be sent. */
+    /** So much may wait to be sent while memory is short. */
     static final int MODEST_BYTES = 64 * 1024;
 
     private static final int MAX_BACKLOG_BYTES = 8 * 1024 * 1024;
@@ -142,7 +142,9 @@ final class AcceptedCall<Q, R> extends ServerCall<Q, R> {
             return;
         }
         messageSent = true;
-        if (stream.backlogBytes() > MODEST_BYTES && !makeRoom()) {
+        boolean mayWait = !(Thread.currentThread() instanceof LoopThread);
+        if (stream.backlogBytes() > (mayWait && stream.budget().isOverdrawnByOutput(0) ? 0 : MODEST_BYTES)
+                && !makeRoom(mayWait)) {
             return;
         }
         try {
@@ -153,10 +155,9 @@ final class AcceptedCall<Q, R> extends ServerCall<Q, R> {
     }
 
     /** For a service that ignores {@link #isReady}: its thread waits. A loop cannot, so there the call fails in the end. */
-    private boolean makeRoom() {
+    private boolean makeRoom(boolean mayWait) {
         MemoryBudget budget = stream.budget();
-        if (!(Thread.currentThread() instanceof LoopThread)
-                && (budget.isTight() || stream.backlogBytes() > Math.min(MAX_BACKLOG_BYTES, budget.eighths(1)))) {
+        if (mayWait && (budget.isTight() || stream.backlogBytes() > Math.min(MAX_BACKLOG_BYTES, budget.eighths(1)))) {
             try {
                 return stream.awaitRoom().get();
             } catch (InterruptedException | ExecutionException e) {

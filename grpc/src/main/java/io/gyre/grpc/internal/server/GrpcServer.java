@@ -1,7 +1,5 @@
 package io.gyre.grpc.internal.server;
 
-import io.gyre.channel.Server;
-
 import io.grpc.ServerServiceDefinition;
 import io.gyre.grpc.internal.call.Loops;
 import io.gyre.grpc.internal.call.Transports;

@@ -22,7 +22,7 @@ public enum ErrorCode {
 
     private static final List<ErrorCode> ALL = List.of(values());
 
-    static ErrorCode of(int number) {
+    public static ErrorCode of(int number) {
         return number >= 0 && number < ALL.size() ? ALL.get(number) : INTERNAL_ERROR;
     }
 

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What passes between the codec and a session. A header block counts as one, and so does data of any size. */
 public sealed interface Frame {
-    /** @param paddingBytes what else of the frame counts for flow control */
+    /** {@code paddingBytes} is what else of the frame counts for flow control. */
     record Data(int stream, Bytes bytes, int paddingBytes, boolean endsStream) implements Frame {}
 
     record Reset(int stream, ErrorCode code) implements Frame {}
@@ -30,14 +30,14 @@ public sealed interface Frame {
     /** A priority, or a frame of an unknown type. */
     record Ignored() implements Frame {}
 
-    /** @param opensStream whether it was a header block, and so used its stream's number up */
+    /** {@code opensStream} says whether it was a header block, and so used its stream's number up. */
     record Invalid(ProtocolError error, boolean opensStream) implements Frame {}
 
     // Only written. A length is a body's, or Body.UNKNOWN.
 
     record Preface() implements Frame {}
 
-    /** @param protocol that of an extended CONNECT */
+    /** {@code protocol} is that of an extended CONNECT. */
     record RequestHead(
             int stream,
             Request request,
@@ -46,7 +46,7 @@ public sealed interface Frame {
             long length,
             boolean endsStream) implements Frame {}
 
-    /** @param date a field to add, or none */
+    /** {@code date} is a field to add, or none. */
     record ResponseHead(int stream, int status, Headers headers, Headers date, long length, boolean endsStream)
             implements Frame {}
 

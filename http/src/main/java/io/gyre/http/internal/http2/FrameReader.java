@@ -174,30 +174,30 @@ public final class FrameReader {
     }
 
     private Frame readControl(Buffer in, int length, int type, int flags, int stream) {
-        switch (type) {
+        return switch (type) {
             case Frames.PRIORITY -> {
                 if (length != PRIORITY_BYTES) {
                     in.skip(length);
-                    return new Frame.Invalid(
+                    yield new Frame.Invalid(
                             new ProtocolError(
                                     stream, ErrorCode.FRAME_SIZE_ERROR, "a PRIORITY frame has the wrong size"),
                             false);
                 }
-                return readDependency(in) == stream ? selfDependent(stream, false) : IGNORED;
+                yield readDependency(in) == stream ? selfDependent(stream, false) : IGNORED;
             }
             case Frames.RST_STREAM -> {
                 checkSize(length == Integer.BYTES, "RST_STREAM");
-                return new Frame.Reset(stream, ErrorCode.of(in.readInt()));
+                yield new Frame.Reset(stream, ErrorCode.of(in.readInt()));
             }
             case Frames.SETTINGS -> {
                 checkSize((flags & Frames.ACK) != 0 ? length == 0 : length % SETTING_BYTES == 0, "SETTINGS");
                 awaitsSettings = false;
-                return new Frame.Settings(readSettings(in, length / SETTING_BYTES), (flags & Frames.ACK) != 0);
+                yield new Frame.Settings(readSettings(in, length / SETTING_BYTES), (flags & Frames.ACK) != 0);
             }
             case Frames.PUSH_PROMISE -> throw ProtocolError.of("push is not enabled");
             case Frames.PING -> {
                 checkSize(length == Long.BYTES, "PING");
-                return new Frame.Ping(in.readLong(), (flags & Frames.ACK) != 0);
+                yield new Frame.Ping(in.readLong(), (flags & Frames.ACK) != 0);
             }
             case Frames.GOAWAY -> {
                 checkSize(length >= Long.BYTES, "GOAWAY");
@@ -207,17 +207,17 @@ public final class FrameReader {
                         ErrorCode.of(in.getInt(Integer.BYTES)),
                         debug.replaceAll("[^ -~]", "?"));
                 in.skip(length);
-                return frame;
+                yield frame;
             }
             case Frames.WINDOW_UPDATE -> {
                 checkSize(length == Integer.BYTES, "WINDOW_UPDATE");
-                return new Frame.WindowUpdate(stream, in.readInt() & Integer.MAX_VALUE);
+                yield new Frame.WindowUpdate(stream, in.readInt() & Integer.MAX_VALUE);
             }
             default -> {
                 in.skip(length);
-                return IGNORED;
+                yield IGNORED;
             }
-        }
+        };
     }
 
     private List<Frame.Setting> readSettings(Buffer in, int count) {

@@ -15,6 +15,7 @@ public final class HpackDecoder {
     private static final byte[] NOTHING = {};
 
     /** A field as it was coded. */
+    @SuppressWarnings("ArrayRecordComponent")
     private record Literal(byte[] code, Field field) {}
 
     private final DynamicTable<Field> table = new DynamicTable<>();
@@ -37,7 +38,7 @@ public final class HpackDecoder {
         return table.size() + HIDDEN_ENTRY_BYTES * table.count();
     }
 
-    /** @throws ProtocolError of the connection, after which the table is of no more use */
+    /** Decodes a block. After a {@link ProtocolError}, which is the connection's, the table is of no more use. */
     public void decode(byte[] whole, Consumer<Field> fields) {
         block = whole;
         at = 0;

@@ -43,6 +43,8 @@ final class HpackEncoder {
             Fields.HOST | Fields.CONTENT_LENGTH | Fields.TRANSFER_ENCODING | Fields.CONNECTION | Fields.UPGRADE;
 
     /**
+     * An entry of the table.
+     *
      * @param pseudo the index of a pseudo-header's name, and then the key is its value; or 0, and the key is a line
      * @param older the number of the entry before it in its bucket
      */
@@ -179,7 +181,7 @@ final class HpackEncoder {
 
     private static int bucketOf(byte[] key, int from, int to) {
         long mix = to - from < Long.BYTES ? 0 : 31 * Syntax.word(key, from) + Syntax.word(key, to - Long.BYTES);
-        return (int) ((mix + to - from) * 0x9e3779b97f4a7c15L >>> (Long.SIZE - BUCKET_BITS));
+        return (int) (((mix + to - from) * 0x9e3779b97f4a7c15L) >>> (Long.SIZE - BUCKET_BITS));
     }
 
     private static void writeString(String text, Buffer out) {

@@ -46,7 +46,8 @@ public final class Http2ServerSession extends Session<Void> {
 
     private static final int FORGIVEN_PER_LOOK = 10;
 
-    /** When memory is used up, a connection without streams may still have a head of this size. */
+    // When memory is used up, a connection may still have so many streams, with heads of this size.
+    private static final int MODEST_STREAMS = 16;
     private static final int MODEST_HEAD_BYTES = 4096;
 
     private static final long SHUTDOWN_PING = 0x676f_6177_6179L;
@@ -151,7 +152,16 @@ public final class Http2ServerSession extends Session<Void> {
     private boolean hasRoomFor(FieldSection head) {
         return !hasSaidLastWord()
                 && streams.size() < settings.maxStreams()
-                && !(isExhausted() && (streams.size() > 0 || running > 0 || head.size() > MODEST_HEAD_BYTES));
+                && !(isExhausted()
+                        && (Math.max(streams.size(), running) >= (isOverdrawn() ? 1 : MODEST_STREAMS)
+                                || head.size() > MODEST_HEAD_BYTES));
+    }
+
+    /** More requests would only make more responses, for a client that has yet to take its last. */
+    @Override
+    @Nullable
+    Stream collector() {
+        return isExhausted() && outflow.isBehind() ? null : super.collector();
     }
 
     private void handle(int id, Request request) {

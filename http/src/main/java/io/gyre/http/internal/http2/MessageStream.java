@@ -144,7 +144,7 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
     @Override
     protected final long unreadBytes() {
         if (collected != null) {
-            return yieldsToOlder() ? UNWANTED : 0;
+            return mustWaitToCollect() ? UNWANTED : 0;
         }
         if (incoming == null || readerGone) {
             return 0;

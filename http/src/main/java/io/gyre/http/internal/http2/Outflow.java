@@ -247,6 +247,9 @@ final class Outflow {
             backlog.ownBytes = own;
             backlog.sharedBytes = shared;
             session.carrier.holdForStreams(ownBytes, sharedBytes);
+            if (!isBehind()) {
+                session.onCaughtUp();
+            }
         }
     }
 }

@@ -11,7 +11,9 @@ import io.gyre.spi.loop.LoopAccess;
 import io.gyre.spi.stream.Carrier;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +66,7 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
 
     private long keptBytes;
     private long burstBytes;
+    private @Nullable Stream collector;
     private long alarmNanos;
     private boolean alarmSet;
     private int watchedHead = -1;
@@ -80,9 +83,12 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
     private boolean saidLastWord;
 
     /**
+     * Makes one end.
+     *
      * @param headTimeout how long the peer's preface, or a header block, may take
      * @param shortest the least of the streams' timeouts
      */
+    @SuppressWarnings("this-escape") // its parts only keep the reference
     protected Session(Connection connection, FrameCodec codec, Duration headTimeout, Duration shortest) {
         this.codec = codec;
         this.headTimeout = headTimeout;
@@ -387,6 +393,9 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
         if (stream.id != 0) {
             streams.remove(stream);
         }
+        if (streams.size() == 0) {
+            collector = null;
+        }
         outflow.drop(stream);
         inflow.onClosed(stream);
         onStreamClosed(stream);
@@ -406,7 +415,33 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
             // Until then, others that wait for memory would only add their own unfinished messages.
             carrier.endMessage();
         }
-        inflow.reconsider();
+        if (!isOpen()) {
+            return;
+        }
+        if (!isCrowded()) {
+            inflow.reconsider();
+        } else if (collector != null && !collector.isCollecting()) {
+            Optional.ofNullable(collector()).ifPresent(Stream::credit);
+        }
+    }
+
+    /** No stream has output waiting any more. */
+    final void onCaughtUp() {
+        if (collector != null && isOpen()) {
+            collector.credit();
+        }
+    }
+
+    /** The one stream that may go on collecting while it is crowded, if any. The oldest has the next turn. */
+    @Nullable
+    Stream collector() {
+        if (collector == null || !collector.isCollecting()) {
+            collector = streams.snapshot().stream()
+                    .filter(Stream::isCollecting)
+                    .min(Comparator.comparingInt(stream -> stream.id))
+                    .orElse(null);
+        }
+        return collector;
     }
 
     final boolean isCrowded() {
@@ -488,7 +523,7 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
         return carrier.budget().totalBytes() > carrier.budget().limitBytes();
     }
 
-    private boolean isOverdrawn() {
+    final boolean isOverdrawn() {
         return carrier.budget().totalBytes() > carrier.budget().eighths(12);
     }
 

@@ -92,9 +92,9 @@ public abstract class Stream {
         return false;
     }
 
-    /** For a stream that is collecting: whether it must wait for an older one, so that some message can finish. */
-    protected final boolean yieldsToOlder() {
-        return session.isCrowded() && session.streams.anyMatch(other -> other.id < id && other.isCollecting());
+    /** For a stream that is collecting: whether it must wait its turn, so that some message can finish. */
+    protected final boolean mustWaitToCollect() {
+        return session.isCrowded() && session.collector() != this;
     }
 
     /** The memory of output that its source has made ready, behind what waits for the peer. */
@@ -157,7 +157,7 @@ public abstract class Stream {
 
     /** Gives the peer more credit, if {@link #unreadBytes} now allows that. */
     protected final void credit() {
-        if (state.receives()) {
+        if (state.receives() && id != 0) {
             session.inflow.credit(this);
         }
     }

@@ -147,7 +147,7 @@ public final class Messages {
         return Fields.has(request.headers(), Fields.EXPECT) && !hasFlag(request, HTTP_1_0);
     }
 
-    /** @throws HttpException with 417 if a request expects what no server knows */
+    /** Refuses, with 417, a request that expects what no server knows. */
     public static void checkExpectation(Headers headers) {
         if (Fields.has(headers, Fields.EXPECT)
                 && !headers.items("expect").stream().allMatch("100-continue"::equalsIgnoreCase)) {

@@ -6,6 +6,7 @@ import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.gyre.grpc.GyreChannelBuilder;
 import io.gyre.grpc.GyreServerBuilder;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import org.junit.runner.RunWith;
 import org.junit.runners.Parameterized;
@@ -33,7 +34,7 @@ public class GyreInteropTest extends AbstractInteropTest {
 
     @Override
     protected ServerBuilder<?> getServerBuilder() {
-        var address = new InetSocketAddress("127.0.0.1", 0);
+        var address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
         ServerBuilder<?> builder =
                 ends == Ends.CLIENT ? NettyServerBuilder.forAddress(address) : GyreServerBuilder.forAddress(address);
         return builder.maxInboundMessageSize(MAX_MESSAGE_SIZE);
