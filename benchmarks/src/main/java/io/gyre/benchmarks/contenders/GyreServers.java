@@ -27,6 +27,7 @@ import io.gyre.tls.TlsIdentity;
 import io.gyre.udp.UdpBootstrap;
 import io.gyre.websocket.WebSocket;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -60,7 +61,7 @@ final class GyreServers implements Servers {
             return udp.bind(Setup.HOST, 0).join().localAddress().getPort();
         }
         if (service.isGrpc()) {
-            var grpc = GyreServerBuilder.forAddress(new InetSocketAddress(Setup.HOST, 0))
+            var grpc = GyreServerBuilder.forAddress(new InetSocketAddress(InetAddress.ofLiteral(Setup.HOST), 0))
                     .group(workers);
             return GrpcEnds.serve(
                     service.isSecure() ? grpc.tls(ServerTls.of(TlsIdentity.pem(setup.pem()))) : grpc, service);

@@ -30,6 +30,7 @@ import io.netty.channel.uring.IoUringIoHandlerConfig;
 import io.netty.channel.uring.IoUringServerSocketChannel;
 import io.netty.channel.uring.IoUringSocketChannel;
 import io.netty.util.concurrent.RejectedExecutionHandlers;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.Executor;
 
@@ -85,7 +86,7 @@ enum NettyIo {
 
     /** Its window is fixed, so that it spends no pings on measuring the link. */
     NettyServerBuilder grpcServer(EventLoopGroup group) {
-        var builder = NettyServerBuilder.forAddress(new InetSocketAddress(Setup.HOST, 0))
+        var builder = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.ofLiteral(Setup.HOST), 0))
                 .bossEventLoopGroup(group)
                 .workerEventLoopGroup(group)
                 .flowControlWindow(GRPC_WINDOW_BYTES)

@@ -31,6 +31,7 @@ import io.gyre.http.internal.message.Fields;
 import io.gyre.spi.memory.MemoryBudget;
 import java.io.InputStream;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
@@ -52,6 +53,11 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
 
     /** So much may be taken from the inbox before the loop hears of it, and gives the peer credit. */
     private static final int CREDIT_BYTES = 32 * 1024;
+
+    /** A client cancels at its own deadline, and can say more about that than this status would. */
+    private static final Duration DEADLINE_GRACE = Duration.ofMillis(250);
+
+    private static final Status LATE = Status.DEADLINE_EXCEEDED.withDescription("the call's deadline has passed");
 
     private enum Callback {
         START,
@@ -149,7 +155,7 @@ final class ServerCallStream extends CallStream implements StreamService.Accepte
             context.addListener(
                     ended -> {
                         if (ended.cancellationCause() instanceof TimeoutException) {
-                            fail(Status.DEADLINE_EXCEEDED.withDescription("the call's deadline has passed"));
+                            server.loop().schedule(() -> fail(LATE), DEADLINE_GRACE);
                         }
                     },
                     Runnable::run);
