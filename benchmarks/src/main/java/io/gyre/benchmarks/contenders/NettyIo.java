@@ -33,6 +33,8 @@ import io.netty.util.concurrent.RejectedExecutionHandlers;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.concurrent.Executor;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 
 /** Netty's transports, each set up for speed. */
 enum NettyIo {
@@ -86,6 +88,8 @@ enum NettyIo {
 
     /** Its window is fixed, so that it spends no pings on measuring the link. */
     NettyServerBuilder grpcServer(EventLoopGroup group) {
+        // It would log a stack trace for each call that the load cancels at the end of a round.
+        Logger.getLogger("").setLevel(Level.SEVERE);
         var builder = NettyServerBuilder.forAddress(new InetSocketAddress(InetAddress.ofLiteral(Setup.HOST), 0))
                 .bossEventLoopGroup(group)
                 .workerEventLoopGroup(group)
