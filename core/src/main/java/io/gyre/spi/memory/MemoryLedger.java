@@ -208,21 +208,21 @@ public final class MemoryLedger {
     private long room(MemoryAccount account) {
         boolean small = account.ceiling == Ceiling.SMALL || account.ceiling == Ceiling.CLIENT_SMALL;
         return budget.eighths(account.ceiling.eighths)
-                - totalFor(account.ceiling)
+                - totalFor(account.ceiling, account)
                 + (small ? account.heldBytes : account.streamsBytes());
     }
 
     /** The total, less what must not shut out those under a ceiling. */
-    private long totalFor(Ceiling ceiling) {
+    private long totalFor(Ceiling ceiling, MemoryAccount asker) {
         long total = budget.totalBytes();
         if (ceiling.isForClients()) {
             // Servers' requests may be waiting for the clients' replies.
             return Math.min(total, budget.eighths(7) + budget.clientsBytes.get() + budget.outputBytes.get());
         }
+        // The answer must not change when the asker stops waiting, or it would be granted and refused without end.
+        long waiting = budget.serversWaitingBytes.get() + (asker.waiting ? 0 : asker.stuckBytes());
         // Half-read messages that wait count for one eighth at most, and at most four are overlooked.
-        return ceiling == Ceiling.SMALL
-                ? total - Math.clamp(budget.serversWaitingBytes.get() - budget.eighths(1), 0, budget.eighths(4))
-                : total;
+        return ceiling == Ceiling.SMALL ? total - Math.clamp(waiting - budget.eighths(1), 0, budget.eighths(4)) : total;
     }
 
     /** A senior may read while the others hold no more than the highest ceiling of its side, since paused channels may be waiting for its message. It also may if next to nothing would be freed without it. */
@@ -235,7 +235,7 @@ public final class MemoryLedger {
                 - budget.clientsWaitingBytes.get()
                 // Other connections' output may be waiting for their credits too.
                 - (client && account.holdsForStreams() ? budget.outputBytes.get() : 0);
-        return totalFor(highest) - account.chargedBytes <= budget.eighths(highest.eighths)
+        return totalFor(highest, account) - account.chargedBytes <= budget.eighths(highest.eighths)
                 || moving - (account.waiting ? 0 : account.stuckBytes()) <= budget.eighths(1);
     }
 

@@ -27,6 +27,11 @@ class SimulatedCrowdTest {
         Simulation.run(2, SimulatedCrowdTest::play);
     }
 
+    @Test
+    void aWaiterAtTheEdgeOfItsCeilingIsNotGrantedAndRefusedWithoutEnd() {
+        Simulation.replay(11, SimulatedCrowdTest::play);
+    }
+
     private static void play(Simulation simulation) {
         RandomGenerator random = simulation.random();
         EventLoopGroup servers = simulation.group(
