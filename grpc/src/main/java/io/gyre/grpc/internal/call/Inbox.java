@@ -97,10 +97,6 @@ public final class Inbox {
         return failure;
     }
 
-    long wholeBytes() {
-        return wholeBytes;
-    }
-
     long retainedBytes() {
         return wholeBytes + partialBytes + (long) PIECE_OVERHEAD_BYTES * pieces.size();
     }

@@ -44,7 +44,7 @@ final class Inflow {
     void open(List<Frame.Setting> others) {
         roundTripNanos = session.loop().nanoTime();
         shrunkNanos = session.clock();
-        initialWindow = isShort() ? SHORT_INITIAL_BYTES : STREAM_BYTES;
+        initialWindow = session.isShort() ? SHORT_INITIAL_BYTES : STREAM_BYTES;
         List<Frame.Setting> settings = new ArrayList<>(others);
         settings.add(new Frame.Setting(Frames.INITIAL_WINDOW_SIZE, initialWindow));
         session.send(new Frame.Settings(settings, false));
@@ -68,7 +68,7 @@ final class Inflow {
             long most = isLimiting(creditedNanos, now)
                     ? maxGrowthBytes()
                     : Math.min(BUSY_CONNECTION_BYTES, maxGrowthBytes() / 4);
-            int growth = isShort()
+            int growth = session.isShort()
                     ? Math.max(Frames.DEFAULT_WINDOW_BYTES - connectionGoal, -connectionUsed)
                     : Math.clamp(most - connectionGoal, 0, 3 * connectionGoal);
             connectionGoal += growth;
@@ -89,7 +89,7 @@ final class Inflow {
     }
 
     void credit(Stream stream) {
-        int goal = isShort() ? SHORT_STREAM_BYTES : STREAM_BYTES + stream.windowGrowth;
+        int goal = session.isShort() ? SHORT_STREAM_BYTES : STREAM_BYTES + stream.windowGrowth;
         if (windowOf(stream) > goal / 2) {
             return;
         }
@@ -130,7 +130,7 @@ final class Inflow {
 
     /** Tells the peer if memory has become short, or has ceased to be. */
     void adjust() {
-        boolean shrinks = isShort();
+        boolean shrinks = session.isShort();
         if (shrinks == (initialWindow == SHORT_INITIAL_BYTES)
                 || (!shrinks && session.clock() - shrunkNanos < MIN_SHORTAGE_NANOS)) {
             return;
@@ -142,14 +142,10 @@ final class Inflow {
     }
 
     private boolean isLimiting(long lastCreditNanos, long nowNanos) {
-        return measured && nowNanos - lastCreditNanos <= roundTripNanos + roundTripNanos / 4 && !isShort();
+        return measured && nowNanos - lastCreditNanos <= roundTripNanos + roundTripNanos / 4 && !session.isShort();
     }
 
     private int maxGrowthBytes() {
         return (int) Math.min(MAX_GROWTH_BYTES, session.carrier.budget().eighths(1));
-    }
-
-    private boolean isShort() {
-        return session.carrier.budget().isTight();
     }
 }
