@@ -188,6 +188,30 @@ class Http2ConnectionsTest {
         });
     }
 
+    @Test
+    void responsesThatUseUpTheBudgetLeaveAsFastAsTheirCreditsCome() {
+        Simulation.run(3, simulation -> {
+            var small = simulation.group(EventLoopGroup.builder().loops(1).maxBufferedBytes(8 << 20));
+            Server server = new ServerBootstrap(small)
+                    .pipeline(HttpServer.of(_ -> Response.ok().body(Bytes.copyOf(new byte[4 << 20]))))
+                    .bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
+                    .join();
+            var large = new Bootstrap(simulation.group(1));
+            var clients = Stream.generate(() ->
+                            HttpClient.builder(large).only(HttpVersion.HTTP_2).build())
+                    .limit(3)
+                    .toList();
+            var url = "http://localhost:" + server.port();
+            var bodies = clients.stream()
+                    .map(client -> client.stream(Request.get(url))
+                            .thenCompose(it -> it.stream().forEach(_ -> {})))
+                    .toList();
+            bodies.forEach(CompletableFuture::join);
+            assertThat(simulation.elapsed()).isLessThan(Duration.ofSeconds(1));
+            clients.forEach(HttpClient::close);
+        });
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void handlersWhoseResponsesCouldFillTheHeapStartGradually(boolean streamed) {

@@ -101,11 +101,7 @@ public final class MemoryAccount {
     }
 
     public boolean holdsForStreams() {
-        return streamsBytes() > FREE_BYTES;
-    }
-
-    long streamsBytes() {
-        return streamsOwnBytes + streamsSharedBytes;
+        return streamsOwnBytes + streamsSharedBytes > FREE_BYTES;
     }
 
     /**
@@ -122,8 +118,7 @@ public final class MemoryAccount {
             ledger.endSeniority(this);
         }
         long left = heldBytes == 0 ? GRACE_NANOS : leftNanos();
-        // While it waits for memory, its streams' credits may be lying unread.
-        awaitsPeer = peersTurn || (holdsForStreams() && !waiting);
+        awaitsPeer = peersTurn || holdsForStreams();
         setLeft(left);
         inputBytes = input;
         backlogBytes = backlog;

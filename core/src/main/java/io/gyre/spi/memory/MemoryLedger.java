@@ -114,6 +114,9 @@ public final class MemoryLedger {
         if (growth != 0) {
             budget.charge(growth);
         }
+        if (account.waiting && account.holdsForStreams()) {
+            grant(account);
+        }
         if (grew && account.backlogBytes > MemoryAccount.FREE_BYTES && excessOver(OVERDRAFT) > 0) {
             shedBacklogs();
         }
@@ -141,7 +144,8 @@ public final class MemoryLedger {
             // The rest of the senior's message comes through it.
             return true;
         }
-        if (account.granted && account.holdsForStreams()) {
+        if (account.holdsForStreams()) {
+            // That output can leave only if the peer's credits are read. Flow control bounds what comes with them.
             return true;
         }
         boolean senior = first == account;
@@ -201,15 +205,12 @@ public final class MemoryLedger {
         return account.holder.isAccepted() ? budget.serversWaitingBytes : budget.clientsWaitingBytes;
     }
 
-    /**
-     * What an account holds itself never stops a small read, which may be what lets its output go. Nor does its streams'
-     * output stop any, since their credits lie behind data.
-     */
+    /** What an account holds itself never stops a small read, which may be what lets its output go. */
     private long room(MemoryAccount account) {
         boolean small = account.ceiling == Ceiling.SMALL || account.ceiling == Ceiling.CLIENT_SMALL;
         return budget.eighths(account.ceiling.eighths)
                 - totalFor(account.ceiling, account)
-                + (small ? account.heldBytes : account.streamsBytes());
+                + (small ? account.heldBytes : 0);
     }
 
     /** The total, less what must not shut out those under a ceiling. */
@@ -232,9 +233,7 @@ public final class MemoryLedger {
         long moving = (client
                         ? budget.clientsBytes.get() + budget.outputBytes.get()
                         : budget.totalBytes() - budget.serversWaitingBytes.get())
-                - budget.clientsWaitingBytes.get()
-                // Other connections' output may be waiting for their credits too.
-                - (client && account.holdsForStreams() ? budget.outputBytes.get() : 0);
+                - budget.clientsWaitingBytes.get();
         return totalFor(highest, account) - account.chargedBytes <= budget.eighths(highest.eighths)
                 || moving - (account.waiting ? 0 : account.stuckBytes()) <= budget.eighths(1);
     }
@@ -323,11 +322,7 @@ public final class MemoryLedger {
                 endSeniority(senior);
             }
         }
-        // Only its input can tell whether a peer gives credit for what its streams hold, or has stalled.
-        holders.stream()
-                .filter(account -> account.waiting && account.holdsForStreams())
-                .toList()
-                .forEach(this::grant);
+
         serveWaiters();
     }
 

@@ -210,10 +210,9 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
         finish(trailers);
     }
 
-    /** A source fills its queue while it waits. */
     @Override
     protected final long upcomingBytes() {
-        return sender == null ? 0 : Math.max(sender.heldBytes(), BodyPipe.AHEAD_BYTES);
+        return sender == null ? 0 : sender.upcomingBytes();
     }
 
     /** Whether the source of the outgoing body has more to give. */

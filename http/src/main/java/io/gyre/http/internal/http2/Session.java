@@ -202,7 +202,7 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
             if (data.stream() > lastReset) {
                 throw new ProtocolError(data.stream(), ErrorCode.STREAM_CLOSED, "data comes on a closed stream");
             }
-        } else if (isOverdrawn() && stream.state.receives() && stream.unreadBytes() > 0) {
+        } else if (isHeapInDanger() && stream.state.receives() && stream.unreadBytes() > 0) {
             stream.reset(
                     ErrorCode.ENHANCE_YOUR_CALM,
                     new ChannelClosedException(CloseReason.of(
@@ -525,6 +525,11 @@ public abstract class Session<O> extends Stage<Frame, Frame, Void, O> {
 
     final boolean isOverdrawn() {
         return carrier.budget().totalBytes() > carrier.budget().eighths(12);
+    }
+
+    /** A few large messages overdraw the budget for a moment. Only credit that peers have saved up goes this far. */
+    private boolean isHeapInDanger() {
+        return carrier.budget().totalBytes() > carrier.budget().eighths(16);
     }
 
     private void park(boolean on) {

@@ -144,6 +144,12 @@ public final class BodyPipe {
         }
     }
 
+    boolean isProduced() {
+        synchronized (pieces) {
+            return produced;
+        }
+    }
+
     private void recharge() {
         MemoryBudget charged = produced ? budget : null;
         long bytes = pieces.isEmpty() ? 0 : queuedBytes;

@@ -73,6 +73,11 @@ public final class BodySender {
         return source.queuedBytes();
     }
 
+    /** What the source may queue while this waits, unless the source is charged for that itself. */
+    public long upcomingBytes() {
+        return source.isProduced() ? 0 : Math.max(heldBytes(), BodyPipe.AHEAD_BYTES);
+    }
+
     public void cancel() {
         source.cancel();
     }
