@@ -19,6 +19,7 @@
     <module>core</module>
     <module>linux</module>
     <module>tls</module>
+    <module>boringssl</module>
     <module>http</module>
     <module>testkit</module>
     <module>grpc</module>

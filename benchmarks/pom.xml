@@ -59,8 +59,8 @@
       <artifactId>gyre-testkit</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.conscrypt</groupId>
-      <artifactId>conscrypt-openjdk-uber</artifactId>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-boringssl</artifactId>
       <scope>runtime</scope>
     </dependency>
     <dependency>

@@ -42,6 +42,11 @@
       </dependency>
       <dependency>
         <groupId>io.gyre</groupId>
+        <artifactId>gyre-boringssl</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.gyre</groupId>
         <artifactId>gyre-http</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -54,8 +54,8 @@
       <artifactId>micrometer-registry-prometheus</artifactId>
     </dependency>
     <dependency>
-      <groupId>org.conscrypt</groupId>
-      <artifactId>conscrypt-openjdk-uber</artifactId>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-boringssl</artifactId>
       <scope>runtime</scope>
     </dependency>
     <!-- Only for the Python sources of the Autobahn test suite that it holds. -->

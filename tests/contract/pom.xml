@@ -53,6 +53,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-boringssl</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- As an SSLContext that is not the JDK's. -->
+    <dependency>
       <groupId>org.conscrypt</groupId>
       <artifactId>conscrypt-openjdk-uber</artifactId>
       <scope>test</scope>

@@ -21,6 +21,7 @@ module io.gyre.core {
             io.gyre.http,
             io.gyre.testkit;
     exports io.gyre.spi.memory to
+            io.gyre.boringssl,
             io.gyre.grpc,
             io.gyre.http,
             io.gyre.tls;

@@ -71,6 +71,24 @@ final class Storage implements BufferAccess {
     }
 
     @Override
+    public void moveTo(Buffer buffer, ByteBuffer target, int count) {
+        Objects.checkFromIndexSize(0, count, buffer.size());
+        int near = Math.min(count, buffer.end - buffer.start);
+        target.put(0, buffer.array, buffer.start, near);
+        if (near < count) {
+            Objects.requireNonNull(buffer.pool).copyLent(buffer.lent, target, near, count - near);
+        }
+        buffer.skip(count);
+    }
+
+    @Override
+    public void copyFrom(Buffer buffer, ByteBuffer source, int count) {
+        makeRoom(buffer, count);
+        source.get(0, buffer.array, buffer.end, count);
+        buffer.end += count;
+    }
+
+    @Override
     public ByteBuffer front(Buffer buffer, int count) {
         int at = buffer.locate(0, count);
         return ByteBuffer.wrap(buffer.array, at, count);

@@ -104,8 +104,12 @@ final class Credentials {
                             : asks ? builder.requestClientCertificate(trust(tls.getRootCertificates())) : builder)
                     .build();
         }
-        ServerTls.Builder builder = ServerTls.builder(
-                context(identity, tls.getKeyManagers(), tls.getRootCertificates(), tls.getTrustManagers()));
+        ServerTls.Builder builder = ServerTls.builder(context(
+                identity,
+                tls.getKeyManagers(),
+                tls.getTrustManagers() != null
+                        ? tls.getTrustManagers()
+                        : List.of(trust(tls.getRootCertificates()).managersForClients())));
         return (requires ? builder.requireClientCertificate() : asks ? builder.requestClientCertificate() : builder)
                 .build();
     }
@@ -113,8 +117,12 @@ final class Credentials {
     private static ClientTls clientTls(TlsChannelCredentials tls) throws IOException, GeneralSecurityException {
         TlsIdentity identity = identity(tls.getCertificateChain(), tls.getPrivateKey(), tls.getPrivateKeyPassword());
         if (tls.getKeyManagers() != null || tls.getTrustManagers() != null) {
-            return ClientTls.builder(
-                            context(identity, tls.getKeyManagers(), tls.getRootCertificates(), tls.getTrustManagers()))
+            List<TrustManager> trusted = tls.getTrustManagers() != null
+                    ? tls.getTrustManagers()
+                    : List.of(trust(tls.getRootCertificates()).managersForServers());
+            // Under grpc-java, a trust manager decides about names too.
+            return ClientTls.builder(context(identity, tls.getKeyManagers(), trusted))
+                    .leaveNamesToContext()
                     .build();
         }
         ClientTls.Builder builder = ClientTls.builder(trust(tls.getRootCertificates()));
@@ -136,10 +144,7 @@ final class Credentials {
     }
 
     private static SSLContext context(
-            @Nullable TlsIdentity identity,
-            @Nullable List<KeyManager> keys,
-            byte @Nullable [] roots,
-            @Nullable List<TrustManager> trusted)
+            @Nullable TlsIdentity identity, @Nullable List<KeyManager> keys, List<TrustManager> trusted)
             throws IOException, GeneralSecurityException {
         KeyManager[] managers = keys == null ? new KeyManager[0] : keys.toArray(KeyManager[]::new);
         if (identity != null) {
@@ -152,12 +157,7 @@ final class Credentials {
             managers = factory.getKeyManagers();
         }
         SSLContext context = SSLContext.getInstance("TLS");
-        context.init(
-                managers,
-                trusted != null
-                        ? trusted.toArray(TrustManager[]::new)
-                        : trust(roots).managers(),
-                null);
+        context.init(managers, trusted.toArray(TrustManager[]::new), null);
         return context;
     }
 

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.gyre.buffer.Buffer;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** A client's first message, read without an engine. What is malformed has no extensions: an engine will judge it. */
 final class ClientHello {
     private static final int SERVER_NAME = 0;
+    private static final int APPLICATION_PROTOCOLS = 16;
     private static final int HEADER_BYTES = 4;
 
     /** The message's header, the version and the random bytes. */
@@ -20,6 +23,9 @@ final class ClientHello {
 
     /** Each look starts afresh, so a hello in thousands of records that trickle in would take quadratic time. */
     private static final int MAX_RECORDS = 64;
+
+    /** No engine takes a longer one, so there is no need to wait for it. */
+    private static final int MAX_BYTES = 32 * 1024;
 
     private static final Pattern HOST_NAME = Pattern.compile("[\\w.-]{1,255}");
 
@@ -34,6 +40,9 @@ final class ClientHello {
         var message = new Buffer();
         for (int at = 0, records = 0; records < MAX_RECORDS && !isWhole(message); records++) {
             int body = at + Records.HEADER_BYTES;
+            if (in.size() > at && in.getByte(at) != Records.HANDSHAKE) {
+                break;
+            }
             if (in.size() < body || in.size() < body + Records.bodyBytes(in, at)) {
                 return null;
             }
@@ -46,7 +55,8 @@ final class ClientHello {
     }
 
     private static boolean isWhole(Buffer message) {
-        return message.size() >= HEADER_BYTES && message.size() >= HEADER_BYTES + (message.getInt(0) & 0xffffff);
+        int announced = message.size() < HEADER_BYTES ? 0 : message.getInt(0) & 0xffffff;
+        return message.size() >= HEADER_BYTES + announced || announced > MAX_BYTES;
     }
 
     /** The name that it asks for, in lower case. Empty if it has none, or one that is not a host's. */
@@ -55,7 +65,21 @@ final class ClientHello {
             ByteBuffer entry = vector(list);
             return entry.get() == 0 ? ISO_8859_1.decode(vector(entry)).toString() : "";
         });
-        return HOST_NAME.matcher(name).matches() ? name.toLowerCase(Locale.ROOT) : "";
+        String relative = name.endsWith(".") ? name.substring(0, name.length() - 1) : name;
+        return HOST_NAME.matcher(relative).matches() ? relative.toLowerCase(Locale.ROOT) : "";
+    }
+
+    /** What it offers by ALPN. */
+    List<String> protocols() {
+        return read(APPLICATION_PROTOCOLS, List.of(), extension -> {
+            List<String> names = new ArrayList<>();
+            for (ByteBuffer list = vector(extension); list.hasRemaining(); ) {
+                names.add(ISO_8859_1
+                        .decode(take(list, Byte.toUnsignedInt(list.get())))
+                        .toString());
+            }
+            return names;
+        });
     }
 
     /** What a reader makes of an extension; or {@code otherwise}, if that is missing or cut short. */

@@ -3,26 +3,39 @@ package io.gyre.tls;
 import io.gyre.channel.ByteStage;
 import io.gyre.channel.Client;
 import io.gyre.channel.Connection;
+import io.gyre.tls.spi.EngineFactory;
+import io.gyre.tls.spi.EngineSettings.ClientAuth;
 import java.net.IDN;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
-import javax.net.ssl.SNIHostName;
+import java.util.function.Function;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLEngine;
-import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A client's side of TLS: it makes a stage for each connection. The server's chain and name are always checked, and the
- * name is sent by SNI. Connections that share one resume their sessions. It is immutable, and any thread may call it.
+ * name is sent by SNI. Connections that share one resume their sessions. Any thread may call it.
  */
 public final class ClientTls {
-    private final Engines engines;
+    /** The brackets of an IPv6 address, and the last dot of an absolute name. */
+    private static final Pattern DECORATION = Pattern.compile("^\\[|]$|\\.$");
 
-    private ClientTls(Engines engines) {
-        this.engines = engines;
+    private final Engines engines;
+    private volatile EngineFactory factory;
+
+    // Guarded by this. The trust is missing if it has a context.
+    private List<TlsIdentity> identities;
+    private @Nullable Trust trust;
+
+    private ClientTls(Builder builder) {
+        engines = new Engines(builder.plan(), true, ClientAuth.NONE);
+        identities = builder.identities;
+        trust = builder.trust;
+        factory =
+                builder.context != null ? engines.open(builder.context, builder.checksNames) : open(identities, trust);
     }
 
     /** TLS with the default settings, for servers that the JDK trusts. */
@@ -51,11 +64,11 @@ public final class ClientTls {
      * ended.
      */
     public ByteStage stage() {
-        return new TlsStage(engines.plan, connection -> {
+        return stage(connection -> {
             if (!(connection.get(Client.TARGET) instanceof InetSocketAddress target)) {
                 throw new IllegalStateException(connection + " was not made to a host; give stage the server's name");
             }
-            return engine(target.getHostString(), connection);
+            return normalised(target.getHostString());
         });
     }
 
@@ -64,19 +77,34 @@ public final class ClientTls {
         if (serverName.isBlank()) {
             throw new IllegalArgumentException("serverName must not be empty");
         }
-        return new TlsStage(engines.plan, connection -> engine(serverName, connection));
+        return stage(_ -> normalised(serverName));
     }
 
-    private SSLEngine engine(String serverName, Connection connection) {
-        String host = IDN.toASCII(serverName.replaceAll("^\\[|]$|\\.$", "")).toLowerCase(Locale.ROOT);
-        SSLParameters parameters = engines.parameters();
-        parameters.setEndpointIdentificationAlgorithm("HTTPS");
-        // By itself the JDK sends no name that lacks a dot. An address is never sent, nor a name unfit for SNI.
-        if (!host.matches("[\\d.]+") && host.matches("[a-z\\d]([a-z\\d-]*[a-z\\d])?")) {
-            parameters.setServerNames(List.of(new SNIHostName(host)));
+    /** Has new connections believe other authorities. Those that are open go on, and earlier sessions are not resumed. */
+    public synchronized void replace(Trust renewed) {
+        factory = open(identities, Objects.requireNonNull(renewed, "renewed"));
+        trust = renewed;
+    }
+
+    /** As {@link #replace(Trust)}, for what to show a server that asks for a certificate. */
+    public synchronized void replace(TlsIdentity renewed) {
+        factory = open(List.of(renewed), trust);
+        identities = List.of(renewed);
+    }
+
+    private EngineFactory open(List<TlsIdentity> own, @Nullable Trust believed) {
+        if (trust == null || believed == null) {
+            throw new IllegalStateException("an SSLContext has its own keys and trust");
         }
-        int port = connection.remoteAddress() instanceof InetSocketAddress peer ? peer.getPort() : 0;
-        return engines.client(host, port, parameters, connection);
+        return engines.open(own, believed.inServers());
+    }
+
+    private ByteStage stage(Function<Connection, String> host) {
+        return new TlsStage(engines.plan(), new TlsStage.Connecting(factory, host));
+    }
+
+    private static String normalised(String serverName) {
+        return IDN.toASCII(DECORATION.matcher(serverName).replaceAll("")).toLowerCase(Locale.ROOT);
     }
 
     /** A client's settings. For one thread at a time. */
@@ -84,6 +112,7 @@ public final class ClientTls {
         private final @Nullable Trust trust;
         private final @Nullable SSLContext context;
         private List<TlsIdentity> identities = List.of();
+        private boolean checksNames = true;
 
         private Builder(@Nullable Trust trust, @Nullable SSLContext context) {
             this.trust = trust;
@@ -99,10 +128,21 @@ public final class ClientTls {
             return this;
         }
 
+        /**
+         * For a builder from an {@code SSLContext}: its {@code X509ExtendedTrustManager} alone decides whether a
+         * certificate is the server's, as it must for identities that are not host names, such as SPIFFE's.
+         */
+        public Builder leaveNamesToContext() {
+            if (context == null) {
+                throw new IllegalStateException("this builder has no SSLContext");
+            }
+            checksNames = false;
+            return this;
+        }
+
         /** Checks the settings. */
         public ClientTls build() {
-            return new ClientTls(
-                    context != null ? new Engines(plan(), context) : new Engines(plan(), identities, trust));
+            return new ClientTls(this);
         }
 
         @Override

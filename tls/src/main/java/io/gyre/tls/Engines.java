@@ -1,127 +1,77 @@
 package io.gyre.tls;
 
-import io.gyre.channel.Connection;
-import java.nio.ByteBuffer;
-import java.security.GeneralSecurityException;
-import java.time.Duration;
-import java.util.Comparator;
+import io.gyre.tls.spi.EngineFactory;
+import io.gyre.tls.spi.EngineProvider;
+import io.gyre.tls.spi.EngineSettings;
+import io.gyre.tls.spi.EngineSettings.ClientAuth;
+import io.gyre.tls.spi.PeerCheck;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import javax.net.ssl.KeyManager;
+import java.util.ServiceConfigurationError;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLEngine;
-import javax.net.ssl.SSLException;
-import javax.net.ssl.SSLParameters;
-import javax.net.ssl.TrustManager;
 import org.jspecify.annotations.Nullable;
 
-/** Makes engines from one context and one set of settings. It is immutable. */
-final class Engines {
-    private static final Pattern SOUND_SUITE =
-            Pattern.compile("TLS_(ECDHE_.*_WITH_)?(AES_..._GCM|CHACHA20_POLY1305)_SHA...");
+/** Chooses the engine for one side's settings. */
+record Engines(Plan plan, boolean client, ClientAuth clientAuth) {
+    static final System.Logger LOGGER = System.getLogger("io.gyre");
 
-    /** What the builder said. */
-    record Plan(
-            List<String> versions,
-            List<String> cipherSuites,
-            List<String> applicationProtocols,
-            Duration handshakeTimeout,
-            boolean nativeCrypto) {}
+    private static final Set<String> LOGGED = ConcurrentHashMap.newKeySet();
+    private static final EngineProvider NATIVE = findProvider();
 
-    final Plan plan;
-
-    private final SSLContext context;
-    private final String[] cipherSuites;
-    private final boolean hasOnlySoundSuites;
-
-    Engines(Plan plan, SSLContext context) {
-        this.plan = plan;
-        this.context = context;
-        hasOnlySoundSuites = plan.cipherSuites.stream().allMatch(SOUND_SUITE.asMatchPredicate());
-        SSLEngine trial = context.createSSLEngine();
-        try {
-            trial.setUseClientMode(true);
-            // AES-128 goes first: with its SHA-256 it is the fastest, in handshakes and in bulk.
-            cipherSuites = !plan.cipherSuites.isEmpty()
-                    ? plan.cipherSuites.toArray(String[]::new)
-                    : Stream.of(trial.getEnabledCipherSuites())
-                            .filter(SOUND_SUITE.asMatchPredicate())
-                            .sorted(Comparator.comparing(suite -> !suite.contains("AES_128")))
-                            .toArray(String[]::new);
-            // A suite that the context lacks fails here, and not with the first connection.
-            trial.setSSLParameters(parameters());
-        } finally {
-            release(trial);
-        }
-    }
-
-    Engines(Plan plan, List<TlsIdentity> identities, @Nullable Trust trust) {
-        this(plan, context(new Keys(identities, plan.nativeCrypto), trust));
-    }
-
-    SSLParameters parameters() {
-        var parameters = new SSLParameters(cipherSuites, plan.versions.toArray(String[]::new));
-        parameters.setUseCipherSuitesOrder(true);
-        parameters.setApplicationProtocols(plan.applicationProtocols.toArray(String[]::new));
-        return parameters;
-    }
-
-    SSLEngine server(SSLParameters parameters, Connection connection) {
-        SSLEngine engine = setUp(context.createSSLEngine(), false, parameters);
-        List<String> spoken = defaultProtocols(connection);
-        if (!spoken.isEmpty()) {
-            engine.setHandshakeApplicationProtocolSelector((_, offered) ->
-                    spoken.stream().filter(offered::contains).findFirst().orElse(""));
-        }
-        return engine;
-    }
-
-    SSLEngine client(String host, int port, SSLParameters parameters, Connection connection) {
-        List<String> spoken = defaultProtocols(connection);
-        if (!spoken.isEmpty()) {
-            parameters.setApplicationProtocols(spoken.toArray(String[]::new));
-        }
-        return setUp(context.createSSLEngine(host, port), true, parameters);
-    }
-
-    /** None if a suite is of the kind that HTTP/2 forbids, since its peers would end the connection. */
-    private List<String> defaultProtocols(Connection connection) {
-        List<String> spoken = connection.get(TlsSettings.DEFAULT_PROTOCOLS);
-        // They are not meant for a later handshake, inside a tunnel.
-        connection.set(TlsSettings.DEFAULT_PROTOCOLS, null);
-        return spoken != null && plan.applicationProtocols.isEmpty() && hasOnlySoundSuites ? spoken : List.of();
-    }
-
-    /** An engine that is not the JDK's holds native memory and descriptors until both its directions are done. */
-    static void release(SSLEngine engine) {
-        if (engine.getClass().getModule() == SSLEngine.class.getModule()) {
-            return;
-        }
-        try {
-            engine.closeOutbound();
-            if (!engine.isOutboundDone()) {
-                engine.wrap(ByteBuffer.allocate(0), ByteBuffer.allocate(Records.MAX_PLAIN_BYTES * 2));
+    EngineFactory open(List<TlsIdentity> identities, @Nullable PeerCheck peers) {
+        EngineSettings settings = settings(identities, peers);
+        if (plan.engine() != TlsEngine.JDK) {
+            try {
+                EngineFactory factory = NATIVE.open(settings);
+                logOnce("TLS uses BoringSSL");
+                return factory;
+            } catch (IOException e) {
+                if (plan.engine() == TlsEngine.BORINGSSL) {
+                    throw new IllegalStateException("BoringSSL cannot be used: " + e.getMessage(), e);
+                }
+                logOnce("TLS uses the JDK's engine, and not the faster BoringSSL: " + e.getMessage());
             }
-            engine.closeInbound();
-        } catch (SSLException noCloseNotify) {
-            // The close reason has said so.
+        }
+        return JdkEngineFactory.of(settings);
+    }
+
+    EngineFactory open(SSLContext context, boolean checksNames) {
+        if (plan.engine() == TlsEngine.BORINGSSL) {
+            throw new IllegalStateException("BoringSSL cannot be used: an SSLContext has its own engine");
+        }
+        return new JdkEngineFactory(settings(List.of(), null), context, checksNames);
+    }
+
+    private EngineSettings settings(List<TlsIdentity> identities, @Nullable PeerCheck peers) {
+        var credentials = identities.stream()
+                .map(identity -> new EngineSettings.Credential(identity.key(), identity.chain()))
+                .toList();
+        return new EngineSettings(client, plan.versions(), plan.cipherSuites(), credentials, peers, clientAuth);
+    }
+
+    private static void logOnce(String line) {
+        if (LOGGED.add(line)) {
+            LOGGER.log(Level.INFO, line);
         }
     }
 
-    private static SSLEngine setUp(SSLEngine engine, boolean client, SSLParameters parameters) {
-        engine.setUseClientMode(client);
-        engine.setSSLParameters(parameters);
-        return engine;
-    }
-
-    private static SSLContext context(Keys keys, @Nullable Trust trust) {
+    private static EngineProvider findProvider() {
         try {
-            SSLContext context = SSLContext.getInstance("TLS");
-            context.init(new KeyManager[] {keys}, trust == null ? new TrustManager[0] : trust.managers(), null);
-            return context;
-        } catch (GeneralSecurityException e) {
-            throw new IllegalStateException("this JVM has no TLS", e);
+            return ServiceLoader.load(EngineProvider.class, Engines.class.getClassLoader())
+                    .findFirst()
+                    .orElse(missing("gyre-boringssl is not there"));
+        } catch (ServiceConfigurationError | LinkageError e) {
+            return missing("gyre-boringssl does not load: " + e);
         }
+    }
+
+    private static EngineProvider missing(String why) {
+        return _ -> {
+            throw new IOException(why);
+        };
     }
 }

@@ -9,26 +9,30 @@ import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.ServerBootstrap;
+import io.gyre.tls.spi.EngineSettings.ClientAuth;
+import io.gyre.tls.spi.PeerCheck;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import javax.net.ssl.SSLContext;
-import javax.net.ssl.SSLParameters;
 import org.jspecify.annotations.Nullable;
 
 /** A server's side of TLS: it makes a stage for each connection. Any thread may call it. */
 public final class ServerTls {
-    private final @Nullable Trust clients;
-    private final boolean wantsCertificate;
-    private final boolean needsCertificate;
-    private volatile Engines engines;
+    private final Engines engines;
+    private volatile TlsStage.Accepting side;
 
-    private ServerTls(Builder builder, Engines engines) {
+    // Guarded by this. Both are missing while it has a context.
+    private List<TlsIdentity> identities;
+    private @Nullable Trust clients;
+
+    private ServerTls(Builder builder) {
+        engines = new Engines(builder.plan(), false, builder.clientAuth);
+        identities = builder.identities;
         clients = builder.clients;
-        wantsCertificate = builder.wantsCertificate;
-        needsCertificate = builder.needsCertificate;
-        this.engines = engines;
+        side = builder.context != null ? sideOf(builder.context) : sideOf(identities, clients);
     }
 
     /** TLS with the default settings. See {@link #builder(TlsIdentity...)}. */
@@ -53,14 +57,7 @@ public final class ServerTls {
      * A new stage, to be the first of a pipeline or of an upgrade. What is above it opens when the handshake has ended.
      */
     public ByteStage stage() {
-        Engines present = engines;
-        SSLParameters parameters = present.parameters();
-        if (needsCertificate) {
-            parameters.setNeedClientAuth(true);
-        } else {
-            parameters.setWantClientAuth(wantsCertificate);
-        }
-        return new TlsStage(present.plan, connection -> present.server(parameters, connection));
+        return new TlsStage(engines.plan(), side);
     }
 
     /**
@@ -88,19 +85,39 @@ public final class ServerTls {
     }
 
     /** Gives new connections other identities. Those that are open go on, and earlier sessions are not resumed. */
-    public void replace(TlsIdentity... identities) {
-        if (wantsCertificate && clients == null) {
+    public synchronized void replace(TlsIdentity... renewed) {
+        if (engines.clientAuth() != ClientAuth.NONE && clients == null) {
             throw new IllegalStateException("the trust in clients came with an SSLContext, so replace that");
         }
-        engines = new Engines(engines.plan, checked(identities), clients);
+        side = sideOf(checked(renewed), clients);
+        identities = List.of(renewed);
+    }
+
+    /** As {@link #replace(TlsIdentity...)}, for the authorities of clients' certificates. */
+    public synchronized void replace(Trust trust) {
+        if (clients == null) {
+            throw new IllegalStateException("this server was not built with a Trust in clients");
+        }
+        side = sideOf(identities, Objects.requireNonNull(trust, "trust"));
+        clients = trust;
     }
 
     /** As {@link #replace(TlsIdentity...)}, with a context that has its own keys and trust. */
-    public void replace(SSLContext context) {
+    public synchronized void replace(SSLContext context) {
         if (clients != null) {
             throw new IllegalStateException("a context would replace the Trust in clients too; give identities");
         }
-        engines = new Engines(engines.plan, context);
+        side = sideOf(context);
+        identities = List.of();
+    }
+
+    private TlsStage.Accepting sideOf(List<TlsIdentity> own, @Nullable Trust trust) {
+        PeerCheck peers = trust == null ? null : trust.inClients();
+        return new TlsStage.Accepting(Sites.of(own, choices -> engines.open(choices, peers)));
+    }
+
+    private TlsStage.Accepting sideOf(SSLContext context) {
+        return new TlsStage.Accepting(new Sites(Map.of(), engines.open(context, false)));
     }
 
     private Initializer whenOpen(Consumer<Channel<Payload>> action) {
@@ -128,8 +145,7 @@ public final class ServerTls {
         private final List<TlsIdentity> identities;
         private final @Nullable SSLContext context;
         private @Nullable Trust clients;
-        private boolean wantsCertificate;
-        private boolean needsCertificate;
+        private ClientAuth clientAuth = ClientAuth.NONE;
 
         private Builder(List<TlsIdentity> identities, @Nullable SSLContext context) {
             this.identities = identities;
@@ -158,8 +174,7 @@ public final class ServerTls {
 
         /** Checks the settings. */
         public ServerTls build() {
-            return new ServerTls(
-                    this, context != null ? new Engines(plan(), context) : new Engines(plan(), identities, clients));
+            return new ServerTls(this);
         }
 
         private Builder askForCertificate(@Nullable Trust trust, boolean needed) {
@@ -168,8 +183,7 @@ public final class ServerTls {
                         "the authorities for clients come from either a Trust or an SSLContext");
             }
             clients = trust;
-            wantsCertificate = true;
-            needsCertificate = needed;
+            clientAuth = needed ? ClientAuth.REQUIRED : ClientAuth.REQUESTED;
             return this;
         }
 

@@ -1,7 +1,6 @@
 package io.gyre.tls;
 
 import io.gyre.buffer.Buffer;
-import io.gyre.buffer.Bytes;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Initializer;
@@ -16,9 +15,6 @@ import org.jspecify.annotations.Nullable;
  * the pipeline may end TLS itself or pass it on. Any thread may call it.
  */
 public final class Sni {
-    /** A fatal {@code unrecognized_name}. */
-    private static final Bytes REFUSAL = Bytes.copyOf(new byte[] {Records.ALERT, 3, 3, 0, 2, 2, 112});
-
     private Sni() {}
 
     /**
@@ -55,7 +51,7 @@ public final class Sni {
         return chosen != null
                 ? chosen
                 : pipeline -> pipeline.handle((channel, _) -> {
-                    channel.write(REFUSAL);
+                    channel.write(Records.fatalAlert(Records.UNRECOGNIZED_NAME));
                     channel.close(CloseReason.of(
                             Kind.HANDSHAKE_FAILED, "no pipeline is chosen for the server name '" + name + "'"));
                 });

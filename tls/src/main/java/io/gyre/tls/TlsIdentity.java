@@ -1,26 +1,22 @@
 package io.gyre.tls;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.gyre.tls.spi.HostNames;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
-import java.security.InvalidKeyException;
 import java.security.PrivateKey;
-import java.security.PublicKey;
-import java.security.Signature;
-import java.security.SignatureException;
 import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
-import java.security.interfaces.RSAKey;
 import java.util.ArrayList;
-import java.util.LinkedHashSet;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
-import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,8 +25,6 @@ import org.jspecify.annotations.Nullable;
  * {@link IOException} that names the file and the cause.
  */
 public final class TlsIdentity {
-    private static final int DNS_NAME = 2;
-
     private final PrivateKey key;
     private final List<X509Certificate> chain;
     private final Set<String> names;
@@ -38,10 +32,7 @@ public final class TlsIdentity {
     private TlsIdentity(PrivateKey key, List<X509Certificate> chain) throws CertificateParsingException {
         this.key = key;
         this.chain = chain;
-        names = Objects.requireNonNullElse(chain.getFirst().getSubjectAlternativeNames(), List.<List<?>>of()).stream()
-                .filter(name -> name.getFirst().equals(DNS_NAME))
-                .map(name -> name.get(1).toString().toLowerCase(Locale.ROOT))
-                .collect(Collectors.toUnmodifiableSet());
+        names = Set.copyOf(HostNames.of(chain.getFirst()));
     }
 
     /** From one PEM file that has both the certificates and the key. */
@@ -49,52 +40,51 @@ public final class TlsIdentity {
         return pem(file, file);
     }
 
-    /** From PEM files, which may be the same one. The key may be PKCS#8, PKCS#1 or SEC1. */
+    /** From files of PEM or DER, which may be the same one. The key may be PKCS#8, PKCS#1 or SEC1. */
     public static TlsIdentity pem(Path certificates, Path key) throws IOException {
         return pem(certificates, key, null);
     }
 
     /** As {@link #pem(Path, Path)}, with the password for the key if that is encrypted. */
     public static TlsIdentity pem(Path certificates, Path key, char @Nullable [] password) throws IOException {
-        return read(certificates, KeyFile.pem(certificates, false, null), key, KeyFile.pem(key, true, password));
+        return certificates.equals(key)
+                ? read(KeyFile.pem(key, true, password))
+                : read(KeyFile.pem(certificates, false, null), KeyFile.pem(key, true, password));
     }
 
     /** As {@link #pem(Path, Path, char[])}, from streams, which it reads to their ends and leaves open. */
     public static TlsIdentity pem(InputStream certificates, InputStream key, char @Nullable [] password)
             throws IOException {
-        String chainName = "the stream of certificates";
-        String keyName = "the key's stream";
         return read(
-                chainName,
-                KeyFile.pem(chainName, certificates.readAllBytes(), false, null),
-                keyName,
-                KeyFile.pem(keyName, key.readAllBytes(), true, password));
+                KeyFile.pem("the stream of certificates", certificates.readAllBytes(), false, null),
+                KeyFile.pem("the key's stream", key.readAllBytes(), true, password));
     }
 
-    /** From a PKCS#12 file with one key. */
+    /** As {@link #pem(Path, Path)}, from text, such as an environment variable's. */
+    public static TlsIdentity pemText(String certificates, String key) throws IOException {
+        return pemText(certificates, key, null);
+    }
+
+    /** As {@link #pemText(String, String)}, with the password for the key if that is encrypted. */
+    public static TlsIdentity pemText(String certificates, String key, char @Nullable [] password) throws IOException {
+        return read(
+                KeyFile.pem("the text of certificates", certificates.getBytes(UTF_8), false, null),
+                KeyFile.pem("the key's text", key.getBytes(UTF_8), true, password));
+    }
+
+    /** From a PKCS#12 or JKS file with one key. */
     public static TlsIdentity pkcs12(Path file, char[] password) throws IOException {
-        KeyFile contents = KeyFile.pkcs12(file, password);
-        return read(file, contents, file, contents);
+        return read(KeyFile.pkcs12(file, true, password));
     }
 
     /**
-     * From a key and certificates in any order.
+     * From a key and certificates in any order. Of several for the key, it takes the valid one that lasts longest. It logs
+     * a warning if one in the chain is not valid now.
      *
-     * @throws IllegalArgumentException if none of them is for the key
+     * @throws IllegalArgumentException if none of them is for the key, or no handshake can use the key
      */
     public static TlsIdentity of(PrivateKey key, List<X509Certificate> certificates) {
-        try {
-            List<X509Certificate> rest = new ArrayList<>(new LinkedHashSet<>(certificates));
-            for (X509Certificate leaf : rest) {
-                if (arePair(key, leaf.getPublicKey())) {
-                    return new TlsIdentity(key, inOrder(leaf, rest));
-                }
-            }
-        } catch (GeneralSecurityException e) {
-            throw new IllegalArgumentException(
-                    "the " + key.getAlgorithm() + " key cannot be used: " + e.getMessage(), e);
-        }
-        throw new IllegalArgumentException("the key does not match the certificate");
+        return choose(List.of(key), certificates, "");
     }
 
     /** The private key. */
@@ -118,60 +108,58 @@ public final class TlsIdentity {
         return names;
     }
 
-    private static TlsIdentity read(Object chainFile, KeyFile chain, Object keyFile, KeyFile key) throws IOException {
-        if (chain.certificates().isEmpty()) {
-            throw KeyFile.bad(
-                    chainFile, "it has no certificate; in PEM, one begins with -----BEGIN CERTIFICATE-----", null);
+    private static TlsIdentity read(KeyFile file) throws IOException {
+        return read(file, file);
+    }
+
+    private static TlsIdentity read(KeyFile chain, KeyFile key) throws IOException {
+        if (chain.certificates.isEmpty()) {
+            throw chain.lacks("certificate, which in PEM begins with -----BEGIN CERTIFICATE-----");
         }
-        if (key.keys().size() != 1) {
-            throw KeyFile.bad(
-                    keyFile,
-                    "it must have one private key, but has " + key.keys().size(),
-                    null);
+        if (key.keys.isEmpty()) {
+            throw key.lacks("private key");
         }
         try {
-            return of(key.keys().getFirst(), chain.certificates());
+            return choose(key.keys, chain.certificates, chain == key ? "" : " in " + chain.name);
         } catch (IllegalArgumentException e) {
-            throw KeyFile.bad(keyFile, e.getMessage() + (chainFile.equals(keyFile) ? "" : " in " + chainFile), e);
+            throw KeyFile.bad(key.name, e.getMessage(), e);
         }
     }
 
-    private static boolean arePair(PrivateKey key, PublicKey candidate) throws GeneralSecurityException {
-        if (!key.getAlgorithm().equals(candidate.getAlgorithm())) {
-            return false;
+    /** There may be several keys if a renewal has come with a new one. */
+    private static TlsIdentity choose(Collection<PrivateKey> keys, List<X509Certificate> certificates, String where) {
+        List<TlsIdentity> found = new ArrayList<>();
+        for (PrivateKey key : keys) {
+            try {
+                List<X509Certificate> chain = Chains.of(key, certificates);
+                if (!chain.isEmpty()) {
+                    found.add(new TlsIdentity(key, chain));
+                }
+            } catch (GeneralSecurityException e) {
+                throw new IllegalArgumentException(
+                        "the " + key.getAlgorithm() + " key cannot be used: " + e.getMessage(), e);
+            }
         }
-        if (key instanceof RSAKey own && candidate instanceof RSAKey theirs) {
-            return own.getModulus().equals(theirs.getModulus());
+        TlsIdentity best = found.stream()
+                .min(Comparator.comparing(identity -> identity.chain.getFirst(), Chains.BEST_FIRST))
+                .orElseThrow(() -> new IllegalArgumentException("the key does not match the certificate" + where));
+        if (!found.stream().allMatch(best::replaces)) {
+            throw new IllegalArgumentException("it must have one private key, but has keys for " + found);
         }
-        Signature signature = Signature.getInstance(
-                switch (key.getAlgorithm()) {
-                    case "EC" -> "SHA256withECDSA";
-                    case "RSA" -> "SHA256withRSA";
-                    default -> key.getAlgorithm();
-                });
-        signature.initSign(key);
-        byte[] signed = signature.sign();
-        try {
-            Signature check = Signature.getInstance(signature.getAlgorithm());
-            check.initVerify(candidate);
-            return check.verify(signed);
-        } catch (SignatureException | InvalidKeyException otherCurve) {
-            return false;
-        }
+        best.chain.stream()
+                .filter(certificate -> !Chains.isCurrent(certificate))
+                .forEach(certificate -> Engines.LOGGER.log(
+                        Level.WARNING,
+                        "The certificate " + certificate.getSubjectX500Principal()
+                                + " has expired or is not yet valid: it is for "
+                                + certificate.getNotBefore().toInstant() + " to "
+                                + certificate.getNotAfter().toInstant()));
+        return best;
     }
 
-    /** Each certificate is followed by its issuer's, as far as there is one. Any others come last. */
-    private static List<X509Certificate> inOrder(X509Certificate leaf, List<X509Certificate> all) {
-        List<X509Certificate> chain = new ArrayList<>();
-        for (X509Certificate next = leaf; next != null; ) {
-            chain.add(next);
-            var issuer = next.getIssuerX500Principal();
-            next = all.stream()
-                    .filter(other -> !chain.contains(other)
-                            && other.getSubjectX500Principal().equals(issuer))
-                    .findFirst()
-                    .orElse(null);
-        }
-        return Stream.concat(chain.stream(), all.stream()).distinct().toList();
+    private boolean replaces(TlsIdentity other) {
+        return other == this
+                || !Chains.isCurrent(other.chain.getFirst())
+                || (toString().equals(other.toString()) && key.getAlgorithm().equals(other.key.getAlgorithm()));
     }
 }

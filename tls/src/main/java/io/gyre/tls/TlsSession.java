@@ -2,14 +2,10 @@ package io.gyre.tls;
 
 import io.gyre.channel.Attribute;
 import io.gyre.channel.Connection;
+import io.gyre.tls.spi.Engine;
 import java.security.cert.X509Certificate;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
-import javax.net.ssl.ExtendedSSLSession;
-import javax.net.ssl.SNIHostName;
-import javax.net.ssl.SNIServerName;
-import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
@@ -23,11 +19,14 @@ public final class TlsSession {
 
     private final SSLSession session;
     private final @Nullable String applicationProtocol;
+    private final String serverName;
+    private final TlsEngine engine;
 
-    TlsSession(SSLEngine engine) {
-        session = engine.getSession();
-        String agreed = engine.getApplicationProtocol();
-        applicationProtocol = agreed == null || agreed.isEmpty() ? null : agreed;
+    TlsSession(Engine source, String serverName) {
+        this.serverName = serverName;
+        session = source.session();
+        applicationProtocol = source.applicationProtocol();
+        engine = source instanceof JdkEngine ? TlsEngine.JDK : TlsEngine.BORINGSSL;
     }
 
     /**
@@ -60,7 +59,12 @@ public final class TlsSession {
 
     /** The name that the client asked for by SNI, in lower case, or null. The client chose it, so it may be any. */
     public @Nullable String serverName() {
-        return serverNameOf(session);
+        return serverName.isEmpty() ? null : serverName;
+    }
+
+    /** The engine that the connection runs on. */
+    public TlsEngine engine() {
+        return engine;
     }
 
     /**
@@ -85,16 +89,5 @@ public final class TlsSession {
     @Override
     public String toString() {
         return version() + " with " + cipherSuite();
-    }
-
-    static @Nullable String serverNameOf(@Nullable SSLSession session) {
-        if (session instanceof ExtendedSSLSession extended) {
-            for (SNIServerName name : extended.getRequestedServerNames()) {
-                if (name instanceof SNIHostName host) {
-                    return host.getAsciiName().toLowerCase(Locale.ROOT);
-                }
-            }
-        }
-        return null;
     }
 }

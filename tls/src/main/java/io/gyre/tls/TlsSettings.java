@@ -3,6 +3,7 @@ package io.gyre.tls;
 import io.gyre.channel.Attribute;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * The settings that {@link ServerTls} and {@link ClientTls} have in common. For one thread at a time.
@@ -22,7 +23,7 @@ public abstract sealed class TlsSettings<B> permits ClientTls.Builder, ServerTls
     private List<String> cipherSuites = List.of();
     private List<String> applicationProtocols = List.of();
     private Duration handshakeTimeout = Duration.ofSeconds(10);
-    private boolean conscrypt = true;
+    private TlsEngine engine = TlsEngine.AUTO;
 
     TlsSettings() {}
 
@@ -71,18 +72,13 @@ public abstract sealed class TlsSettings<B> permits ClientTls.Builder, ServerTls
         return self();
     }
 
-    /** Whether handshakes use Conscrypt, if it is there and has native access. By default they do. */
-    public final B conscrypt(boolean use) {
-        conscrypt = use;
+    /** The engine. By default {@link TlsEngine#AUTO}. One that is named and cannot be used makes {@code build} throw. */
+    public final B engine(TlsEngine choice) {
+        engine = Objects.requireNonNull(choice, "choice");
         return self();
     }
 
-    final Engines.Plan plan() {
-        return new Engines.Plan(
-                versions,
-                cipherSuites,
-                applicationProtocols,
-                handshakeTimeout,
-                conscrypt && NativeCrypto.isAvailable());
+    final Plan plan() {
+        return new Plan(versions, cipherSuites, applicationProtocols, handshakeTimeout, engine);
     }
 }

@@ -1,6 +1,7 @@
 package io.gyre.tls;
 
 import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.BadInputException;
 import io.gyre.channel.ByteStage;
@@ -8,90 +9,88 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Connection;
-import io.gyre.spi.memory.BufferAccess;
-import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
-import java.util.Objects;
+import io.gyre.tls.spi.Engine;
+import io.gyre.tls.spi.EngineFactory;
+import io.gyre.tls.spi.HostNames;
+import java.net.InetSocketAddress;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.Function;
-import javax.net.ssl.SSLEngine;
-import javax.net.ssl.SSLEngineResult;
-import javax.net.ssl.SSLEngineResult.HandshakeStatus;
-import javax.net.ssl.SSLEngineResult.Status;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One connection's TLS. It belongs to the connection's loop. {@link #decode} unwraps one whole record at a time, and
- * {@link #encode} does all wrapping, the engine's own records too, so that records leave in the order of their numbers.
- * Every call of the engine either moves bytes or ends its loop.
+ * One connection's TLS, on any {@link Engine}. It belongs to the connection's loop. {@link #decode} unwraps one whole
+ * record at a time, and {@link #encode} does all wrapping. A server has no engine until its client's hello is whole.
  */
 final class TlsStage extends ByteStage {
-    /** Room for any record, also by the JDK's allowance for peers that send twice the legal size. */
-    private static final int ROOM_BYTES = 34 * 1024;
-
-    /** The engine always demands room for a full record, so up to this size its output goes through SCRATCH. */
-    private static final int MAX_COPIED_BYTES = 8 * 1024;
-
-    /** What an engine takes in a handshake, beyond the peer's messages and what it keeps afterwards. */
+    /** What an engine takes in a handshake, on the heap or off it, beyond the peer's messages. */
     private static final int HANDSHAKE_BYTES = 12 * 1024;
 
     /** So much is usual after a handshake, for session tickets, and is not kept. */
     private static final int TICKET_BYTES = 4096;
 
-    /** The JDK refuses a handshake message of more than 32 KiB, and keeps few. */
+    /** The engines refuse longer handshake messages, and keep few. */
     private static final int MAX_SWALLOWED_BYTES = 128 * 1024;
 
-    /** A loop's. It is in use only during one call of the engine. */
-    private static final ThreadLocal<ByteBuffer> SCRATCH =
-            ThreadLocal.withInitial(() -> ByteBuffer.allocate(ROOM_BYTES));
+    /** Which end it is. */
+    sealed interface Side {}
+
+    /** A server's. */
+    record Accepting(Sites sites) implements Side {}
+
+    /** A client's, with the name or address that its server must have. */
+    record Connecting(EngineFactory engines, Function<Connection, String> host) implements Side {}
 
     private enum State {
         HANDSHAKING,
         ESTABLISHED,
         /** The peer has sent {@code close_notify}. */
         INPUT_ENDED,
-        /** The same, in TLS 1.2, where the engine then takes no more data. Its answer waits for our output's end. */
+        /** The same, in TLS 1.2, which has no half-close. The answer waits for our output's end. */
         BOTH_ENDED,
         /** Data was written after that. No {@code close_notify} goes out, so that the peer knows its input is cut. */
         CUT,
         FAILED
     }
 
-    private final Engines.Plan plan;
-    private final Function<Connection, SSLEngine> engines;
-
-    @SuppressWarnings("NullAway.Init") // set before any bytes come or go
-    private SSLEngine engine;
-
-    private boolean begun;
+    private final Plan plan;
+    private final Side side;
+    private @Nullable Engine engine;
+    private List<String> protocols = List.of();
+    private String serverName = "";
 
     /** What the engine has taken since it last gave any data. It may be keeping all that, as part of a message. */
     private int swallowedBytes;
 
     private State state = State.HANDSHAKING;
 
-    /** What the engine threw when it was asked to wrap. It reports the failures of its tasks that way. */
+    /** What the engine threw when it was asked to wrap a part of the handshake. */
     private @Nullable SSLException failure;
 
-    TlsStage(Engines.Plan plan, Function<Connection, SSLEngine> engines) {
+    /** What to tell a client for which no engine is made. */
+    private @Nullable Bytes refusal;
+
+    TlsStage(Plan plan, Side side) {
         this.plan = plan;
-        this.engines = engines;
+        this.side = side;
     }
 
     @Override
     protected boolean beginHandshake() throws Exception {
-        engine = engines.apply(connection());
+        protocols = plan.takeProtocols(connection());
         setDeadline(plan.handshakeTimeout());
         try {
-            if (engine.getUseClientMode()) {
-                begun = true;
-                compute(this::makeHello);
-                serveEngine();
+            if (side instanceof Connecting(var engines, var hosts)) {
+                String host = hosts.apply(connection());
+                int port = connection().remoteAddress() instanceof InetSocketAddress peer ? peer.getPort() : 0;
+                serverName = HostNames.serverName(host);
+                engine = engines.client(host, port, protocols);
+                flush();
+                serve(engine);
             }
         } catch (SSLException e) {
             throw fail(e);
-        } catch (UncheckedIOException e) {
-            throw fail((SSLException) Objects.requireNonNull(e.getCause()));
         }
         return true;
     }
@@ -106,13 +105,13 @@ final class TlsStage extends ByteStage {
     @Override
     protected long keptBytes() {
         return state == State.HANDSHAKING
-                ? HANDSHAKE_BYTES + 2L * swallowedBytes
+                ? (engine == null ? 0 : HANDSHAKE_BYTES + 2L * swallowedBytes)
                 : state == State.ESTABLISHED && swallowedBytes > TICKET_BYTES ? swallowedBytes : 0;
     }
 
     @Override
     protected long spareBytes() {
-        return state == State.HANDSHAKING ? Math.max(0, TICKET_BYTES - swallowedBytes) : 0;
+        return state == State.HANDSHAKING && engine != null ? Math.max(0, TICKET_BYTES - swallowedBytes) : 0;
     }
 
     /** In a close it looks for the peer's {@code close_notify}, after which a failure to send ours means nothing. */
@@ -128,66 +127,86 @@ final class TlsStage extends ByteStage {
             return;
         }
         try {
-            int size = Records.wholeBytes(in);
-            if (size > 0) {
-                unwrap(in, size, out);
+            if (engine == null) {
+                engine = accept(in);
+            }
+            int size = engine == null ? 0 : Records.wholeBytes(in);
+            if (size > 0 && engine != null) {
+                unwrap(engine, in, size, out);
             }
         } catch (SSLException e) {
             throw fail(e);
         }
     }
 
-    private void unwrap(Buffer in, int size, Buffer out) throws SSLException {
-        if (state == State.ESTABLISHED && in.getByte(0) == Records.HANDSHAKE) {
-            throw new SSLException("the peer began a renegotiation, which is not supported");
+    /** The engine for a client's hello, or null if that has not all come. */
+    private @Nullable Engine accept(Buffer in) throws SSLException {
+        if (Records.looksLikeHttp(in)) {
+            refusal = Records.HTTP_HINT;
+            throw new SSLException("the peer sent plaintext HTTP, not TLS; its URL should begin with https://");
         }
-        if (state == State.ESTABLISHED && in.getByte(0) == Records.ALERT) {
-            // Only TLS 1.2 shows its alerts, and there close_notify ends our output too.
-            flush();
+        ClientHello hello = Records.wholeBytes(in) == 0 ? null : ClientHello.peek(in);
+        if (hello == null) {
+            return null;
         }
-        if (!begun) {
-            begun = true;
-            KeyShares.steer(engine, ClientHello.peek(in));
-            engine.beginHandshake();
+        if (!plan.applicationProtocols().isEmpty()
+                && !hello.protocols().isEmpty()
+                && Collections.disjoint(protocols, hello.protocols())) {
+            refusal = Records.fatalAlert(Records.NO_APPLICATION_PROTOCOL);
+            throw new SSLException("no_application_protocol: the client offers none of " + protocols);
         }
-        ByteBuffer source = BufferAccess.BUFFERS.front(in, size);
-        ByteBuffer target = targetFor(size, out);
-        SSLEngineResult result = engine.unwrap(source, target);
-        account(result, in, target, out);
-        swallowedBytes =
-                result.bytesProduced() > 0 ? 0 : Math.min(swallowedBytes + result.bytesConsumed(), MAX_SWALLOWED_BYTES);
-        if (result.getStatus() == Status.CLOSED && state == State.HANDSHAKING) {
-            throw new SSLException("the peer gave up");
-        }
-        if (result.bytesConsumed() == 0 && result.getHandshakeStatus() != HandshakeStatus.NEED_TASK) {
-            throw new SSLException(
-                    "the engine takes no record: " + result.getStatus() + ", " + result.getHandshakeStatus());
-        }
-        if (result.getStatus() == Status.CLOSED && engine.isInboundDone()) {
-            state = result.getHandshakeStatus() == HandshakeStatus.NEED_WRAP ? State.BOTH_ENDED : State.INPUT_ENDED;
-            endInput();
-        } else if (result.getHandshakeStatus() != HandshakeStatus.NOT_HANDSHAKING) {
-            serveEngine();
+        serverName = hello.serverName();
+        try {
+            return ((Accepting) side).sites().forName(serverName).server(serverName, protocols);
+        } catch (SSLException e) {
+            refusal = Records.fatalAlert(Records.UNRECOGNIZED_NAME);
+            throw e;
         }
     }
 
-    /** Does what the engine asks for, until it needs input or nothing. */
-    private void serveEngine() throws SSLException {
-        runTasks();
-        if (engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
+    private void unwrap(Engine present, Buffer in, int size, Buffer out) throws SSLException {
+        // After the handshake, only TLS 1.2 shows the types of its records.
+        int type = state == State.ESTABLISHED ? in.getByte(0) : 0;
+        if (type == Records.ALERT) {
+            // There close_notify ends our output too.
+            flush();
+        }
+        int before = out.size();
+        try {
+            present.unwrap(in, size, out);
+        } catch (SSLException e) {
+            throw type == Records.HANDSHAKE
+                    ? new SSLException("the peer began a renegotiation, which is not supported", e)
+                    : e;
+        }
+        if (out.size() > before && state == State.ESTABLISHED) {
+            swallowedBytes = 0;
+            return;
+        }
+        swallowedBytes = Math.min(swallowedBytes + size, MAX_SWALLOWED_BYTES);
+        if (!present.isInboundDone()) {
+            serve(present);
+        } else if (state == State.HANDSHAKING) {
+            throw new SSLException("the peer gave up");
+        } else {
+            state = type == Records.ALERT || present.wantsWrap() ? State.BOTH_ENDED : State.INPUT_ENDED;
+            endInput();
+        }
+    }
+
+    /** Sends what the engine has to say, and opens the layers above if that ends the handshake. */
+    private void serve(Engine present) throws SSLException {
+        if (present.wantsWrap()) {
             flush();
         }
         if (failure != null) {
             throw failure;
         }
-        if (state == State.HANDSHAKING && engine.getHandshakeStatus() == HandshakeStatus.NOT_HANDSHAKING) {
-            if (engine.isInboundDone() || engine.isOutboundDone()) {
-                throw new SSLException("the connection was closed");
-            }
+        if (state == State.HANDSHAKING && present.isEstablished()) {
             state = State.ESTABLISHED;
             cancelAlarm();
             swallowedBytes = 0;
-            connection().set(TlsSession.ATTRIBUTE, new TlsSession(engine));
+            connection().set(TlsSession.ATTRIBUTE, new TlsSession(present, serverName));
             endHandshake();
         }
     }
@@ -208,32 +227,22 @@ final class TlsStage extends ByteStage {
         if (state == State.BOTH_ENDED && !in.isEmpty()) {
             state = State.CUT;
         }
-        boolean more = begun && state != State.BOTH_ENDED && state != State.CUT;
-        while (more) {
-            boolean sendsData = state == State.ESTABLISHED || state == State.INPUT_ENDED;
-            int size = sendsData ? Math.min(in.size(), Records.MAX_PLAIN_BYTES) : 0;
-            ByteBuffer target = targetFor(size, out);
-            SSLEngineResult result;
+        boolean sendsData = state == State.ESTABLISHED || state == State.INPUT_ENDED;
+        if (refusal != null) {
+            out.write(refusal);
+            refusal = null;
+        } else if (engine != null && state != State.BOTH_ENDED && state != State.CUT) {
             try {
-                result = engine.wrap(BufferAccess.BUFFERS.front(in, size), target);
+                engine.wrap(in, sendsData ? in.size() : 0, out);
             } catch (SSLException e) {
-                if (state != State.HANDSHAKING) {
+                if (sendsData) {
                     throw e;
                 }
-                // The next wrap yields the alert, and serveEngine reports the failure.
                 state = State.FAILED;
                 failure = e;
-                continue;
             }
-            account(result, in, target, out);
-            more = switch (result.getHandshakeStatus()) {
-                case NEED_TASK -> runTasks();
-                case FINISHED -> true;
-                case NEED_WRAP -> result.bytesProduced() > 0;
-                default -> result.bytesProduced() > 0 && sendsData && !in.isEmpty();
-            };
         }
-        if (!in.isEmpty() && (state == State.FAILED || state == State.CUT || (begun && engine.isOutboundDone()))) {
+        if (!in.isEmpty() && state != State.HANDSHAKING) {
             loseOutput();
         }
     }
@@ -244,7 +253,7 @@ final class TlsStage extends ByteStage {
             state = State.INPUT_ENDED;
         }
         // After a failure or a loss close_notify would say that all is well.
-        if (begun && state != State.FAILED && state != State.CUT) {
+        if (engine != null && state != State.FAILED && state != State.CUT) {
             engine.closeOutbound();
             var out = new Buffer();
             encode(new Buffer(), out);
@@ -255,7 +264,7 @@ final class TlsStage extends ByteStage {
     @Override
     public void onClose(Channel<Payload> channel, CloseReason reason) {
         if (engine != null) {
-            Engines.release(engine);
+            engine.release();
         }
     }
 
@@ -267,43 +276,5 @@ final class TlsStage extends ByteStage {
         return handshaking
                 ? BadInputException.handshakeFailed("the TLS handshake failed: " + cause.getMessage(), cause)
                 : new BadInputException("TLS failed: " + cause.getMessage(), cause);
-    }
-
-    private void makeHello() {
-        try {
-            engine.beginHandshake();
-        } catch (SSLException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    /** Returns whether there were any. */
-    private boolean runTasks() {
-        boolean ran = false;
-        for (Runnable task = engine.getDelegatedTask(); task != null; task = engine.getDelegatedTask()) {
-            compute(task);
-            ran = true;
-        }
-        return ran;
-    }
-
-    private void compute(Runnable step) {
-        if (plan.nativeCrypto()) {
-            NativeCrypto.run(step);
-        } else {
-            step.run();
-        }
-    }
-
-    /** Where the engine is to put what it makes of so many bytes. */
-    private static ByteBuffer targetFor(int size, Buffer out) {
-        return size > MAX_COPIED_BYTES
-                ? BufferAccess.BUFFERS.room(out, ROOM_BYTES)
-                : SCRATCH.get().clear();
-    }
-
-    private static void account(SSLEngineResult result, Buffer in, ByteBuffer target, Buffer out) {
-        in.skip(result.bytesConsumed());
-        BufferAccess.BUFFERS.append(out, target, result.bytesProduced());
     }
 }

@@ -92,6 +92,10 @@ public final class ArrayPool {
         lentMemory.get(lentEnd - lent, target, offset, count);
     }
 
+    public void copyLent(int lent, ByteBuffer target, int offset, int count) {
+        target.put(offset, lentMemory, lentEnd - lent, count);
+    }
+
     public int offerLent(int lent, BufferAccess.Taker taker) throws IOException {
         return taker.take(lentMemory, lentEnd - lent, lent);
     }

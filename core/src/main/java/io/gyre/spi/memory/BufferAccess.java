@@ -38,6 +38,12 @@ public interface BufferAccess {
     /** Copies the first {@code count} bytes of a buffer that has nothing lent, and leaves them there. */
     void peek(Buffer buffer, ByteBuffer target, int offset, int count);
 
+    /** Consumes {@code count} bytes into the start of other memory, with one copy wherever they lie. */
+    void moveTo(Buffer buffer, ByteBuffer target, int count);
+
+    /** Appends the first {@code count} bytes of other memory. */
+    void copyFrom(Buffer buffer, ByteBuffer source, int count);
+
     /**
      * The first {@code count} bytes, for a cipher to work in place. A view reaches other connections' bytes, so it must
      * not get to users, and it is good only until the buffer is next used.

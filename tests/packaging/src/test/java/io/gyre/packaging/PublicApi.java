@@ -28,7 +28,8 @@ import javax.tools.ToolProvider;
 
 /** The API of the published modules as text: what a user's compiler reads from their classes. */
 public final class PublicApi {
-    static final List<String> MODULES = List.of("core", "linux", "tls", "http", "grpc", "micrometer", "testkit");
+    static final List<String> MODULES =
+            List.of("core", "linux", "tls", "boringssl", "http", "grpc", "micrometer", "testkit");
 
     private static final Set<Modifier> NOT_API = Set.of(Modifier.SYNCHRONIZED, Modifier.VOLATILE, Modifier.TRANSIENT);
 

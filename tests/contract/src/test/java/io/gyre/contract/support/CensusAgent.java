@@ -79,7 +79,8 @@ public final class CensusAgent implements ClassFileTransformer {
         String parent = type.superclass().orElseThrow().asSymbol().displayName();
         String name = method.methodName().stringValue();
         String origin = owner + "." + name;
-        if (name.equals("<init>") && (owner.equals("Reactor") || parent.equals("Thread"))) {
+        if (name.equals("<init>")
+                && (owner.equals("Reactor") || owner.equals("BoringEngine") || parent.equals("Thread"))) {
             return beforeReturn(code -> note(code.aload(0), origin));
         }
         if (name.equals("execute") && parent.equals("AbstractExecutorService")) {

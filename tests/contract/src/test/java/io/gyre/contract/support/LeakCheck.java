@@ -3,6 +3,8 @@ package io.gyre.contract.support;
 import io.gyre.contract.support.Descriptors.Descriptor;
 import io.gyre.internal.loop.Reactor;
 import io.gyre.spi.memory.MemoryBudget;
+import io.gyre.tls.spi.Engine;
+import java.lang.reflect.Field;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
@@ -79,6 +81,7 @@ public final class LeakCheck implements BeforeEachCallback, AfterEachCallback {
                     addUnlessZero(leaks, reactor.pool.bytesInUse(), "pooled bytes", reactor);
                     addUnlessZero(leaks, reactor.budget.totalBytes() - budgetBefore, "budget bytes", reactor);
                 }
+                case Engine engine when holdsNativeMemory(engine) -> leaks.add("a native TLS engine");
                 default -> {}
             }
         }
@@ -88,6 +91,16 @@ public final class LeakCheck implements BeforeEachCallback, AfterEachCallback {
             }
         }
         return leaks;
+    }
+
+    private static boolean holdsNativeMemory(Engine engine) {
+        try {
+            Field address = engine.getClass().getDeclaredField("ssl");
+            address.setAccessible(true);
+            return address.getLong(engine) != 0;
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(e.getMessage(), e);
+        }
     }
 
     private static void addUnlessZero(Set<String> leaks, long count, String what, Reactor reactor) {

@@ -14,6 +14,7 @@ import io.gyre.testkit.Authority;
 import io.gyre.testkit.Authority.KeyType;
 import io.gyre.tls.ClientTls;
 import io.gyre.tls.ServerTls;
+import io.gyre.tls.TlsEngine;
 import io.gyre.tls.TlsIdentity;
 import io.gyre.tls.TlsSession;
 import io.gyre.tls.Trust;
@@ -34,25 +35,25 @@ import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManagerFactory;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
-/** The ways that TLS runs: each version, with Conscrypt's help and on the JDK alone. */
+/** The ways that TLS runs: each version, on each engine. */
 public enum TlsFlavour {
-    CONSCRYPT_13("TLSv1.3", true),
-    CONSCRYPT_12("TLSv1.2", true),
-    JDK_13("TLSv1.3", false),
-    JDK_12("TLSv1.2", false);
+    BORINGSSL_13("TLSv1.3", TlsEngine.BORINGSSL),
+    BORINGSSL_12("TLSv1.2", TlsEngine.BORINGSSL),
+    JDK_13("TLSv1.3", TlsEngine.JDK),
+    JDK_12("TLSv1.2", TlsEngine.JDK);
 
     public static final Authority AUTHORITY = new Authority(KeyType.EC);
     public static final TlsIdentity LOCALHOST = AUTHORITY.issue("localhost");
 
     public final String version;
-    public final boolean conscrypt;
+    public final TlsEngine engine;
 
     /** The JDK's own client, and the socket under it for what TLS would not do. */
     public record Peer(SSLSocket tls, Socket tcp) {}
 
-    TlsFlavour(String version, boolean conscrypt) {
+    TlsFlavour(String version, TlsEngine engine) {
         this.version = version;
-        this.conscrypt = conscrypt;
+        this.engine = engine;
     }
 
     public boolean halfCloses() {
@@ -64,7 +65,7 @@ public enum TlsFlavour {
     }
 
     public ServerTls.Builder server(TlsIdentity... identities) {
-        return ServerTls.builder(identities).versions(version).conscrypt(conscrypt);
+        return ServerTls.builder(identities).versions(version).engine(engine);
     }
 
     public ClientTls.Builder client() {
@@ -72,7 +73,7 @@ public enum TlsFlavour {
     }
 
     public ClientTls.Builder client(Trust trust) {
-        return ClientTls.builder(trust).versions(version).conscrypt(conscrypt);
+        return ClientTls.builder(trust).versions(version).engine(engine);
     }
 
     public static Initializer.Typed<String> lines(ServerTls tls, ChannelHandler<String, String> handler) {

@@ -2,6 +2,7 @@ package io.gyre.contract.tls;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.gyre.channel.Channel;
@@ -21,6 +22,7 @@ import io.gyre.testkit.Authority;
 import io.gyre.testkit.Authority.KeyType;
 import io.gyre.tls.ClientTls;
 import io.gyre.tls.ServerTls;
+import io.gyre.tls.TlsEngine;
 import io.gyre.tls.TlsIdentity;
 import java.net.Socket;
 import java.time.Duration;
@@ -86,7 +88,7 @@ class TlsFaultsTest {
             var served = Served.by(rig, flavour.server());
             try (Socket socket = rig.connect(served.server)) {
                 Wire.write(socket, "GET / HTTP/1.1\r\n\r\n");
-                assertThat(Wire.readToEof(socket)).isEmpty();
+                assertThat(Wire.readToEof(socket)).startsWith("HTTP/1.1 400 ").contains("https://");
             }
             served.assertEnded(Kind.HANDSHAKE_FAILED, "plaintext", "close");
 
@@ -162,6 +164,8 @@ class TlsFaultsTest {
                 served.assertEnded(Kind.PEER_CLOSED, "", "open", "read ping", "read late", "eof", "close");
             } else {
                 peer.tls().startHandshake();
+                assertThatThrownBy(() -> peer.tls().getInputStream().read())
+                        .hasMessageContaining("Received fatal alert");
                 peer.tcp().shutdownOutput();
                 served.assertEnded(Kind.BAD_INPUT, "renegotiation", "open", "close");
             }
@@ -170,12 +174,12 @@ class TlsFaultsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"true, 0", "false, 255"})
-    void anyMalformedHelloIsAFailedHandshake(boolean conscrypt, int value) throws Exception {
+    @CsvSource({"BORINGSSL, 0", "BORINGSSL, 255", "JDK, 255"})
+    void anyMalformedHelloIsAFailedHandshake(TlsEngine engine, int value) throws Exception {
         var rig = new Rig(Setup.NIO);
         ServerTls tls = ServerTls.builder(TlsFlavour.LOCALHOST)
                 .applicationProtocols("one")
-                .conscrypt(conscrypt)
+                .engine(engine)
                 .build();
         var reasons = new LinkedBlockingQueue<CloseReason>();
         Server server = rig.serve(p -> {

@@ -21,6 +21,7 @@ import io.gyre.testkit.Authority;
 import io.gyre.testkit.Authority.KeyType;
 import io.gyre.tls.ClientTls;
 import io.gyre.tls.ServerTls;
+import io.gyre.tls.TlsEngine;
 import io.gyre.tls.TlsIdentity;
 import io.gyre.tls.TlsSession;
 import io.gyre.tls.Trust;
@@ -32,6 +33,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.logging.LogRecord;
+import java.util.stream.IntStream;
 import javax.net.ssl.SSLContext;
 import org.conscrypt.Conscrypt;
 import org.junit.jupiter.api.Test;
@@ -183,8 +186,8 @@ class TlsHandshakeTest {
         assertThat(sClient(folder, tls, "-sess_in session")).contains("Reused, " + flavour.version);
         assertThat(sClient(folder, tls, "-groups P-256 -sigalgs ECDSA+SHA256"))
                 .contains("prime256v1", "signature type: ECDSA");
-        assertThat(sClient(folder, tls, "-groups X448 -sigalgs RSA-PSS+SHA256"))
-                .contains("X448", "signature type: RSA");
+        assertThat(sClient(folder, tls, "-groups P-521 -sigalgs RSA-PSS+SHA256"))
+                .contains("secp521r1", "signature type: RSA");
         assertThat(sClient(folder, tls, "-groups P-384")).contains("secp384r1");
     }
 
@@ -200,7 +203,7 @@ class TlsHandshakeTest {
     @EnumSource
     void opensslsServerServesAndResumesAClient(TlsFlavour flavour, @TempDir Path folder) throws Exception {
         Authority.write(Rsa.IDENTITY, folder.resolve("server.pem"));
-        for (String group : List.of("X25519", "P-256", "P-384", "X448")) {
+        for (String group : List.of("X25519", "P-256", "P-384", "P-521")) {
             try (var server =
                     Program.openssl(folder, "s_server -accept 127.0.0.1:0 -cert server.pem -www -groups " + group)) {
                 Rig.await("it listens", () -> server.output().matches("(?s).*ACCEPT \\S+:\\d+\n.*"));
@@ -214,6 +217,106 @@ class TlsHandshakeTest {
                 }
             }
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSessionThatIsOfferedUnderAnotherNameGetsThatNameAndItsCertificate(TlsFlavour flavour, @TempDir Path folder)
+            throws Exception {
+        ServerTls tls = flavour.server(
+                        TlsFlavour.AUTHORITY.issue("localhost", "same.example"),
+                        TlsFlavour.AUTHORITY.issue("other.example"))
+                .build();
+        sClient(folder, tls, "-sess_out session");
+        assertThat(sClient(folder, tls, "-sess_in session -servername same.example"))
+                .contains("for same.example");
+        assertThat(sClient(folder, tls, "-sess_in session -servername other.example"))
+                .contains("for other.example", "New, ", "CN = other.example");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aNameWithAnUnderscoreIsServedOrTheLogHasTheCure(TlsFlavour flavour) throws Exception {
+        Server server = serve(flavour.server(TlsFlavour.LOCALHOST, TlsFlavour.AUTHORITY.issue("order_service"))
+                .build());
+        ClientTls client = flavour.client().build();
+        if (flavour.engine == TlsEngine.BORINGSSL) {
+            TlsFlavour.visit(rig, server, client, "order_service");
+            assertThat(sessions.remove().serverName()).isEqualTo("order_service");
+            return;
+        }
+        for (int visit = 0; visit < 2; visit++) {
+            TlsFlavour.assertHandshakeFails(
+                    () -> TlsFlavour.visit(rig, server, client, "order_service"), "unrecognized_name");
+        }
+        assertThat(rig.warnings)
+                .singleElement()
+                .extracting(LogRecord::getMessage)
+                .asString()
+                .contains("order_service", "gyre-boringssl");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void trustAndAClientsIdentityAreReplacedWhileRunningAndNoOldSessionOutlivesThat(TlsFlavour flavour)
+            throws Exception {
+        var next = new Authority(KeyType.EC);
+        ServerTls tls = flavour.server()
+                .requireClientCertificate(TlsFlavour.AUTHORITY.trust())
+                .build();
+        ClientTls client = flavour.client().identity(TlsFlavour.LOCALHOST).build();
+        Server server = serve(tls);
+        var earlier = new Recorder<String, String>();
+        Channel<String> open = TlsFlavour.connect(rig, server.port(), client, "localhost", earlier);
+        TlsFlavour.visit(rig, server, client, "localhost");
+
+        tls.replace(next.trust());
+        var refused = new Probe<String, String>();
+        var _ = catchThrowable(() -> TlsFlavour.connect(rig, server.port(), client, "localhost", refused));
+        assertThat(refused.reason().message()).contains("alert");
+        client.replace(next.issue("user"));
+        assertThat(TlsFlavour.visit(rig, server, client, "localhost")
+                        .sslSession()
+                        .getLocalPrincipal())
+                .hasToString("CN=user");
+        client.replace(next.trust());
+        TlsFlavour.assertHandshakeFails(() -> TlsFlavour.visit(rig, server, client, "localhost"), "PKIX");
+        open.write("still here");
+        assertThat(earlier.next()).isEqualTo("still here");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aChainThatFillsMoreThanARecordGoesBothWaysAndIntoATicket(TlsFlavour flavour) throws Exception {
+        TlsIdentity large = TlsFlavour.AUTHORITY.issue(
+                "localhost",
+                IntStream.range(0, 1100)
+                        .mapToObj(index -> "name" + index + ".long.example")
+                        .toArray(String[]::new));
+        Server server = serve(flavour.server(large)
+                .requireClientCertificate(TlsFlavour.AUTHORITY.trust())
+                .build());
+        ClientTls client = flavour.client().identity(large).build();
+        for (int visit = 0; visit < 2; visit++) {
+            TlsSession session = TlsFlavour.visit(rig, server, client, "localhost");
+            assertThat(session.engine()).isEqualTo(flavour.engine);
+            assertThat(session.peerCertificates())
+                    .isEqualTo(sessions.remove().peerCertificates())
+                    .isEqualTo(large.chain());
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSuiteThatIsAskedForIsUsedAndNamedAsInTheStandard(TlsFlavour flavour) throws Exception {
+        String suite =
+                flavour.halfCloses() ? "TLS_CHACHA20_POLY1305_SHA256" : "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384";
+        TlsFlavour.visit(
+                rig,
+                serve(flavour.server().build()),
+                flavour.client().engine(TlsEngine.AUTO).cipherSuites(suite).build(),
+                "localhost");
+        assertThat(sessions.remove().cipherSuite()).isEqualTo(suite);
     }
 
     /** The leak check finds the descriptors of any engine of Conscrypt's that is not closed. */
@@ -262,13 +365,15 @@ class TlsHandshakeTest {
                 Files.readString(Rsa.AUTHORITY.writeTrust(folder.resolve("rsa.pem")))
                         + Files.readString(TlsFlavour.AUTHORITY.writeTrust(folder.resolve("ec.pem"))));
         Server server = rig.serve(TlsFlavour.lines(tls, (channel, line) -> {
-            channel.write(line + " answered");
+            channel.write(line + " answered for "
+                    + TlsSession.of(channel.connection()).serverName());
             channel.close();
         }));
         String output = Program.openssl(
                         folder,
-                        "s_client -ign_eof -CAfile trust.pem -verify_return_error -x509_strict -servername localhost -connect 127.0.0.1:"
-                                + server.port() + " " + options)
+                        "s_client -ign_eof -CAfile trust.pem -verify_return_error -x509_strict"
+                                + (options.contains("-servername") ? "" : " -servername localhost")
+                                + " -connect 127.0.0.1:" + server.port() + " " + options)
                 .finish("hello\n");
         assertThat(output).contains("hello answered");
         return output;

@@ -16,6 +16,7 @@ import javax.net.ssl.SSLContext;
 import org.conscrypt.Conscrypt;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * The engine works in the middle of buffers that hold other bytes, and its output takes one of two ways by its size.
@@ -26,12 +27,19 @@ class TlsRecordsTest {
     @ParameterizedTest
     @EnumSource
     void recordsOfEverySizeArriveIntactAloneAndBehindUnreadBytes(TlsFlavour flavour) throws Exception {
-        // Here Conscrypt is the whole engine, and does not only lend its algorithms.
-        SSLContext context = flavour.conscrypt ? TlsFlavour.context(Conscrypt.newProvider()) : TlsFlavour.context();
-        ServerTls serverTls =
-                ServerTls.builder(context).versions(flavour.version).build();
-        ClientTls clientTls =
-                ClientTls.builder(context).versions(flavour.version).build();
+        assertIntact(flavour.server().build(), flavour.client().build());
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"TLSv1.3", "TLSv1.2"})
+    void soTheyDoWithAnotherProvidersEngine(String version) throws Exception {
+        SSLContext context = TlsFlavour.context(Conscrypt.newProvider());
+        assertIntact(
+                ServerTls.builder(context).versions(version).build(),
+                ClientTls.builder(context).build());
+    }
+
+    private static void assertIntact(ServerTls serverTls, ClientTls clientTls) {
         Simulation.run(2, simulation -> {
             Server server = simulation.serve(
                     p -> p.add(serverTls.stage()).add(Codecs.lengthPrefixed()).handle(Channel::write));
