@@ -38,6 +38,17 @@ record Row(String name, String work, Trial trial, List<Contender> contenders, do
         return variant("-epoll", "the same, on epoll", Contender.GYRE_EPOLL, newLead);
     }
 
+    /** The same TLS work, with the JDK's engine on both sides. */
+    Row onJdkTls() {
+        return new Row(
+                name + "-jdk",
+                "the same, both on the JDK's engine",
+                trial,
+                List.of(Contender.GYRE_JDK_TLS, Contender.NETTY_JDK_TLS),
+                1,
+                0);
+    }
+
     private Row variant(String suffix, String newWork, Contender gyre, double newLead) {
         Stream<Contender> netty = contenders.stream().filter(other -> other.family.equals("Netty"));
         return new Row(

@@ -29,6 +29,7 @@ final class Rows {
                         http(),
                         http2(),
                         grpc(),
+                        tls(),
                         otherServers(),
                         clients(),
                         latencies(),
@@ -59,7 +60,9 @@ final class Rows {
                         "64 × 64 × 32 B, two loops",
                         new ServerRate(Layout.TWO_LOOPS, batches(64, 64, small))),
                 rate("frames-1k", 1.4, "64 × 16 × 1 KiB", batches(64, 16, echo(Service.FRAMES, KIB))),
+                rate("frames-4k", 1, "64 × 8 × 4 KiB", batches(64, 8, echo(Service.LARGE_FRAMES, 4 * KIB))),
                 rate("frames-10k", 1, "64 × 4 × 10 KiB", batches(64, 4, echo(Service.LARGE_FRAMES, 10 * KIB))),
+                rate("frames-64k", 1, "16 × 1 × 64 KiB", batches(16, 1, echo(Service.LARGE_FRAMES, 64 * KIB))),
                 rate("frames-256k", 1, "8 × 1 × 256 KiB", batches(8, 1, echo(Service.LARGE_FRAMES, 256 * KIB))),
                 rate("frames-1m", 1, "8 × 1 × 1 MiB", batches(8, 1, echo(Service.LARGE_FRAMES, KIB * KIB))));
     }
@@ -72,6 +75,7 @@ final class Rows {
                 rate("echo-1", 1, "1 × 1 × 64 B", batches(1, 1, small)),
                 rate("echo-10000", 1.1, "10,000 × 1 × 64 B", batches(10_000, 1, small)),
                 rate("echo-64k", 1, "16 × 1 × 64 KiB", batches(16, 1, echo(Service.ECHO, 64 * KIB))),
+                rate("echo-1m", 1, "8 × 1 × 1 MiB", batches(8, 1, echo(Service.ECHO, KIB * KIB))),
                 new Row(
                         "echo-boss",
                         1.1,
@@ -102,7 +106,7 @@ final class Rows {
                         2,
                         "another thread writes, 16 × 256 × 32 B",
                         batches(16, 1, echo(Service.FOREIGN_WRITES, SMALL))),
-                rate("broadcast", 1.2, "100 B to 1,000 channels", Shape.broadcast(1000, 100)),
+                rate("broadcast", 1, "100 B to 1,000 channels", Shape.broadcast(1000, 100)),
                 rate("broadcast-10k", 1.2, "10 KB to 1,000 channels", Shape.broadcast(1000, 10_000)));
     }
 
@@ -153,15 +157,25 @@ final class Rows {
                         1,
                         "POST sent back, 16 × 1 × 64 KiB",
                         batches(16, 1, Script.post(Service.HTTP, 64 * KIB))),
+                rate("http-1m", 1, "8 × 1 × 1 MiB", batches(8, 1, Script.post(Service.HTTP, KIB * KIB))),
+                rate(
+                        "http-streamed-1m",
+                        2.5,
+                        "the same, streamed",
+                        batches(8, 1, Script.post(Service.HTTP_STREAMED, KIB * KIB))),
                 rate(
                         "http-streamed",
-                        1,
-                        "the same, streamed",
+                        1.3,
+                        "streamed, 16 × 1 × 64 KiB",
                         batches(16, 1, Script.post(Service.HTTP_STREAMED, 64 * KIB))),
                 rate("gateway", 1.3, "a reverse proxy, 64 × 1", batches(64, 1, Script.get(Service.HTTP_GATEWAY)))
                         .beside(Contender.NGINX),
-                rate("https-pipelined", 1.8, "HTTPS GET, 64 × 16", batches(64, 16, Script.get(Service.HTTPS))),
-                rate("https", 1.15, "64 × 1", batches(64, 1, Script.get(Service.HTTPS))),
+                rate(
+                        "gateway-64k",
+                        1.3,
+                        "POST sent back, 16 × 1 × 64 KiB",
+                        batches(16, 1, Script.post(Service.HTTP_GATEWAY, 64 * KIB))),
+                rate("gateway-1m", 1.3, "8 × 1 × 1 MiB", batches(8, 1, Script.post(Service.HTTP_GATEWAY, KIB * KIB))),
                 rate("websocket", 2.5, "WebSocket echo, 64 × 64 × 32 B", batches(64, 64, Script.webSocket(SMALL)))
                         .beside(Contender.VERTX),
                 rate("websocket-60k", 1, "16 × 1 × 60 KiB", batches(16, 1, Script.webSocket(60 * KIB))));
@@ -189,12 +203,16 @@ final class Rows {
                         "16 × 64, handled off the loop",
                         Shape.streams(16, 64, Script.get(Service.H2_OFFLOAD))),
                 rate("h2-tls", 2.5, "16 × 64, over TLS", Shape.streams(16, 64, Script.get(Service.H2_TLS))),
-                new Row("h2-idle-heap", 2, "heap for each of 10,000 idle connections", new StreamFootprint(10_000, 0)),
+                new Row(
+                        "h2-idle-heap",
+                        2,
+                        "heap for each of 10,000 idle connections",
+                        MarginalFootprint.ofStreams(10_000, 0)),
                 new Row(
                         "h2-stream-heap",
                         2,
                         "heap for each of 5,000 requests that wait",
-                        new StreamFootprint(50, 100)));
+                        MarginalFootprint.ofStreams(50, 100)));
     }
 
     private static List<Row> grpc() {
@@ -226,14 +244,49 @@ final class Rows {
                         new Calling(Style.GRPC_BLOCKING, 1, 100, 100)));
     }
 
+    private static List<Row> tls() {
+        Script small = echo(Service.TLS_ECHO, 64);
+        Script get = Script.get(Service.HTTPS);
+        return Stream.of(
+                        rate("https-pipelined", 2, "HTTPS GET, 64 × 16", batches(64, 16, get)),
+                        rate("https", 1.25, "64 × 1", batches(64, 1, get)),
+                        rate("tls-handshake", 1.25, "full TLS 1.3 handshakes, P-256", Shape.churn(16, small)),
+                        rate("tls-resumed", 1.25, "resumed handshakes, with one echo", Shape.resuming(16, small)),
+                        rate(
+                                "tls-rsa",
+                                1,
+                                "full handshakes, RSA-2048",
+                                Shape.churn(16, echo(Service.TLS_RSA_ECHO, 64))),
+                        rate(
+                                "tls-64k",
+                                1.2,
+                                "TLS echo, 16 × 1 × 64 KiB",
+                                batches(16, 1, echo(Service.TLS_ECHO, 64 * KIB))),
+                        new Row(
+                                "tls-idle",
+                                1.5,
+                                "heap and native memory for each of 8,000 idle TLS connections",
+                                MarginalFootprint.ofTls(8000)))
+                .flatMap(row -> Stream.of(row, row.onJdkTls()))
+                .toList();
+    }
+
     private static List<Row> otherServers() {
         return List.of(
-                rate("tls-handshake", 1, "full TLS 1.3 handshakes, P-256", Shape.churn(16, echo(Service.TLS_ECHO, 64))),
-                rate("tls-64k", 1, "TLS echo, 16 × 1 × 64 KiB", batches(16, 1, echo(Service.TLS_ECHO, 64 * KIB))),
                 rate("udp", 1, "UDP echo, 64 × 1 × 64 B", Shape.datagrams(64, 64)),
                 rate("proxy", 1, "TCP proxy, 64 × 1 × 64 B", batches(64, 1, echo(Service.PROXY, 64))),
-                rate("proxy-64k", 1, "16 × 1 × 64 KiB", batches(16, 1, echo(Service.PROXY, 64 * KIB))),
-                rate("file", 1, "sending a file, 8 × 1 × 1 MiB", batches(8, 1, Script.file(Workshop.FILE_BYTES))));
+                rate("proxy-1m", 2.5, "8 × 1 × 1 MiB", batches(8, 1, echo(Service.PROXY, KIB * KIB))),
+                rate("proxy-64k", 1.5, "16 × 1 × 64 KiB", batches(16, 1, echo(Service.PROXY, 64 * KIB))),
+                rate(
+                        "file",
+                        1.1,
+                        "sending a file, 8 × 1 × 1 MiB",
+                        batches(8, 1, Script.file(Service.FILE, Workshop.FILE_BYTES))),
+                rate(
+                        "file-64k",
+                        1.4,
+                        "16 × 1 × 64 KiB",
+                        batches(16, 1, Script.file(Service.SMALL_FILE, Service.SMALL_FILE_BYTES))));
     }
 
     private static List<Row> clients() {
@@ -246,7 +299,7 @@ final class Rows {
                 client("client-64k", 1, "16 × 1 × 64 KiB", new Calling(Style.HANDLER, 16, 1, 64 * KIB)),
                 client(
                         "client-calls",
-                        1,
+                        2,
                         "calls with futures, 64 × 64 × 32 B",
                         new Calling(Style.FUTURES, 64, 64, SMALL)),
                 client(
@@ -307,10 +360,10 @@ final class Rows {
 
     /** Netty's NIO transport starts soonest, and may take least memory. */
     private static List<Row> costs() {
-        Row startup = new Row("startup", 2, "JVM start to first answer", new Startup());
+        Row startup = new Row("startup", 1, "JVM start to first answer", new Startup());
         return Stream.of(
                         startup,
-                        startup.withoutFlag(2),
+                        startup.withoutFlag(1),
                         new Row(
                                 "idle-heap",
                                 3,
@@ -318,22 +371,22 @@ final class Rows {
                                 new Footprint(Footprint.Part.HEAP, false)),
                         new Row(
                                 "idle-native",
-                                2,
+                                1,
                                 "memory outside the heap with them",
                                 new Footprint(Footprint.Part.NATIVE, false)),
                         new Row(
                                 "idle-rss",
-                                2,
+                                1,
                                 "the whole process with them",
                                 new Footprint(Footprint.Part.RESIDENT, false)),
                         new Row(
                                 "burst-native",
-                                2,
+                                1,
                                 "memory outside the heap after a burst",
                                 new Footprint(Footprint.Part.NATIVE, true)),
                         new Row(
                                 "burst-rss",
-                                2,
+                                1,
                                 "the whole process after a burst",
                                 new Footprint(Footprint.Part.RESIDENT, true)))
                 .map(row -> row.beside(Contender.NETTY_NIO))

@@ -9,8 +9,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.OptionalDouble;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,9 +19,24 @@ import java.util.stream.Collectors;
 /** The table of current figures, which lives in a page of the manual. Rows that are not run again keep their lines. */
 final class Table {
     private static final String HEAD =
-            "| Row | Work | Gyre | Netty | Best other peer | Lead | Target |\n|---|---|--:|--:|--:|--:|--:|\n";
+            "| Row | Work | Gyre | Netty | Best other peer | Lead |\n|---|---|--:|--:|--:|--:|\n";
     private static final Pattern BLOCK = Pattern.compile("(?s)(<!-- figures -->\n).*(<!-- end of figures -->)");
-    private static final Pattern LINE = Pattern.compile("(?m)^\\| `([^`]+)` \\|.*\\| ([\\d.]+)× \\|[^|]*\\|$");
+    private static final Pattern LINE = Pattern.compile("(?m)^\\| `([^`]+)` \\|.*\\| ([\\d.]+)× \\|$");
+
+    /** The rows that matter to most users, which come first. */
+    private static final Set<String> MAIN = Set.of(
+            "frames",
+            "echo",
+            "offload",
+            "http-pipelined",
+            "http",
+            "gateway",
+            "websocket",
+            "h2",
+            "grpc",
+            "tls-handshake",
+            "proxy-64k",
+            "idle-heap");
 
     private final Path page;
     private final Map<String, String> lines = new HashMap<>();
@@ -52,16 +67,15 @@ final class Table {
         String target = row.ceiling() > 0 ? "under " + unit.format(row.ceiling()) : row.lead() + "×";
         String line = String.format(
                 Locale.ROOT,
-                "| `%s` | %s | %s | %s | %s | %.2f× | %s |",
+                "| `%s` | %s | %s | %s | %s | %.2f× |",
                 row.name(),
                 row.work(),
                 show(own, unit),
                 show(netty, unit),
                 other,
-                lead,
-                met ? target : target + ", **missed**");
+                lead);
         lines.put(row.name(), line);
-        return line;
+        return line + (met ? "" : " misses its target of " + target);
     }
 
     /** Gyre's lead over Netty in a row, if that has ever been run. */
@@ -71,10 +85,13 @@ final class Table {
     }
 
     void save(List<Row> order, String hardware) throws IOException {
-        String body = order.stream()
-                .map(row -> lines.get(row.name()))
-                .filter(Objects::nonNull)
-                .collect(Collectors.joining("\n", "\n" + hardware + "\n\n" + HEAD, "\n\n"));
+        Map<Boolean, String> parts = order.stream()
+                .filter(row -> lines.containsKey(row.name()))
+                .collect(Collectors.partitioningBy(
+                        row -> MAIN.contains(row.name()),
+                        Collectors.mapping(row -> lines.get(row.name()) + "\n", Collectors.joining())));
+        String body = "\n" + hardware + "\n\n" + HEAD + parts.get(true) + "\n### More rows\n\n" + HEAD
+                + parts.get(false) + "\n";
         Files.writeString(
                 page, BLOCK.matcher(Files.readString(page)).replaceFirst("$1" + Matcher.quoteReplacement(body) + "$2"));
     }

@@ -23,6 +23,7 @@ final class Workshop implements AutoCloseable {
     static final int FILE_BYTES = 1 << 20;
 
     private final Authority authority = new Authority(Authority.KeyType.EC);
+    private final Authority rsa = new Authority(Authority.KeyType.RSA);
     private final Setup setup = new Setup(1, false, Files.createTempDirectory("gyre-bench"), 0);
     private final Servers servers = Servers.of(Contender.GYRE, setup);
     private final Map<Service, Integer> ports = Map.of(
@@ -36,7 +37,8 @@ final class Workshop implements AutoCloseable {
             servers.bind(Service.GRPC));
 
     Workshop() throws Exception {
-        Authority.write(authority.issue(Setup.HOST), setup.pem());
+        Authority.write(authority.issue(Setup.HOST, Target.ANY_NAME), setup.pem(Service.TLS_ECHO));
+        Authority.write(rsa.issue(Setup.HOST, Target.ANY_NAME), setup.pem(Service.TLS_RSA_ECHO));
         Files.write(setup.file(), Script.letters(FILE_BYTES).toArray());
     }
 
@@ -63,7 +65,7 @@ final class Workshop implements AutoCloseable {
         List<Integer> bound = Stream.of(child.ask(own.order(services)).split(" "))
                 .map(Integer::valueOf)
                 .toList();
-        return loop -> new Target(loop, bound, authority.trust());
+        return loop -> new Target(loop, bound, authority.trust().and(rsa.trust()));
     }
 
     @Override

@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The servers and the loads agree. Nothing is timed. As in the scoreboard, servers end only with their JVM. */
 @EnabledOnOs(OS.LINUX)
 class ServicesTest {
-    private static final int FILE_BYTES = 1000;
+    private static final int FILE_BYTES = 70_000;
     private static final int ANSWERS = 6;
 
     private static Authority authority;
@@ -47,7 +47,9 @@ class ServicesTest {
         int upstream = upstreams.bind(Service.ECHO);
         gatewaySetup = new Setup(1, false, folder, upstreams.bind(Service.HTTP));
         var setup = new Setup(1, false, folder, upstream);
-        Authority.write(authority.issue(Setup.HOST), setup.pem());
+        for (Service secure : List.of(Service.TLS_ECHO, Service.TLS_RSA_ECHO)) {
+            Authority.write(authority.issue(Setup.HOST), setup.pem(secure));
+        }
         Files.write(setup.file(), Script.letters(FILE_BYTES).toArray());
         servers = Map.of(
                 Contender.GYRE, Servers.of(Contender.GYRE, setup),
@@ -65,7 +67,8 @@ class ServicesTest {
         Shape shape = switch (service) {
             case UDP -> Shape.datagrams(2, 64);
             case BROADCAST -> Shape.broadcast(3, 100);
-            case FILE -> Shape.batches(2, 1, Script.file(FILE_BYTES));
+            case FILE -> Shape.batches(2, 1, Script.file(service, FILE_BYTES));
+            case SMALL_FILE -> Shape.batches(2, 1, Script.file(service, Service.SMALL_FILE_BYTES));
             case HTTP -> Shape.batches(2, 2, Script.browse(service, 20), Script.post(service, 5000));
             case HTTP_GATEWAY -> Shape.batches(2, 1, Script.get(service));
             case H2 -> Shape.streams(2, 2, Script.post(service, 1000));

@@ -32,28 +32,28 @@ class TableTest {
     @Test
     void theBestNettyAndTheBestOtherPeerAreShown() {
         assertThat(enter(FRAMES.beside(ACTIVEJ, VERTX), 6e6, 1e6, 2e6, 4000, 5000))
-                .isEqualTo("| `frames` | small | 6M/s ±5% | 2M/s ±5% | Vert.x 5k/s | 3.00× | 2.0× |");
+                .isEqualTo("| `frames` | small | 6M/s ±5% | 2M/s ±5% | Vert.x 5k/s | 3.00× |");
     }
 
     @Test
     void aLeadJustShortOfItsTargetIsMissedAndNotRoundedUp() {
-        assertThat(enter(FRAMES, 1999, 1000, 1000)).endsWith("| 1.99× | 2.0×, **missed** |");
-        assertThat(enter(FRAMES, 2000, 1000, 1000)).endsWith("| 2.00× | 2.0× |");
+        assertThat(enter(FRAMES, 1999, 1000, 1000)).endsWith("| 1.99× | misses its target of 2.0×");
+        assertThat(enter(FRAMES, 2000, 1000, 1000)).endsWith("| 2.00× |");
     }
 
     @Test
     void ofBytesAndTimesLessIsBetterAndACeilingReplacesTheLead() {
         var heap = new Row("heap", 3, "idle", new Footprint(Footprint.Part.HEAP, false));
-        assertThat(enter(heap, 500, 4000, 2000)).endsWith("| 500 B ±5% | 2 kB ±5% |  | 4.00× | 3.0× |");
+        assertThat(enter(heap, 500, 4000, 2000)).endsWith("| 500 B ±5% | 2 kB ±5% |  | 4.00× |");
         Row delay = new Row("delay", 1, "p99", new Latency(Layout.ONE_LOOP, 1, null, 1, 99, null)).below(1e6);
-        assertThat(enter(delay, 5e5, 2.5e5, 1e6)).endsWith("| 0.50× | under 1 ms |");
-        assertThat(enter(delay, 1e6, 9e6, 8e6)).endsWith("| 8.00× | under 1 ms, **missed** |");
+        assertThat(enter(delay, 5e5, 2.5e5, 1e6)).endsWith("| 0.50× |");
+        assertThat(enter(delay, 1e6, 9e6, 8e6)).endsWith("| 8.00× | misses its target of under 1 ms");
     }
 
     @Test
     void rowsThatAreNotRunAgainKeepTheirLinesAndThoseThatAreGoneLoseThem() throws IOException {
         var gone = new Row("gone", 1, "old", RATE);
-        String kept = enter(FRAMES, 1, 1, 1);
+        String kept = enter(FRAMES, 2, 1, 1);
         enter(ECHO, 1, 1, 1);
         enter(gone, 1, 1, 1);
         table.save(List.of(gone, FRAMES, ECHO), "Old hardware.");
@@ -63,7 +63,8 @@ class TableTest {
         table.save(List.of(ECHO, FRAMES), "Hardware for $1.");
         assertThat(Files.readString(page))
                 .startsWith("Before\n<!-- figures -->\n\nHardware for $1.\n\n| Row |")
-                .endsWith("--:|\n" + fresh + "\n" + kept + "\n\n<!-- end of figures -->\nAfter");
+                .contains("--:|\n" + fresh + "\n" + kept + "\n\n### More rows")
+                .endsWith("--:|\n\n<!-- end of figures -->\nAfter");
     }
 
     @Test

@@ -33,7 +33,7 @@ public final class Buffer implements Payload {
     private static final VarHandle LITTLE_LONG =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-    private static final int LARGE_BYTES = 2048;
+    static final int LARGE_BYTES = 2048;
     private static final long ONES = 0x0101010101010101L;
     private static final long LOW_BITS = 0x7f7f7f7f7f7f7f7fL;
 

@@ -77,6 +77,9 @@ final class Storage implements BufferAccess {
         target.put(0, buffer.array, buffer.start, near);
         if (near < count) {
             Objects.requireNonNull(buffer.pool).copyLent(buffer.lent, target, near, count - near);
+            if (count > Buffer.LARGE_BYTES) {
+                buffer.pool.expectLargeMessages();
+            }
         }
         buffer.skip(count);
     }
@@ -92,6 +95,16 @@ final class Storage implements BufferAccess {
     public ByteBuffer front(Buffer buffer, int count) {
         int at = buffer.locate(0, count);
         return ByteBuffer.wrap(buffer.array, at, count);
+    }
+
+    @Override
+    public ByteBuffer view(Bytes value, int from, int count) {
+        return ByteBuffer.wrap(value.array, value.offset + from, count);
+    }
+
+    @Override
+    public int sizeOnHeap(Buffer buffer) {
+        return buffer.end - buffer.start;
     }
 
     @Override

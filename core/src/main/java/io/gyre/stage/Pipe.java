@@ -10,8 +10,10 @@ import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.ChannelPipeline.Ready;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.Connection;
 import io.gyre.channel.Stage;
 import io.gyre.internal.log.Log;
+import io.gyre.spi.stream.Relay;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -24,7 +26,8 @@ import org.jspecify.annotations.Nullable;
  * the bytes that came before it. A graceful shutdown lets pipes run until its deadline. Any thread may call the
  * methods.
  *
- * <p>The channels may be on different loops. On one loop, large reads are sent on without being copied.
+ * <p>The channels may be on different loops. On one loop, large reads are sent on without being copied, and
+ * by the native transports without entering the process.
  */
 public final class Pipe {
     private Pipe() {}
@@ -138,7 +141,7 @@ public final class Pipe {
     }
 
     /** Pauses when it opens, and is resumed only once it has been told where to write. */
-    private static class End implements ChannelHandler<Buffer, Payload> {
+    private static class End implements ChannelHandler<Buffer, Payload>, Relay {
         final CompletableFuture<@Nullable Void> opened = new CompletableFuture<>();
         volatile @Nullable Channel<Payload> other;
 
@@ -164,6 +167,20 @@ public final class Pipe {
                 }
             }
         }
+
+        @Override
+        public @Nullable Connection relayTarget() {
+            Channel<Payload> to = other;
+            return to == null ? null : to.connection();
+        }
+
+        @Override
+        public long relayBytes() {
+            return Long.MAX_VALUE;
+        }
+
+        @Override
+        public void onRelayed(int count) {}
 
         @Override
         public void onWritable(Channel<Payload> channel) {

@@ -148,8 +148,8 @@ class GrpcTest {
                 .keyManager(own, own)
                 .clientAuth(TlsServerCredentials.ClientAuth.REQUIRE);
         var client = TlsChannelCredentials.newBuilder();
-        var _ = managers ? server.trustManager(authority.trust().managers()) : server.trustManager(trust);
-        var _ = managers ? client.trustManager(authority.trust().managers()) : client.trustManager(trust);
+        var _ = managers ? server.trustManager(authority.trust().managersForClients()) : server.trustManager(trust);
+        var _ = managers ? client.trustManager(authority.trust().managersForServers()) : client.trustManager(trust);
         var seen = new CompletableFuture<Attributes>();
         ends.start(GyreServerBuilder.forAddress(Ends.LOOPBACK, server.build())
                 .addService(replying(text -> text))

@@ -22,8 +22,8 @@ final class EpollStream extends ReadyStream<EpollTransport> {
     }
 
     @Override
-    public int send(Source source, int length) throws IOException {
-        return transport.sendNow(fd, source, length);
+    public int send(Source source, int length, boolean more) throws IOException {
+        return transport.sendNow(fd, source, length, more);
     }
 
     @Override

@@ -43,9 +43,7 @@ final class FileSender {
         OpenFile.Descriptor source =
                 count < MIN_SENDFILE_BYTES && !file.hasDescriptor() ? null : file.descriptor(this::open);
         if (source != null && source.number() >= 0) {
-            Kernel kernel = transport.kernel;
-            Memory.putLong(kernel.scratch, position);
-            long result = kernel.call(Kernel.SENDFILE, fd, source.number(), kernel.scratch, count, 0, 0);
+            long result = transport.kernel.sendfile(fd, source.number(), position, count);
             if (result > 0 || result == -Errno.EAGAIN) {
                 return (int) Math.max(result, 0);
             }
@@ -56,7 +54,7 @@ final class FileSender {
             source.close();
         }
         file.read(transport.sendMemory().bytes().slice(0, count), position);
-        return transport.sockets.send(fd, transport.sendMemory().address(), count);
+        return transport.sockets.send(fd, transport.sendMemory().address(), count, false);
     }
 
     private Descriptor open(Path path) {

@@ -18,6 +18,7 @@ import java.nio.file.Path;
  */
 @SuppressWarnings("restricted")
 final class Kernel {
+    static final int READ = number(0, 63);
     static final int WRITE = number(1, 64);
     static final int CLOSE = number(3, 57);
     static final int MMAP = number(9, 222);
@@ -29,6 +30,7 @@ final class Kernel {
     static final int CONNECT = number(42, 203);
     static final int SENDTO = number(44, 206);
     static final int RECVFROM = number(45, 207);
+    static final int RECVMSG = number(47, 212);
     static final int SHUTDOWN = number(48, 210);
     static final int BIND = number(49, 200);
     static final int LISTEN = number(50, 201);
@@ -36,14 +38,19 @@ final class Kernel {
     static final int GETPEERNAME = number(52, 205);
     static final int SETSOCKOPT = number(54, 208);
     static final int GETSOCKOPT = number(55, 209);
+    static final int FCNTL = number(72, 25);
     static final int EPOLL_CTL = number(233, 21);
     static final int OPENAT = number(257, 56);
+    static final int PPOLL = number(271, 73);
+    static final int SPLICE = number(275, 76);
     static final int EPOLL_PWAIT = number(281, 22);
     static final int ACCEPT4 = number(288, 242);
     static final int EVENTFD2 = number(290, 19);
     static final int EPOLL_CREATE1 = number(291, 20);
+    static final int PIPE2 = number(293, 59);
     static final int RECVMMSG = number(299, 243);
     static final int SENDMMSG = number(307, 269);
+    static final int MEMFD_CREATE = number(319, 279);
     static final int IO_URING_SETUP = 425;
     static final int IO_URING_ENTER = 426;
     static final int IO_URING_REGISTER = 427;
@@ -76,7 +83,7 @@ final class Kernel {
     /** The address of memory for one call's arguments. */
     final long scratch;
 
-    private final MemorySegment callState;
+    final MemorySegment callState;
 
     Kernel(Arena arena) {
         callState = arena.allocate(CALL_STATE);
@@ -93,11 +100,21 @@ final class Kernel {
         } catch (Throwable impossible) {
             throw new LinkageError("syscall", impossible);
         }
+        return outcome(result);
+    }
+
+    /** The result of a call that was given {@link #callState}, or its error's number negated. */
+    long outcome(long result) {
         return result == -1 ? -Memory.getInt(callState.address() + ERRNO_OFFSET) : result;
     }
 
     long call(int number, long a, long b, long c) {
         return call(number, a, b, c, 0, 0, 0);
+    }
+
+    long sendfile(int fd, int file, long position, int count) {
+        Memory.putLong(scratch, position);
+        return call(SENDFILE, fd, file, scratch, count, 0, 0);
     }
 
     /** The descriptor is gone even if this fails, so there is nothing to do about a failure. */

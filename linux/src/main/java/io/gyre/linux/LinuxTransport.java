@@ -30,6 +30,8 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     final Kernel kernel = new Kernel(arena);
     final Sockets sockets = new Sockets(kernel);
     final FileSender files = new FileSender(this);
+    final HeapSender heap = new HeapSender(this);
+    final Splicer splicer = new Splicer(this);
 
     /** Never read: each write is an edge, and the count cannot overflow in any process's life. */
     final int wakeFd;
@@ -83,18 +85,23 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     }
 
     /** Sends with a system call of its own. */
-    final int sendNow(int fd, Stream.Source source, int length) throws IOException {
+    final int sendNow(int fd, Stream.Source source, int length, boolean more) throws IOException {
         Object value = source.asValue(length);
         if (!wasJustSent(value)) {
             source.copyTo(sendMemory().bytes, 0, length);
             staged = value == null ? NOTHING_STAGED : new WeakReference<>(value);
         }
-        return sockets.send(fd, sendMemory.address, length);
+        return sockets.send(fd, sendMemory.address, length, more);
     }
 
     /** Receives with a system call of its own, and returns that call's result. */
-    final int receiveNow(int fd, int length) {
+    int receiveNow(int fd, int length) {
         return (int) kernel.call(Kernel.RECVFROM, fd, receiveMemory.address, length);
+    }
+
+    /** Whether that call may have left bytes behind although it got less than it asked for, and no event will say so. */
+    boolean leftBytes() {
+        return false;
     }
 
     /** Raises the events that the last poll found, and returns whether there were any. */
@@ -199,6 +206,7 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     }
 
     final void free() {
+        heap.constants.close();
         cleanups.forEach(Runnable::run);
         arena.close();
     }

@@ -14,7 +14,7 @@ import java.nio.ByteBuffer;
  * got less than it asked for has emptied a TCP socket, unless an EOF, an error or an urgent byte lies behind it.
  */
 abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream permits EpollStream, UringStream {
-    private static final int URGENT = 2;
+    static final int URGENT = 2;
     private static final int ERROR = 8;
     private static final int PEER_FINISHED = 0x2000;
 
@@ -37,6 +37,9 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
     /** Whether it waits for another turn, or for the outcome of a read. */
     private boolean busy;
 
+    /** Whether the last bytes came in a large read, as the next then probably do. */
+    private boolean large;
+
     /** Whether a short read proves nothing, so that only an empty one does. */
     private boolean readsUntilEmpty;
 
@@ -53,7 +56,14 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
 
     /** Reads up to so many bytes, and gives the outcome to {@link #onRead}, now or in the next turn. */
     void read(int length) {
-        onRead(transport.receiveNow(fd, length), length, transport.receiveMemory.bytes(), 0);
+        readNow(length);
+    }
+
+    /** Returns the call's result. */
+    final int readNow(int length) {
+        int result = transport.receiveNow(fd, length);
+        onRead(result, result == length || transport.leftBytes(), transport.receiveMemory.bytes(), 0);
+        return result;
     }
 
     @Override
@@ -77,7 +87,17 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
 
     @Override
     public final int forward(ByteBuffer received, int offset, int length) throws IOException {
-        return transport.sockets.send(fd, MemorySegment.ofBuffer(received).address() + offset, length);
+        return transport.sockets.send(fd, MemorySegment.ofBuffer(received).address() + offset, length, false);
+    }
+
+    @Override
+    public final boolean sendsInPlace() {
+        return true;
+    }
+
+    @Override
+    public final int sendInPlace(ByteBuffer run, boolean immutable, boolean more) throws IOException {
+        return transport.heap.send(fd, run, immutable, more);
     }
 
     @Override
@@ -106,7 +126,9 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
             receiving = length > 0;
             if (receiving) {
                 mayHaveInput = false;
-                read(length);
+                if (!large || !splice(length)) {
+                    read(length);
+                }
                 return;
             }
         }
@@ -121,10 +143,38 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
         }
     }
 
-    /** Takes the result of a read that asked for {@code length} bytes. */
-    final void onRead(int result, int length, ByteBuffer memory, int offset) {
-        mayHaveInput |= result == length || result == -Errno.EINTR || (result > 0 && readsUntilEmpty);
+    /** In place of a read, if the bytes are only to be passed on. Returns false if a read must follow after all. */
+    private boolean splice(int length) {
+        Splice splice = unix ? null : events.splice();
+        Splicer splicer = transport.splicer;
+        if (splice == null || !(splice.target() instanceof ReadyStream<?> target) || !splicer.isAvailable()) {
+            return false;
+        }
+        int asked = Math.min(length, splice.maxBytes());
+        int count = splicer.fill(fd, asked);
+        if (count == 0 || count == -Errno.EAGAIN) {
+            // That may only be an urgent byte, which a splice cannot pass.
+            return false;
+        } else if (count < 0) {
+            onRead(count, false, transport.receiveMemory.bytes(), 0);
+            return true;
+        }
+        int result = splicer.pour(target.fd, count);
+        int sent = Math.max(result, 0);
+        int rest = sent == count ? -Errno.EAGAIN : splicer.drain(count - sent) ? count - sent : -Errno.EIO;
+        // A pipe is also full when it has many small packets, so a short splice proves nothing.
+        mayHaveInput |= count == length || readsUntilEmpty || transport.sockets.hasInput(fd);
+        splice.onSpliced(sent, result < 0 && result != -Errno.EAGAIN ? new Errno(result) : null);
+        onRead(rest, false, transport.receiveMemory.bytes(), 0);
+        large = count >= Splicer.MIN_BYTES / 4 || count == asked;
+        return true;
+    }
+
+    /** Takes the result of a read, which may have {@code left} bytes behind. */
+    final void onRead(int result, boolean left, ByteBuffer memory, int offset) {
+        mayHaveInput |= result == -Errno.EINTR || (result > 0 && (left || readsUntilEmpty));
         if (result > 0) {
+            large = result >= Splicer.MIN_BYTES;
             events.onReceived(memory, offset, result);
         } else if (result == 0) {
             stopReceiving();

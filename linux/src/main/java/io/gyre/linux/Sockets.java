@@ -20,6 +20,7 @@ final class Sockets {
     static final int IPPROTO_IPV6 = 41;
     static final int IP_PKTINFO = 8;
     static final int MSG_DONTWAIT_NOSIGNAL = 0x40 | 0x4000;
+    private static final int MSG_MORE = 0x8000;
     static final int FLAGS = Kernel.NONBLOCK | Kernel.CLOEXEC;
 
     private static final int SOCK_STREAM = 1;
@@ -43,6 +44,7 @@ final class Sockets {
     private static final int IPPROTO_TCP = 6;
     private static final int TCP_NODELAY = 1;
     private static final int TCP_INFO = 11;
+    private static final int TCP_INQ = 36;
 
     /** The offset of {@code tcpi_unacked}, where a listening socket has the length of its queue. */
     private static final int TCP_INFO_WAITING = 24;
@@ -210,13 +212,30 @@ final class Sockets {
         }
     }
 
-    int send(int fd, long address, int size) throws IOException {
-        long count = kernel.call(Kernel.SENDTO, fd, address, size, MSG_DONTWAIT_NOSIGNAL, 0, 0);
-        return count == -Errno.EAGAIN ? 0 : check(count);
+    int send(int fd, long address, int size, boolean more) throws IOException {
+        return sent(kernel.call(Kernel.SENDTO, fd, address, size, sendFlags(more), 0, 0));
+    }
+
+    /** If {@code more} follows at once, a last packet that is not full waits for that. */
+    static int sendFlags(boolean more) {
+        return MSG_DONTWAIT_NOSIGNAL | (more ? MSG_MORE : 0);
+    }
+
+    /** How many bytes a call that sends has taken. */
+    static int sent(long result) throws Errno {
+        return result == -Errno.EAGAIN ? 0 : check(result);
     }
 
     void shutdownOutput(int fd) throws IOException {
         check(kernel.call(Kernel.SHUTDOWN, fd, SHUT_WR, 0));
+    }
+
+    /** Whether the kernel holds received bytes, also behind an urgent one. It leaves a pending error for a read to find. */
+    boolean hasInput(int fd) {
+        Memory.putInt(value, fd);
+        Memory.putInt(value + Integer.BYTES, ReadyStream.INPUT);
+        Kernel.putTime(length, 0);
+        return kernel.call(Kernel.PPOLL, value, 1, length) != 0;
     }
 
     int unacknowledgedBytes(int fd) {
@@ -261,6 +280,9 @@ final class Sockets {
             }
             setIfPositive(fd, IPPROTO_IP, IP_TOS, options.trafficClass());
             setIfPositive(fd, IPPROTO_TCP, TCP_NODELAY, options.noDelay() ? 1 : 0);
+            // Without it, UringTransport.receiveNow takes another read to see that the socket is empty.
+            Memory.putInt(value, 1);
+            kernel.call(Kernel.SETSOCKOPT, fd, IPPROTO_TCP, TCP_INQ, value, Integer.BYTES, 0);
             setIfPositive(fd, SOL_SOCKET, SO_KEEPALIVE, options.keepAlive() ? 1 : 0);
             setIfPositive(fd, SOL_SOCKET, SO_REUSEPORT, options.reusePort() ? 1 : 0);
             return fd;

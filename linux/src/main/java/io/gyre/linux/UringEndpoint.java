@@ -38,7 +38,7 @@ abstract class UringEndpoint {
 
     abstract void onStanding(int result, int flags);
 
-    void onBrief(int kind, int result) {}
+    void onBrief(int kind, int result, int flags) {}
 
     /** The kernel has finished with this endpoint's memory. */
     void onReleased() {}
@@ -63,7 +63,7 @@ abstract class UringEndpoint {
             }
             case READ, WRITE -> {
                 briefs--;
-                onBrief(kind, result);
+                onBrief(kind, result, flags);
             }
             // Whatever a cancel says, only its target's last completion counts. Until that comes, it is repeated.
             default -> cancelling = false;

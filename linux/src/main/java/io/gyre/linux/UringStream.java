@@ -14,9 +14,12 @@ import org.jspecify.annotations.Nullable;
 final class UringStream extends ReadyStream<UringTransport> implements Watch.Events {
     private static final int SEND = 26;
     private static final int RECEIVE = 27;
+    private static final int SOCKET_NOT_EMPTY = 4;
 
     /** A short connection ends within these, and so leaves no multishot poll whose cancelling would cost a turn. */
     private static final int ONE_SHOT_POLLS = 3;
+
+    private static final int BULK_READS = 3;
 
     private final Requests requests;
 
@@ -28,8 +31,8 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
 
     private short asked;
 
-    /** Whether the last read was too large for a buffer, as the next then probably is. */
-    private boolean bulk;
+    /** So many more reads are expected to be too large for a buffer. One short read among large ones says little. */
+    private byte bulkReads;
 
     private byte polls;
     private boolean sending;
@@ -57,7 +60,7 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
         @Override
         void onStanding(int result, int flags) {
             if (result >= 0) {
-                onInputReady(result);
+                onInputReady(result & ~URGENT);
             } else if (result != -Errno.ECANCELED) {
 
                 fail(new Errno(result));
@@ -65,12 +68,16 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
         }
 
         @Override
-        void onBrief(int kind, int result) {
+        void onBrief(int kind, int result, int flags) {
             if (kind == READ) {
                 ReceiveBuffers buffers = transport.buffers;
                 int used = buffer;
-                bulk = result == buffers.bufferBytes;
-                onRead(result, asked, buffers.memory.bytes(), buffers.offset(used));
+                noteRead(result);
+                onRead(
+                        result,
+                        result == asked || (flags & SOCKET_NOT_EMPTY) != 0,
+                        buffers.memory.bytes(),
+                        buffers.offset(used));
                 buffers.giveBack(used);
             } else {
                 onSent(result);
@@ -100,17 +107,15 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
     /** A batched read would bring its bytes a turn too late. */
     @Override
     public void poll() {
-        bulk = true;
+        bulkReads = (byte) Math.max(bulkReads, 1);
         super.poll();
     }
 
     @Override
     void read(int length) {
         ReceiveBuffers buffers = transport.buffers;
-        if (bulk || !transport.batchesRead()) {
-            int result = transport.receiveNow(fd, length);
-            bulk = result >= buffers.bufferBytes;
-            onRead(result, length, transport.receiveMemory.bytes(), 0);
+        if (bulkReads > 0 || !transport.batchesRead()) {
+            noteRead(readNow(length));
         } else {
             buffer = (short) buffers.take();
             asked = (short) Math.min(length, buffers.bufferBytes);
@@ -118,11 +123,15 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
         }
     }
 
+    private void noteRead(int result) {
+        bulkReads = (byte) (result >= transport.buffers.bufferBytes ? BULK_READS : Math.max(0, bulkReads - 1));
+    }
+
     @Override
-    public int send(Source source, int length) throws IOException {
-        long address = transport.batch(source, length);
+    public int send(Source source, int length, boolean more) throws IOException {
+        long address = more ? 0 : transport.batch(source, length);
         if (address == 0) {
-            return transport.sendNow(fd, source, length);
+            return transport.sendNow(fd, source, length, more);
         }
         submit(UringEndpoint.WRITE, SEND, address, length);
         sending = true;

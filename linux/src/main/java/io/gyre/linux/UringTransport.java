@@ -20,6 +20,11 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     /** The kernel reports about as many ready sockets as completions are expected, and each then wants a buffer. */
     private static final int MAX_EXPECTED = 128;
 
+    // Behind a msghdr: its iovec, its control message, and the count of TCP_INQ in that.
+    private static final int VECTOR = 64;
+    private static final int CONTROL = 80;
+    private static final int UNREAD = CONTROL + 16;
+
     private static final int CLOSE_ATTEMPTS = 1000;
     private static final long CLOSE_POLL_NANOS = 5_000_000;
 
@@ -101,6 +106,26 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
         loneSends = quiet ? count : 0;
         ring.reap(count, this);
         return count > 0;
+    }
+
+    /** A ring's poll calls all input urgent, so only the read can tell that it has stopped at an urgent byte. */
+    @Override
+    int receiveNow(int fd, int length) {
+        long message = kernel.scratch;
+        Memory.putLong(message, 0);
+        Memory.putLong(message + 16, message + VECTOR);
+        Memory.putLong(message + 24, 1);
+        Memory.putLong(message + 32, message + CONTROL);
+        Memory.putLong(message + 40, 24);
+        Memory.putLong(message + VECTOR, receiveMemory.address());
+        Memory.putLong(message + VECTOR + Long.BYTES, length);
+        Memory.putInt(message + UNREAD, 1);
+        return (int) kernel.call(Kernel.RECVMSG, fd, message, 0);
+    }
+
+    @Override
+    boolean leftBytes() {
+        return Memory.getInt(kernel.scratch + UNREAD) != 0;
     }
 
     /** Whether a small read should go with the next enter, which then counts on it. */

@@ -56,11 +56,11 @@ final class SimulatedStream extends Endpoint implements Stream {
     }
 
     @Override
-    public int send(Source source, int length) throws IOException {
+    public int send(Source source, int length, boolean more) throws IOException {
         checkIdle();
         var bytes = ByteBuffer.allocate(length);
         source.copyTo(bytes, 0, length);
-        if (!choices.pends()) {
+        if (more || !choices.pends()) {
             return write(bytes);
         }
         sending = true;

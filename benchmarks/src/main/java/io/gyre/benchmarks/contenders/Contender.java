@@ -9,7 +9,11 @@ public enum Contender {
     GYRE_NO_FLAG("Gyre"),
     /** Gyre where io_uring is refused, as in Docker. */
     GYRE_EPOLL("Gyre"),
+    /** With the JDK's TLS engine. */
+    GYRE_JDK_TLS("Gyre"),
     NETTY_EPOLL("Netty"),
+    /** On epoll, with the JDK's TLS engine. */
+    NETTY_JDK_TLS("Netty"),
     NETTY_URING("Netty"),
     NETTY_NIO("Netty"),
     ACTIVEJ("ActiveJ"),
@@ -30,7 +34,7 @@ public enum Contender {
     public List<String> jvmOptions() {
         return switch (this) {
             case GYRE_NO_FLAG, THREADS, EXECUTOR -> List.of();
-            case GYRE, GYRE_EPOLL -> List.of("--enable-native-access=ALL-UNNAMED");
+            case GYRE, GYRE_EPOLL, GYRE_JDK_TLS -> List.of("--enable-native-access=ALL-UNNAMED");
             default ->
                 List.of(
                         "--enable-native-access=ALL-UNNAMED",

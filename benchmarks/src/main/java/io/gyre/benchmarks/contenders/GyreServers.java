@@ -23,6 +23,7 @@ import io.gyre.loop.TransportKind;
 import io.gyre.stage.Idle;
 import io.gyre.stage.Pipe;
 import io.gyre.tls.ServerTls;
+import io.gyre.tls.TlsEngine;
 import io.gyre.tls.TlsIdentity;
 import io.gyre.udp.UdpBootstrap;
 import io.gyre.websocket.WebSocket;
@@ -39,11 +40,13 @@ final class GyreServers implements Servers {
     private static final Bytes HELLO = Bytes.of(Service.HELLO);
     private static final Headers PLAIN = Headers.of("content-type", "text/plain", "server", "Gyre");
 
+    private final TlsEngine engine;
     private final Setup setup;
     private final EventLoopGroup workers;
     private final EventLoopGroup boss;
 
-    GyreServers(TransportKind transport, Setup setup) {
+    GyreServers(TransportKind transport, TlsEngine engine, Setup setup) {
+        this.engine = engine;
         this.setup = setup;
         workers = EventLoopGroup.builder()
                 .transport(transport)
@@ -63,19 +66,24 @@ final class GyreServers implements Servers {
         if (service.isGrpc()) {
             var grpc = GyreServerBuilder.forAddress(new InetSocketAddress(InetAddress.ofLiteral(Setup.HOST), 0))
                     .group(workers);
-            return GrpcEnds.serve(
-                    service.isSecure() ? grpc.tls(ServerTls.of(TlsIdentity.pem(setup.pem()))) : grpc, service);
+            return GrpcEnds.serve(service.isSecure() ? grpc.tls(tls(service)) : grpc, service);
         }
         var bootstrap = new ServerBootstrap(boss, workers).pipeline(pipeline(service));
         if (service.isSecure()) {
-            bootstrap.admission(ServerTls.of(TlsIdentity.pem(setup.pem())).admission());
+            bootstrap.admission(tls(service).admission());
         }
         return bootstrap.bind(Setup.HOST, 0).join().port();
     }
 
+    private ServerTls tls(Service service) throws IOException {
+        return ServerTls.builder(TlsIdentity.pem(setup.pem(service)))
+                .engine(engine)
+                .build();
+    }
+
     private Initializer pipeline(Service service) throws IOException {
         return switch (service) {
-            case ECHO, TLS_ECHO -> p -> p.handle((channel, bytes) -> channel.write(bytes));
+            case ECHO, TLS_ECHO, TLS_RSA_ECHO -> p -> p.handle((channel, bytes) -> channel.write(bytes));
             case FRAMES, LARGE_FRAMES -> p -> p.add(Codecs.lengthPrefixed()).handle(Channel::write);
             case STAGES ->
                 p -> p.add(Idle.READ.closeAfter(Duration.ofMinutes(5)))
@@ -103,6 +111,7 @@ final class GyreServers implements Servers {
                 };
             case PROXY -> proxy(new Bootstrap(workers).pipeline(Pipe::waiting));
             case FILE -> file(FileRegion.of(setup.file()));
+            case SMALL_FILE -> file(FileRegion.of(setup.file()).slice(0, Service.SMALL_FILE_BYTES));
             case HTTP, HTTPS -> HttpServer.of(GyreServers::answer);
             case HTTP_FILTERED ->
                 HttpServer.builder(GyreServers::answer)

@@ -48,7 +48,11 @@ enum NettyIo {
     private static final int TASK_SLICE_MILLIS = 1;
 
     static NettyIo of(Contender contender) {
-        return contender == Contender.NETTY_EPOLL ? EPOLL : contender == Contender.NETTY_URING ? URING : NIO;
+        return switch (contender) {
+            case NETTY_EPOLL, NETTY_JDK_TLS -> EPOLL;
+            case NETTY_URING -> URING;
+            default -> NIO;
+        };
     }
 
     EventLoopGroup group(int loops) {

@@ -45,6 +45,7 @@ import java.nio.file.Files;
 /** Netty, as an expert would tune it. */
 final class NettyServers implements Servers {
     private final NettyIo io;
+    private final SslProvider engine;
     private final Setup setup;
     private final EventLoopGroup workers;
     private final EventLoopGroup boss;
@@ -52,7 +53,8 @@ final class NettyServers implements Servers {
     private final ChannelGroup members;
     private final NettyGateway gateway;
 
-    NettyServers(NettyIo io, Setup setup) {
+    NettyServers(NettyIo io, SslProvider engine, Setup setup) {
+        this.engine = engine;
         this.io = io;
         this.setup = setup;
         workers = io.group(setup.loops());
@@ -69,7 +71,8 @@ final class NettyServers implements Servers {
             if (service.isSecure()) {
                 grpc.sslContext(GrpcSslContexts.configure(
                                 SslContextBuilder.forServer(
-                                        setup.pem().toFile(), setup.pem().toFile()),
+                                        setup.pem(service).toFile(),
+                                        setup.pem(service).toFile()),
                                 SslProvider.OPENSSL)
                         .build());
             }
@@ -86,8 +89,9 @@ final class NettyServers implements Servers {
     private ChannelInitializer<Channel> initializer(Service service) throws IOException {
         SslContext tls = !service.isSecure()
                 ? null
-                : SslContextBuilder.forServer(setup.pem().toFile(), setup.pem().toFile())
-                        .sslProvider(SslProvider.OPENSSL)
+                : SslContextBuilder.forServer(
+                                setup.pem(service).toFile(), setup.pem(service).toFile())
+                        .sslProvider(engine)
                         .applicationProtocolConfig(service == Service.H2_TLS ? NettyHttp2.ALPN : null)
                         .build();
         return new ChannelInitializer<>() {
@@ -103,7 +107,7 @@ final class NettyServers implements Servers {
 
     private void build(Service service, Channel channel, ChannelPipeline pipeline) throws IOException {
         switch (service) {
-            case ECHO, TLS_ECHO, UDP -> pipeline.addLast(new NettyEcho());
+            case ECHO, TLS_ECHO, TLS_RSA_ECHO, UDP -> pipeline.addLast(new NettyEcho());
             case FRAMES, LARGE_FRAMES ->
                 NettyFrames.addTo(pipeline, service == Service.LARGE_FRAMES).addLast(NettyEcho.SHARED);
             case STAGES ->
@@ -136,6 +140,7 @@ final class NettyServers implements Servers {
             }
             case PROXY -> NettyPipe.connect(channel, io, setup.upstreamPort());
             case FILE -> pipeline.addLast(new FileSender(setup.file().toFile(), Files.size(setup.file())));
+            case SMALL_FILE -> pipeline.addLast(new FileSender(setup.file().toFile(), Service.SMALL_FILE_BYTES));
             case HTTP_GATEWAY -> {
                 NettyHttp.addTo(pipeline);
                 pipeline.addLast(gateway.newFront());

@@ -37,8 +37,12 @@ public enum Service {
     PROXY,
     /** Sends the file for each frame. */
     FILE,
+    /** The same, for its first {@link #SMALL_FILE_BYTES}. */
+    SMALL_FILE,
     /** Echo over TLS. With a boss loop, Gyre's handshakes are admission. */
     TLS_ECHO,
+    /** The same, with an RSA key of 2,048 bits. */
+    TLS_RSA_ECHO,
     /** Answers a GET with {@link #HELLO}, and a POST with its body. */
     HTTP,
     /** The same, with bodies streamed. */
@@ -74,6 +78,9 @@ public enum Service {
     /** See {@link #FOREIGN_WRITES}. */
     public static final int FOREIGN_COPIES = 256;
 
+    /** See {@link #SMALL_FILE}. */
+    public static final int SMALL_FILE_BYTES = 64 * 1024;
+
     /** See {@link #HTTP}. */
     public static final String HELLO = "Hello, World!";
 
@@ -83,7 +90,7 @@ public enum Service {
 
     /** Whether it is spoken over TLS. */
     public boolean isSecure() {
-        return this == TLS_ECHO || this == HTTPS || this == H2_TLS || this == GRPC_TLS;
+        return this == TLS_ECHO || this == TLS_RSA_ECHO || this == HTTPS || this == H2_TLS || this == GRPC_TLS;
     }
 
     /** Whether it is served by a builder of grpc-java's. */

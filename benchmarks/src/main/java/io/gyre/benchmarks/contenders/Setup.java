@@ -17,8 +17,8 @@ public record Setup(int loops, boolean boss, Path folder, int upstreamPort) {
     public static final String HOST = "127.0.0.1";
 
     /** The key and the certificate. */
-    public Path pem() {
-        return folder.resolve("identity.pem");
+    public Path pem(Service service) {
+        return folder.resolve(service == Service.TLS_RSA_ECHO ? "rsa.pem" : "identity.pem");
     }
 
     /** What {@link Service#FILE} sends. */

@@ -3,23 +3,34 @@ package io.gyre.benchmarks.load;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.Channel;
 
-/** See {@link Shape#churn}. A TLS connection closes at once, and so drops the ticket that it could resume with. */
+/** See {@link Shape#churn}. A full TLS handshake asks for a new name, and then closes at once. */
 final class Churn extends Load {
     private final Script script;
+    private final boolean resumes;
+    private long visits;
+    private int client;
 
-    Churn(Target target, int clients, Script script) {
+    Churn(Target target, int clients, Script script, boolean resumes) {
         super(target);
+        this.resumes = resumes;
         this.script = script;
         for (int i = 0; i < clients; i++) {
-            visit();
+            int index = i;
+            target.loop().next().execute(() -> visit(index));
         }
     }
 
-    private void visit() {
+    @Override
+    String serverName() {
+        return Target.ANY_NAME.replace("*", "v" + (resumes ? client : visits++));
+    }
+
+    private void visit(int index) {
+        client = index;
         var visitor = new Conversation(this, script) {
             @Override
             void onReady(Channel<Payload> channel) {
-                if (script.isSecure()) {
+                if (script.isSecure() && !resumes) {
                     channel.close();
                     channel.connection().closed().thenRun(() -> onReply(channel));
                 } else {
@@ -32,7 +43,7 @@ final class Churn extends Load {
                 answers++;
                 channel.abort();
                 if (!stopped) {
-                    visit();
+                    visit(index);
                 }
             }
         };

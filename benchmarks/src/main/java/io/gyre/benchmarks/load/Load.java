@@ -1,5 +1,6 @@
 package io.gyre.benchmarks.load;
 
+import io.gyre.benchmarks.contenders.Setup;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.Bootstrap;
@@ -79,8 +80,9 @@ public abstract class Load implements AutoCloseable {
     final CompletableFuture<Channel<Payload>> connect(
             int index, boolean secure, ChannelHandler<Buffer, Payload> handler) {
         String protocol = handler instanceof StreamConversation ? "h2" : "http/1.1";
+        String name = serverName();
         return bootstrap
-                .pipeline(p -> (secure ? p.add(tls(protocol).stage()) : p).handle(handler))
+                .pipeline(p -> (secure ? p.add(tls(protocol).stage(name)) : p).handle(handler))
                 .connect(target.address(index));
     }
 
@@ -111,6 +113,11 @@ public abstract class Load implements AutoCloseable {
 
     static <T extends @Nullable Object> T await(CompletableFuture<T> future) {
         return future.orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS).join();
+    }
+
+    /** A session is resumed under the same name. */
+    String serverName() {
+        return Setup.HOST;
     }
 
     private void checkFailure() {

@@ -71,8 +71,8 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
     }
 
     /** One byte, for which a file of {@link #letters} comes. */
-    public static Script file(int size) {
-        return new Script(Service.FILE, Bytes.EMPTY, Bytes.of("?"), letters(size), 1);
+    public static Script file(Service service, int size) {
+        return new Script(service, Bytes.EMPTY, Bytes.of("?"), letters(size), 1);
     }
 
     /** A GET with four headers. */

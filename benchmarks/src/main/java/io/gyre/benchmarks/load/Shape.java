@@ -47,7 +47,12 @@ public record Shape(List<Service> services, Function<Target, Load> starter) {
      * Each client connects, has one exchange and resets, or with TLS has a full handshake and closes; and begins again.
      */
     public static Shape churn(int clients, Script script) {
-        return new Shape(List.of(script.service()), target -> new Churn(target, clients, script));
+        return new Shape(List.of(script.service()), target -> new Churn(target, clients, script, false));
+    }
+
+    /** As {@link #churn}, over TLS. Each client has one echo, with which comes the ticket for its next visit. */
+    public static Shape resuming(int clients, Script script) {
+        return new Shape(List.of(script.service()), target -> new Churn(target, clients, script, true));
     }
 
     /** One member sends the next frame when all have had the last. Each delivery is an answer. */

@@ -15,6 +15,9 @@ import java.util.List;
  * @param trust who signed its certificate
  */
 public record Target(EventLoopGroup loop, List<Integer> ports, Trust trust) {
+    /** The servers' certificates have this name too. */
+    public static final String ANY_NAME = "*.scoreboard.test";
+
     InetSocketAddress address(int index) {
         return new InetSocketAddress(InetAddress.ofLiteral(Setup.HOST), ports.get(index % ports.size()));
     }

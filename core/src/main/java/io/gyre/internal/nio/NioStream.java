@@ -46,7 +46,7 @@ final class NioStream extends NioEndpoint implements Stream {
     }
 
     @Override
-    public int send(Source source, int length) throws IOException {
+    public int send(Source source, int length, boolean more) throws IOException {
         ByteBuffer memory = transport.sendMemory.clear();
         source.copyTo(memory, 0, length);
         return sent(socket().write(memory.limit(length)));
@@ -54,7 +54,7 @@ final class NioStream extends NioEndpoint implements Stream {
 
     @Override
     public int forward(ByteBuffer received, int offset, int length) throws IOException {
-        return sent(socket().write(received.position(offset).limit(offset + length)));
+        return sent(socket().write(received.slice(offset, length)));
     }
 
     @Override

@@ -135,7 +135,9 @@ public final class ByteLayer extends StageLayer<Buffer, Payload, Buffer, Payload
             int before;
             do {
                 int batch = core().budget().isTight() ? SMALL_BATCH_BYTES : BATCH_BYTES;
-                int goal = Math.min(piece.size() + batch, MAX_GATHERED_BYTES);
+                // A short rest, such as a head leaves of a round body, is not worth a send of its own.
+                int goal = Math.min(
+                        piece.size() + (written.size() < batch * 5L / 4 ? batch * 5 / 4 : batch), MAX_GATHERED_BYTES);
                 while (piece.size() < goal && written.size() > 0 && written.isReady()) {
                     written.moveTo(piece, goal - piece.size());
                 }

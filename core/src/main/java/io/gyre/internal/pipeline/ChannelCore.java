@@ -29,6 +29,7 @@ import io.gyre.spi.memory.MemoryAccount;
 import io.gyre.spi.memory.MemoryBudget;
 import io.gyre.spi.stream.Carrier;
 import io.gyre.spi.stream.ChannelIo;
+import io.gyre.spi.stream.Relay;
 import io.gyre.spi.stream.SegmentQueue;
 import io.gyre.spi.transport.Stream;
 import java.io.IOException;
@@ -914,13 +915,18 @@ public final class ChannelCore extends LoopResource
             output.expectReplies();
             pipeline.receive(memory, offset, length);
             deliver(granted, length);
-            pipeline.gate().adjustWindow(length, pipeline.gate().isOpen() || !pipeline.hasUndelivered());
+            pipeline.gate().adjustWindow(length, keepsUp(length));
         } catch (Throwable thrown) {
             abort(explain(thrown));
         }
         if (settles) {
             settleNow();
         }
+    }
+
+    /** A pause that leaves little of a read behind, as full output does after a large one, is no sign of a flood. */
+    private boolean keepsUp(int receivedBytes) {
+        return pipeline.gate().isOpen() || !pipeline.hasUndelivered() || pipeline.unreadBytes() <= receivedBytes / 2;
     }
 
     private void deliver(boolean granted, int receivedBytes) {
@@ -1058,10 +1064,45 @@ public final class ChannelCore extends LoopResource
         }
     }
 
-    void forward(Buffer input) {
+    void forward(Buffer input, int most) {
         if (attached && state.sends() && output.heldBytes() == 0) {
-            io.forward(input);
+            io.forward(output, input, most);
         }
+    }
+
+    /** Whether bytes that are sent now would follow all that has been written. */
+    boolean takesRawBytes() {
+        return attached && state == Lifecycle.OPEN && output.heldBytes() == 0 && !writer.isEncoding();
+    }
+
+    ChannelIo io() {
+        return io;
+    }
+
+    @Override
+    public void relay(Buffer input) {
+        Bypass bypass = Bypass.of(this);
+        if (bypass != null) {
+            bypass.forward(input);
+        }
+    }
+
+    @Override
+    public ChannelIo.@Nullable Shortcut shortcut() {
+        runPostedCommands();
+        Bypass bypass = state.delivers() && pipeline.gate().isOpen() && !pipeline.hasInput() ? Bypass.of(this) : null;
+        return bypass != null && bypass.to().output.size() == 0 ? bypass : null;
+    }
+
+    /** Input has gone straight to another channel. */
+    void onBypassed(Relay relay, int count) {
+        pipeline.gate().hear(reactor.now());
+        pipeline.gate().adjustWindow(count, true);
+        if (account != null) {
+            account.noteDelivered(count);
+        }
+        guarded(() -> pipeline.tellRelayed(relay, count));
+        settleLater();
     }
 
     /** Output is over its high mark. That pauses reading only if an accepted channel's own input caused it. */

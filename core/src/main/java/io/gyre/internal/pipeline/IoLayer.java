@@ -14,8 +14,8 @@ final class IoLayer extends Layer<Buffer, Payload> {
     @Override
     public void accept(Payload message) {
         SegmentQueue queue = core().output();
-        if (message instanceof Buffer input && queue.size() == 0) {
-            core().forward(input);
+        if (message instanceof Buffer input) {
+            core().forward(input, Integer.MAX_VALUE);
         }
         queue.add(message);
     }

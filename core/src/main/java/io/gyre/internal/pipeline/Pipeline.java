@@ -14,6 +14,7 @@ import io.gyre.channel.Stage;
 import io.gyre.internal.log.Log;
 import io.gyre.internal.loop.Reactor;
 import io.gyre.spi.memory.ArrayPool;
+import io.gyre.spi.stream.Relay;
 import io.gyre.spi.transport.Stream;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -270,6 +271,23 @@ public final class Pipeline {
         }
     }
 
+    /** The lowest stage or handler that looks at bytes, if that is a relay. */
+    @Nullable
+    Relay relay() {
+        Object first = bottom.next();
+        while ((first instanceof Transparent || first instanceof RawStage)
+                && first instanceof Stage<?, ?, ?, ?> stage) {
+            first = STAGES.layerOf(stage).next();
+        }
+        return first instanceof Relay relay && unopenedDepth < 0 ? relay : null;
+    }
+
+    /** The bytes may have ended a message, so a read of no more follows. */
+    void tellRelayed(Relay relay, int count) {
+        relay.onRelayed(count);
+        read(OFFER_INPUT);
+    }
+
     private void read(Callback callback) {
         reading = true;
         fire(callback);
@@ -321,6 +339,11 @@ public final class Pipeline {
 
     boolean heardGoodbye() {
         return heardGoodbye;
+    }
+
+    /** Whether received bytes wait for the lowest stage. */
+    boolean hasInput() {
+        return !input.isEmpty();
     }
 
     boolean hasUndelivered() {

@@ -13,6 +13,7 @@ import io.gyre.spi.transport.Stream;
 import java.io.IOException;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** A socket as a channel's {@link ChannelIo}: it paces sends to what the kernel takes, and can move between loops. */
 public final class SocketIo implements ChannelIo, Stream.Events {
@@ -92,17 +93,8 @@ public final class SocketIo implements ChannelIo, Stream.Events {
                     return;
                 }
                 OpenFile file = queue.frontFile();
-                // After a short send, most of a long offer would be copied only to be refused.
-                offeredBytes = queue.frontBytes(
-                        wasRefused && file == null
-                                ? Math.clamp(2L * offeredBytes, MIN_OFFER_BYTES, Stream.MAX_SEND_BYTES)
-                                : Stream.MAX_SEND_BYTES);
+                int count = file != null ? sendFile(queue, file) : sendMemory(queue);
                 share -= Math.max(offeredBytes, MIN_OFFER_BYTES);
-                wasRefused &= offeredBytes < queue.size();
-                flow = Flow.PENDING;
-                int count = file == null
-                        ? stream.send(queue, offeredBytes)
-                        : stream.transfer(file, queue.filePosition(), offeredBytes);
                 if (count != Stream.PENDING) {
                     onSent(count);
                 }
@@ -112,14 +104,91 @@ public final class SocketIo implements ChannelIo, Stream.Events {
         }
     }
 
+    private int sendFile(SegmentQueue queue, OpenFile file) throws IOException {
+        offer(queue, queue.frontBytes(Stream.MAX_SEND_BYTES));
+        return stream.transfer(file, queue.filePosition(), offeredBytes);
+    }
+
+    private int sendMemory(SegmentQueue queue) throws IOException {
+        int ahead = queue.size() >= SegmentQueue.RUN_BYTES && stream.sendsInPlace()
+                ? queue.bytesBeforeRun()
+                : Stream.MAX_SEND_BYTES;
+        if (ahead == 0) {
+            ByteBuffer run = queue.frontRun(BYTES_PER_TURN);
+            return stream.sendInPlace(run, queue.hasBacklog(), offer(queue, run.remaining()));
+        }
+        // After a short send, most of a long offer would be copied only to be refused.
+        int most = wasRefused
+                ? Math.clamp(2L * offeredBytes, MIN_OFFER_BYTES, Stream.MAX_SEND_BYTES)
+                : Stream.MAX_SEND_BYTES;
+        boolean more = offer(queue, queue.frontBytes(Math.min(ahead, most)));
+        return stream.send(queue, offeredBytes, more);
+    }
+
+    /** Returns whether more is queued. */
+    private boolean offer(SegmentQueue queue, int bytes) {
+        boolean more = bytes < queue.size();
+        offeredBytes = bytes;
+        wasRefused &= more;
+        flow = Flow.PENDING;
+        return more;
+    }
+
+    /** What has been copied to the heap already joins the queue, which goes first. */
     @Override
-    public void forward(Buffer input) {
-        if (input.size() > MIN_FORWARD_BYTES && flow == Flow.READY) {
-            try {
-                reactor.meters.bytesWritten += BUFFERS.offerLent(input, stream::forward);
-                events.onSent(0, false);
-            } catch (IOException e) {
-                onSendFailed(e);
+    public void forward(SegmentQueue queue, Buffer input, int most) {
+        int copied = BUFFERS.sizeOnHeap(input);
+        int lent = Math.min(input.size(), most) - copied;
+        if (lent <= MIN_FORWARD_BYTES || flow != Flow.READY || queue.hasBacklog() || queue.size() + copied > lent) {
+            return;
+        }
+        try {
+            queue.tail().write(input, copied);
+            if (queue.size() > 0) {
+                offer(queue, (int) queue.size());
+                onSent(stream.send(queue, offeredBytes, true));
+            }
+            if (flow == Flow.READY) {
+                onPassed(BUFFERS.offerLent(input, (memory, offset, _) -> stream.forward(memory, offset, lent)));
+            }
+        } catch (IOException e) {
+            onSendFailed(e);
+        }
+    }
+
+    /** Bytes that were never queued have been sent. */
+    private void onPassed(int count) {
+        reactor.meters.bytesWritten += count;
+        events.onSent(0, false);
+    }
+
+    @Override
+    public Stream.@Nullable Splice splice() {
+        Shortcut shortcut = events.shortcut();
+        return shortcut != null && shortcut.target() instanceof SocketIo to && to.flow == Flow.READY
+                ? new Splice(shortcut, to)
+                : null;
+    }
+
+    private record Splice(Shortcut shortcut, SocketIo to) implements Stream.Splice {
+        @Override
+        public Stream target() {
+            return to.stream;
+        }
+
+        @Override
+        public int maxBytes() {
+            return shortcut.maxBytes();
+        }
+
+        @Override
+        public void onSpliced(int count, @Nullable IOException targetsFailure) {
+            if (targetsFailure != null) {
+                to.onSendFailed(targetsFailure);
+            } else if (count > 0) {
+                to.reactor.meters.bytesRead += count;
+                to.onPassed(count);
+                shortcut.onPassed(count);
             }
         }
     }

@@ -50,6 +50,12 @@ public interface BufferAccess {
      */
     ByteBuffer front(Buffer buffer, int count);
 
+    /** A view of part of a value, which must not be written to. */
+    ByteBuffer view(Bytes value, int from, int count);
+
+    /** How many of a buffer's first bytes are not in the receive memory. */
+    int sizeOnHeap(Buffer buffer);
+
     /** A view of room for {@code count} more bytes. {@link #append} follows. */
     ByteBuffer room(Buffer buffer, int count);
 

@@ -1,5 +1,6 @@
 package io.gyre.spi.stream;
 
+import io.gyre.buffer.Buffer;
 import io.gyre.channel.Connection;
 import io.gyre.channel.Initializer;
 import io.gyre.spi.memory.MemoryBudget;
@@ -31,6 +32,9 @@ public interface Carrier {
 
     /** One of its messages has come whole, so others that wait for memory may have their turn. */
     void endMessage();
+
+    /** For a {@link Relay} that is given input: has as much of that sent on as can go at once, without a copy. */
+    void relay(Buffer input);
 
     /** Starts a channel on a stream, with this connection's limits and server, and a copy of its attributes. */
     Connection openChild(ChannelIo io, Initializer pipeline);

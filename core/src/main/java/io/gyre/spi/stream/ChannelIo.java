@@ -32,8 +32,11 @@ public interface ChannelIo {
     /** Takes what it can from the front of the queue, which the channel shortens at each {@code onSent}. */
     void send(SegmentQueue queue);
 
-    /** Offers input that is being passed on unread, with nothing queued ahead of it. It may consume any of it. */
-    default void forward(Buffer input) {}
+    /**
+     * Offers up to {@code most} bytes of input that is being passed on unread. It may consume any of them, by sending them
+     * after all that is queued, or by adding them to the queue.
+     */
+    default void forward(SegmentQueue queue, Buffer input, int most) {}
 
     /** Sends EOF, after all that it has taken. */
     void shutdownOutput() throws IOException;
@@ -56,10 +59,24 @@ public interface ChannelIo {
     /** Ends it, when it is not attached. After a reset, the peer does not take what it got for the whole. */
     void close(boolean reset);
 
+    /** Another I/O on the same loop, with nothing queued, to which the next bytes may go without being delivered. */
+    interface Shortcut {
+        ChannelIo target();
+
+        int maxBytes();
+
+        /** The target has taken so many. */
+        void onPassed(int count);
+    }
+
     /** What happens to it. */
     interface Events {
         /** Input may be waiting. Returns how much may be delivered; 0 turns reading off. */
         int onReadable();
+
+        /** It may ask this after {@link #onReadable}. The answer holds for one read. */
+        @Nullable
+        Shortcut shortcut();
 
         /** Bytes arrived. The memory is valid until this returns. */
         void onReceived(ByteBuffer memory, int offset, int length);

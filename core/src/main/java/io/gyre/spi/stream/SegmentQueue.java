@@ -23,6 +23,9 @@ public class SegmentQueue implements Stream.Source {
     /** From this size, {@link Bytes} wait by reference. */
     public static final int BY_REFERENCE_BYTES = 8 * 1024;
 
+    /** So many bytes in one array are worth a system call of their own, if that spares a copy. */
+    public static final int RUN_BYTES = 32 * 1024;
+
     private static final int SEALED_BYTES = 32 * 1024;
     private static final int SEGMENT_OVERHEAD_BYTES = 128;
 
@@ -146,6 +149,30 @@ public class SegmentQueue implements Stream.Source {
             bytes += segment.left();
         }
         throw new IllegalStateException("a file was counted, but is not queued");
+    }
+
+    /** How many bytes come before the first run of {@link #RUN_BYTES}, or at least as many as one send takes. */
+    public int bytesBeforeRun() {
+        long bytes = 0;
+        if (backlog != null) {
+            for (Segment segment : backlog.segments) {
+                if (bytes >= Stream.MAX_SEND_BYTES
+                        || (segment.content instanceof Bytes && segment.left() >= RUN_BYTES)) {
+                    return (int) Math.min(bytes, Stream.MAX_SEND_BYTES);
+                }
+                bytes += segment.left();
+            }
+        }
+        return tail.size() >= RUN_BYTES ? (int) Math.min(bytes, Stream.MAX_SEND_BYTES) : Stream.MAX_SEND_BYTES;
+    }
+
+    /** A view of the run at the front. It is immutable if there is a backlog. */
+    public ByteBuffer frontRun(int most) {
+        if (backlog == null) {
+            return BUFFERS.front(tail, Math.min(tail.size(), most));
+        }
+        Segment front = backlog.segments.getFirst();
+        return BUFFERS.view((Bytes) front.content, (int) front.offset, (int) Math.min(front.left(), most));
     }
 
     @Override

@@ -33,8 +33,24 @@ public interface Stream {
     /**
      * Copies up to {@link #MAX_SEND_BYTES} and offers them to the kernel, without waiting for room. Returns how many it
      * took, perhaps none, or {@link #PENDING}: then nothing else is sent until {@code onSent} or {@code onSendFailed}.
+     *
+     * @param more whether other bytes follow at once, which may then share its last packet. Then it is not pending
      */
-    int send(Source source, int length) throws IOException;
+    int send(Source source, int length, boolean more) throws IOException;
+
+    /** Whether it has {@link #sendInPlace}. */
+    default boolean sendsInPlace() {
+        return false;
+    }
+
+    /**
+     * As {@link #send}, for the remaining bytes of a wrapped array. It copies nothing, and is never pending.
+     *
+     * @param immutable whether no byte of the whole array will ever change
+     */
+    default int sendInPlace(ByteBuffer run, boolean immutable, boolean more) throws IOException {
+        throw new UnsupportedOperationException();
+    }
 
     /**
      * As {@link #send}, for bytes that any stream of this transport is delivering. It copies nothing, and is never
@@ -76,10 +92,26 @@ public interface Stream {
         }
     }
 
+    /** Where the bytes of one read may go without being delivered. */
+    interface Splice {
+        /** A stream of the same transport that has no send pending. */
+        Stream target();
+
+        int maxBytes();
+
+        /** The target has taken so many bytes, or has failed. Any others that were read are then delivered. */
+        void onSpliced(int count, @Nullable IOException targetsFailure);
+    }
+
     /** What happens to a stream. */
     interface Events {
         /** Input may be waiting. Returns how much to read, now or in the next turn; 0 turns receiving off. */
         int onReadable();
+
+        /** A transport that can splice may ask this after {@link #onReadable}. */
+        default @Nullable Splice splice() {
+            return null;
+        }
 
         /** Bytes arrived. The memory is valid until this returns. */
         void onReceived(ByteBuffer memory, int offset, int length);

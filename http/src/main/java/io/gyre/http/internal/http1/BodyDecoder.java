@@ -115,6 +115,17 @@ final class BodyDecoder {
         }
     }
 
+    /** How much is left of a body of known length that comes in pieces; otherwise 0. */
+    long unframedBytesLeft() {
+        return framing > 0 && whole == null ? left : 0;
+    }
+
+    /** So many of those have gone another way. */
+    void pass(int count) {
+        left -= count;
+        piecesBytes += count;
+    }
+
     /** How much of its data has come. */
     long readBytes() {
         return whole == null ? piecesBytes : whole.size();

@@ -26,6 +26,11 @@ record BodyFraming(Channel<Part> channel, boolean chunked) implements BodySender
     }
 
     @Override
+    public boolean isRaw() {
+        return !chunked;
+    }
+
+    @Override
     public void write(Bytes piece) {
         if (chunked) {
             channel.write(new Part.Framing(Bytes.of(Integer.toHexString(piece.size()) + "\r\n")));

@@ -92,6 +92,11 @@ final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implem
             }
 
             @Override
+            public @Nullable BodyPipe stream() {
+                return stream;
+            }
+
+            @Override
             public int spareBytes() {
                 return collected == null ? 0 : collected.spareBytes();
             }

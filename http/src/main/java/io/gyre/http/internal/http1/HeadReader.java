@@ -31,6 +31,9 @@ final class HeadReader {
     /** How much of an unfinished head holds no empty line; -1 if there is no such head. */
     private int searched = -1;
 
+    /** How much to copy for a first try. After a long head, the next is likely as long. */
+    private int copyBytes = MAX_SHARED_BYTES;
+
     /** Whether that head has more than the empty lines that may come before it. */
     private boolean begun;
 
@@ -65,14 +68,16 @@ final class HeadReader {
     /** Makes ready for {@link HeadParser}'s first try at input that is not empty. Returns 0 if there must be none. */
     int begin(Buffer in) {
         if (searched < 0 && parser.remaining() == 0) {
-            parser.load(in, Math.min(in.size(), Math.min(maxHeadBytes, MAX_SHARED_BYTES)));
+            parser.load(in, Math.min(in.size(), Math.min(maxHeadBytes, copyBytes)));
         }
         return parser.remaining();
     }
 
     /** That try has succeeded. The copy is kept for a next head, if that is known to begin in it. */
     void consume(Buffer in, int before, long bodyLength) {
-        in.skip(before - parser.remaining());
+        int length = before - parser.remaining();
+        in.skip(length);
+        copyBytes = length > MAX_SHARED_BYTES ? copyBytes : MAX_SHARED_BYTES;
         if (bodyLength >= 0 && bodyLength < parser.remaining()) {
             parser.skip((int) bodyLength);
         } else {
@@ -100,6 +105,7 @@ final class HeadReader {
                     : Syntax.bad("a line does not end with CRLF");
         }
         in.skip(length);
+        copyBytes = length > MAX_SHARED_BYTES ? length + length / 4 : MAX_SHARED_BYTES;
         reset();
         return head;
     }

@@ -6,24 +6,29 @@ import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Codec;
+import io.gyre.channel.Connection;
 import io.gyre.http.HttpException;
 import io.gyre.http.internal.message.Body;
 import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.http.internal.message.Fields;
 import io.gyre.http.internal.message.Syntax;
+import io.gyre.spi.stream.Carrier;
+import io.gyre.spi.stream.Relay;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What the server's and the client's codecs share: the turn of heads and bodies in the input, and the writing of
  * bodies. Bad input becomes a {@link Part.Failure}, after which the rest is dropped. It belongs to the loop.
  */
-abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, ServerCodec {
+abstract sealed class HttpCodec extends Codec<Part, Part> implements Relay permits ClientCodec, ServerCodec {
     // The field's name as two numbers, which take a fraction of the time of a call that copies sixteen bytes.
     private static final long CONTENT = Long.reverseBytes(Syntax.word("content-"));
     private static final long LENGTH = Long.reverseBytes(Syntax.word("length: "));
 
     private static final Bytes CHUNKED = Bytes.of("transfer-encoding: chunked\r\n\r\n");
     private static final int CRLF_TWICE = Syntax.CRLF << 16 | Syntax.CRLF;
+    private static final int MIN_RELAYED_BYTES = 8 * 1024;
     private static final int MIN_LONG_LENGTH = 10_000;
 
     /** What the layer above keeps of the messages that are under way. */
@@ -31,6 +36,10 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
         long heldBytes();
 
         int spareBytes();
+
+        /** Where the body that is being read goes, if it is streamed. */
+        @Nullable
+        BodyPipe stream();
     }
 
     final HeadReader heads;
@@ -147,11 +156,31 @@ abstract sealed class HttpCodec extends Codec<Part, Part> permits ClientCodec, S
     }
 
     private @Nullable Part decodeBody(BodyDecoder decoder, Buffer in) {
+        if (in.size() >= MIN_RELAYED_BYTES && relayTarget() != null) {
+            Carrier.of(connection()).relay(in);
+        }
         Part part = decoder.decode(in);
         if (part instanceof Part.End) {
             body = null;
         }
         return part;
+    }
+
+    @Override
+    public final @Nullable Connection relayTarget() {
+        BodyPipe stream = session == null || relayBytes() == 0 ? null : session.stream();
+        return stream == null ? null : stream.waitingConnection();
+    }
+
+    @Override
+    public final long relayBytes() {
+        return body == null ? 0 : body.unframedBytesLeft();
+    }
+
+    @Override
+    public final void onRelayed(int count) {
+        Objects.requireNonNull(body).pass(count);
+        Objects.requireNonNull(Objects.requireNonNull(session).stream()).onRelayed(count);
     }
 
     private static @Nullable Part drop(Buffer in) {

@@ -486,6 +486,11 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
     }
 
     @Override
+    public @Nullable BodyPipe stream() {
+        return upload == null ? null : upload.stream;
+    }
+
+    @Override
     public int spareBytes() {
         return upload == null ? 0 : upload.spareBytes();
     }

@@ -1,6 +1,7 @@
 package io.gyre.http.internal.message;
 
 import io.gyre.buffer.Bytes;
+import io.gyre.channel.Connection;
 import io.gyre.http.BodyStream;
 import io.gyre.http.Headers;
 import io.gyre.spi.loop.GuardedFuture;
@@ -44,6 +45,11 @@ public final class BodyPipe {
     private volatile @Nullable MemoryBudget budget;
 
     private long chargedBytes;
+
+    /** The connection that writes its pieces as they are, if one does, and how many bytes have gone there another way. */
+    private @Nullable Connection rawReader;
+
+    private long relayedBytes;
     private UnaryOperator<Headers> trailerFilter = UnaryOperator.identity();
     private int claims;
 
@@ -137,10 +143,32 @@ public final class BodyPipe {
     }
 
     /** It is being sent, and so will be read to its end or cancelled. */
-    void chargeTo(MemoryBudget senders) {
+    void sendBy(MemoryBudget senders, @Nullable Connection raw) {
         synchronized (pieces) {
+            rawReader = begun ? null : raw;
             budget = budget != null ? budget : senders;
             recharge();
+        }
+    }
+
+    /** The connection that has written all pieces so far as they are, and waits for the next; or null. */
+    public @Nullable Connection waitingConnection() {
+        synchronized (pieces) {
+            return reader != null && !reader.isDone() ? rawReader : null;
+        }
+    }
+
+    /** Bytes have been sent on that connection, without being written here. */
+    public void onRelayed(int count) {
+        synchronized (pieces) {
+            writtenBytes += count;
+            relayedBytes += count;
+        }
+    }
+
+    long relayedBytes() {
+        synchronized (pieces) {
+            return relayedBytes;
         }
     }
 

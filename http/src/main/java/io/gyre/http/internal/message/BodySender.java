@@ -14,6 +14,11 @@ public final class BodySender {
     public interface Sink {
         boolean isWritable();
 
+        /** Whether the pieces go on the connection as they are. */
+        default boolean isRaw() {
+            return false;
+        }
+
         void write(Bytes piece);
 
         void end(Headers trailers);
@@ -27,7 +32,7 @@ public final class BodySender {
 
     /** Any thread runs {@code onReady}, when {@link #send} can go on for another reason than room in the sink. */
     public BodySender(Sink sink, BodyPipe source, Connection connection, Runnable onReady) {
-        source.chargeTo(Carrier.of(connection).budget());
+        source.sendBy(Carrier.of(connection).budget(), sink.isRaw() ? connection : null);
         this.sink = sink;
         this.source = source;
         this.onReady = onReady;
@@ -52,8 +57,8 @@ public final class BodySender {
             Bytes piece = next.join();
             next = null;
             if (piece == null) {
-                if (sentBytes < source.length()) {
-                    throw new CompletionException(new IllegalStateException("only " + sentBytes + " of the body's "
+                if (sentBytes() < source.length()) {
+                    throw new CompletionException(new IllegalStateException("only " + sentBytes() + " of the body's "
                             + source.length() + " bytes were left to send; a stream can be read only once"));
                 }
                 sink.end(source.trailers());
@@ -66,7 +71,7 @@ public final class BodySender {
     }
 
     public long sentBytes() {
-        return sentBytes;
+        return sentBytes + source.relayedBytes();
     }
 
     public long heldBytes() {
