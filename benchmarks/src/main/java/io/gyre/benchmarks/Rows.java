@@ -286,7 +286,7 @@ final class Rows {
                         "file-64k",
                         1.4,
                         "16 × 1 × 64 KiB",
-                        batches(16, 1, Script.file(Service.SMALL_FILE, Service.SMALL_FILE_BYTES))));
+                        batches(16, 1, Script.file(Service.SMALL_FILE, Workshop.FILE_BYTES))));
     }
 
     private static List<Row> clients() {

@@ -67,8 +67,7 @@ class ServicesTest {
         Shape shape = switch (service) {
             case UDP -> Shape.datagrams(2, 64);
             case BROADCAST -> Shape.broadcast(3, 100);
-            case FILE -> Shape.batches(2, 1, Script.file(service, FILE_BYTES));
-            case SMALL_FILE -> Shape.batches(2, 1, Script.file(service, Service.SMALL_FILE_BYTES));
+            case FILE, SMALL_FILE -> Shape.batches(2, 1, Script.file(service, FILE_BYTES));
             case HTTP -> Shape.batches(2, 2, Script.browse(service, 20), Script.post(service, 5000));
             case HTTP_GATEWAY -> Shape.batches(2, 1, Script.get(service));
             case H2 -> Shape.streams(2, 2, Script.post(service, 1000));

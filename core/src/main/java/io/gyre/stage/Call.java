@@ -1,5 +1,6 @@
 package io.gyre.stage;
 
+import io.gyre.internal.pipeline.ChannelWriter;
 import io.gyre.loop.Timer;
 import io.gyre.spi.loop.GuardedFuture;
 import java.time.Duration;
@@ -12,7 +13,7 @@ public final class Call<Q, R> {
     /** Null for the stage's own. */
     final @Nullable Duration timeout;
 
-    final GuardedFuture<R> reply = new GuardedFuture<>();
+    final GuardedFuture<R> reply = new Reply<>();
 
     // Only the channel's loop touches these.
     boolean expired;
@@ -20,8 +21,28 @@ public final class Call<Q, R> {
     @Nullable
     Timer timer;
 
+    /** Null once it is answered, or if it has a timer of its own. */
+    Calls.@Nullable Batch batch;
+
+    @Nullable
+    Object key;
+
+    /** The stage fails a call that it has taken, so no second future need follow the request's bytes. */
+    private static final class Reply<R> extends GuardedFuture<R> implements ChannelWriter.RefusalsOnly {}
+
     Call(Q request, @Nullable Duration timeout) {
         this.request = request;
         this.timeout = timeout;
+    }
+
+    /** Ends its deadline, and returns whether it had one. */
+    boolean stopWaiting() {
+        boolean waited = timer != null || batch != null;
+        if (timer != null) {
+            timer.cancel();
+        }
+        timer = null;
+        batch = null;
+        return waited;
     }
 }

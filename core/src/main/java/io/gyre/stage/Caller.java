@@ -4,6 +4,7 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelClosedException;
 import io.gyre.client.ChannelPool;
 import io.gyre.client.Reconnecting;
+import io.gyre.internal.pipeline.Layer;
 import io.gyre.spi.loop.Checks;
 import java.net.ConnectException;
 import java.time.Duration;
@@ -21,7 +22,7 @@ public final class Caller<Q, R> implements AutoCloseable {
 
     /** Calls on one channel. */
     public Caller(Channel<Call<Q, R>> channel) {
-        starter = call -> replyTo(call, channel.send(call));
+        starter = call -> start(call, channel);
         closer = channel::close;
     }
 
@@ -36,7 +37,7 @@ public final class Caller<Q, R> implements AutoCloseable {
      * {@link ChannelPool#acquire} does, and its timeout begins when it has a channel.
      */
     public Caller(ChannelPool<Call<Q, R>> pool) {
-        starter = call -> pool.use(channel -> replyTo(call, channel.send(call)));
+        starter = call -> pool.use(channel -> start(call, channel));
         closer = pool::close;
     }
 
@@ -60,6 +61,17 @@ public final class Caller<Q, R> implements AutoCloseable {
     @Override
     public void close() {
         closer.run();
+    }
+
+    @SuppressWarnings("unchecked") // the writer only ever fails it
+    private static <Q, R> CompletableFuture<R> start(Call<Q, R> call, Channel<Call<Q, R>> channel) {
+        if (!(channel instanceof Calls)) {
+            // Another stage may keep the call back, or drop it.
+            return replyTo(call, channel.send(call));
+        }
+        Layer<?, Call<Q, R>> layer = Layer.of(channel);
+        layer.core().writer().write(layer, call, (CompletableFuture<@Nullable Void>) call.reply);
+        return call.reply;
     }
 
     private static <R> CompletableFuture<R> replyTo(Call<?, R> call, CompletableFuture<@Nullable Void> sent) {

@@ -6,9 +6,11 @@ import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Stage;
 import io.gyre.internal.pipeline.Layer;
+import io.gyre.loop.Timer;
 import io.gyre.spi.loop.Checks;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -46,6 +48,14 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
     private boolean draining;
     private boolean drained;
     private @Nullable Heartbeat<Q> heartbeat;
+
+    private @Nullable Batch batch;
+    private @Nullable Timer watch;
+
+    /** When the calls of one turn time out. */
+    static final class Batch {
+        private long dueNanos;
+    }
 
     private record Heartbeat<Q>(Supplier<? extends Q> pings, Duration interval, Duration timeout) {}
 
@@ -128,9 +138,45 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
         } else {
             byId.put(key, call);
         }
-        Duration allowed = call.timeout != null ? call.timeout : timeout;
-        call.timer =
-                loop().schedule(() -> Layer.of(this).core().afterDeadline(() -> expire(key, call, allowed)), allowed);
+        Duration own = call.timeout;
+        if (own != null) {
+            call.timer = afterDeadline(own, () -> expire(call, own));
+        } else {
+            batch = batch != null ? batch : new Batch();
+            call.batch = batch;
+        }
+        call.key = key;
+    }
+
+    /** The calls of one turn share a reading of the clock, and all that have the usual timeout share a timer. */
+    @Override
+    protected void onFlush(Channel<Q> channel) {
+        if (batch != null) {
+            batch.dueNanos = loop().nanoTime() + timeout.toNanos();
+            batch = null;
+            watch = watch != null ? watch : afterDeadline(timeout, this::expireDue);
+        }
+    }
+
+    private void expireDue() {
+        watch = null;
+        long now = loop().nanoTime();
+        List<Call<Q, R>> due = new ArrayList<>();
+        for (Call<Q, R> call : requestId == null ? inOrder : byId.values()) {
+            Batch sent = call.batch;
+            if (sent != null && sent != batch && sent.dueNanos - now > 0) {
+                long nanos = Math.max(sent.dueNanos - now, timeout.toNanos() / 256);
+                watch = afterDeadline(Duration.ofNanos(nanos), this::expireDue);
+                break;
+            } else if (sent != null && sent != batch) {
+                due.add(call);
+            }
+        }
+        due.forEach(call -> expire(call, timeout));
+    }
+
+    private Timer afterDeadline(Duration delay, Runnable action) {
+        return loop().schedule(() -> Layer.of(this).core().afterDeadline(action), delay);
     }
 
     @Override
@@ -141,8 +187,7 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
             next().onRead(this, message);
             return;
         }
-        Objects.requireNonNull(call.timer).cancel();
-        call.timer = null;
+        call.stopWaiting();
         abandoned -= call.expired ? 1 : 0;
         call.reply.complete(message);
         finishDrainIfDone();
@@ -194,10 +239,11 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
         return inOrder.size() + byId.size();
     }
 
-    private void expire(@Nullable Object key, Call<Q, R> call, Duration allowed) {
-        if (call.timer == null || ended != null) {
+    private void expire(Call<Q, R> call, Duration allowed) {
+        if (!call.stopWaiting() || ended != null) {
             return;
         }
+        Object key = call.key;
         call.expired = true;
         if (key == null) {
             abandoned++;
@@ -218,15 +264,16 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
 
     private void failAll(CloseReason reason) {
         ended = reason;
+        if (watch != null) {
+            watch.cancel();
+        }
         var failure = new ChannelClosedException(reason);
         List<Call<Q, R>> calls = List.copyOf(requestId == null ? inOrder : byId.values());
         inOrder.clear();
         byId.clear();
         abandoned = 0;
         for (Call<Q, R> call : calls) {
-            if (call.timer != null) {
-                call.timer.cancel();
-            }
+            call.stopWaiting();
             call.reply.completeExceptionally(failure);
         }
     }

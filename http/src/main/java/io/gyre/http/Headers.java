@@ -8,13 +8,10 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Locale;
-import java.util.Set;
 import java.util.StringJoiner;
+import java.util.TreeSet;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,7 +26,10 @@ public final class Headers {
     /** No fields. */
     public static final Headers NONE = new Headers(new byte[Syntax.PADDING], 0, 0, 0);
 
-    private static final Set<String> HOP_BY_HOP = Set.of(
+    /** So many can be compared with each field in turn. */
+    private static final int FEW_NAMES = 8;
+
+    private static final List<String> HOP_BY_HOP = List.of(
             "connection",
             "keep-alive",
             "proxy-connection",
@@ -82,11 +82,15 @@ public final class Headers {
 
     /** The items of a field that is a comma-separated list without quoted commas, such as {@code Connection}. */
     public List<String> items(String name) {
-        return all(name).stream()
-                .flatMap(value -> Stream.of(value.split(",")))
-                .map(String::strip)
-                .filter(item -> !item.isEmpty())
-                .toList();
+        List<String> items = new ArrayList<>(2);
+        for (int line = find(name, from); line < to; line = find(name, next(line))) {
+            for (String item : value(line + name.length()).split(",", -1)) {
+                if (!item.isBlank()) {
+                    items.add(item.strip());
+                }
+            }
+        }
+        return Collections.unmodifiableList(items);
     }
 
     /** Whether there is a field of this name. */
@@ -166,12 +170,25 @@ public final class Headers {
     /** These fields without those that concern only one connection: what a proxy passes on. */
     public Headers endToEnd() {
         List<String> named = Fields.has(this, Fields.CONNECTION) ? items("connection") : List.of();
-        if (named.isEmpty()) {
-            return Fields.matching(this, name -> !HOP_BY_HOP.contains(name.toLowerCase(Locale.ROOT)));
+        if (named.size() <= FEW_NAMES) {
+            return Fields.matching(
+                    this, (at, length) -> !isAmong(HOP_BY_HOP, at, length) && !isAmong(named, at, length));
         }
-        var hop = new HashSet<>(HOP_BY_HOP);
-        named.forEach(name -> hop.add(name.toLowerCase(Locale.ROOT)));
-        return Fields.matching(this, name -> !hop.contains(name.toLowerCase(Locale.ROOT)));
+        var many = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+        many.addAll(named);
+        return Fields.matching(
+                this,
+                (at, length) ->
+                        !isAmong(HOP_BY_HOP, at, length) && !many.contains(Syntax.text(bytes, at, at + length)));
+    }
+
+    private boolean isAmong(List<String> names, int at, int length) {
+        for (int i = 0; i < names.size(); i++) {
+            if (names.get(i).length() == length && Syntax.equalsIgnoreCase(bytes, at, names.get(i))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Equal if they are written alike. */

@@ -35,7 +35,8 @@ class UrlTest {
         assertThat(Origin.of(url))
                 .extracting(Origin::secure, Origin::host, Origin::port)
                 .containsExactly(secure, host, port);
-        assertThat(Messages.forWire(request, url).target()).isEqualTo(target);
+        assertThat(Messages.forWire(request, url.rest(), url.hostField()).target())
+                .isEqualTo(target);
     }
 
     @ParameterizedTest

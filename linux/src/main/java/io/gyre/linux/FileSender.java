@@ -1,6 +1,7 @@
 package io.gyre.linux;
 
 import io.gyre.spi.transport.OpenFile;
+import io.gyre.spi.transport.Stream;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -53,8 +54,9 @@ final class FileSender {
             // The error does not say whose it is. Copying either works, or shows whether the file or the socket failed.
             source.close();
         }
-        file.read(transport.sendMemory().bytes().slice(0, count), position);
-        return transport.sockets.send(fd, transport.sendMemory().address(), count, false);
+        int copied = Math.min(count, Stream.MAX_SEND_BYTES);
+        file.read(transport.sendMemory().bytes().slice(0, copied), position);
+        return transport.sockets.send(fd, transport.sendMemory().address(), copied, false);
     }
 
     private Descriptor open(Path path) {

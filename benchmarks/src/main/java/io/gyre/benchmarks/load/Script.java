@@ -72,7 +72,12 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
 
     /** One byte, for which a file of {@link #letters} comes. */
     public static Script file(Service service, int size) {
-        return new Script(service, Bytes.EMPTY, Bytes.of("?"), letters(size), 1);
+        return new Script(
+                service,
+                Bytes.EMPTY,
+                Bytes.of("?"),
+                service == Service.SMALL_FILE ? letters(size).slice(0, Service.SMALL_FILE_BYTES) : letters(size),
+                1);
     }
 
     /** A GET with four headers. */

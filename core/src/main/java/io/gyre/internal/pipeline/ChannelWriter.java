@@ -34,6 +34,9 @@ public final class ChannelWriter {
         }
     }
 
+    /** A receipt that is failed if its message is refused or cannot be encoded, and is otherwise left to the stages. */
+    public interface RefusalsOnly {}
+
     private final class RemoteWrite<O> extends CommandQueue.Command {
         private final Layer<?, O> layer;
         private final O message;
@@ -248,6 +251,9 @@ public final class ChannelWriter {
     }
 
     private void expect(CompletableFuture<@Nullable Void> receipt) {
+        if (receipt instanceof RefusalsOnly) {
+            return;
+        }
         queue.expect(receipt, core.pipeline().top());
         if (!encoding || queue.heldBytes() == 0) {
             queue.placeReceipts();

@@ -105,7 +105,7 @@ public final class SocketIo implements ChannelIo, Stream.Events {
     }
 
     private int sendFile(SegmentQueue queue, OpenFile file) throws IOException {
-        offer(queue, queue.frontBytes(Stream.MAX_SEND_BYTES));
+        offer(queue, queue.frontBytes(BYTES_PER_TURN));
         return stream.transfer(file, queue.filePosition(), offeredBytes);
     }
 

@@ -59,7 +59,7 @@ public interface Stream {
     int forward(ByteBuffer received, int offset, int length) throws IOException;
 
     /**
-     * As {@link #send}, from a position in a file. It is never pending.
+     * As {@link #send}, for any length, from a position in a file. It is never pending.
      *
      * @throws FileSystemException if the fault is the file's
      */

@@ -4,18 +4,25 @@ import static io.gyre.http.internal.message.Messages.forWire;
 
 import io.gyre.channel.Channel;
 import io.gyre.client.PoolLimits;
+import io.gyre.http.Headers;
 import io.gyre.http.Request;
 import io.gyre.http.internal.message.Target;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A client's calls, below its filters. Any thread may call it. */
 public final class ClientCore {
     private final Routes routes;
     private final Pools pools;
     private final Duration responseTimeout;
+
+    /** Most calls go where the last one went. Threads may race for it, since it is immutable. */
+    private @Nullable Server last;
+
+    private record Server(String scheme, String authority, Origin origin, Headers hostField) {}
 
     public ClientCore(Routes routes, PoolLimits limits, Duration responseTimeout) {
         this.routes = routes;
@@ -25,9 +32,11 @@ public final class ClientCore {
 
     /** Sends a request as it is, to the given URL in place of its target. */
     public PooledCall call(Target.Absolute url, Request request, ClientExchange.Wishes wishes) {
+        Server server = serverOf(url);
         boolean switching = wishes.switcher() != null;
-        Routes.Route route = routes.to(Origin.of(url), switching);
-        Request sent = route.forwarding() ? forProxy(request, url, route) : forWire(request, url);
+        Routes.Route route = routes.to(server.origin, switching);
+        Request sent =
+                route.forwarding() ? forProxy(request, url, route) : forWire(request, url.rest(), server.hostField);
         var call = new PooledCall(routes, route, sent, wishes);
         ClientExchange.guardBody(sent, call.result, routes::anyLoop, responseTimeout);
         if (pools.isClosed()) {
@@ -65,6 +74,15 @@ public final class ClientCore {
 
     public void close() {
         pools.close();
+    }
+
+    private Server serverOf(Target.Absolute url) {
+        Server server = last;
+        if (server == null || !server.authority.equals(url.authority()) || !server.scheme.equals(url.scheme())) {
+            server = new Server(url.scheme(), url.authority(), Origin.of(url), url.hostField());
+            last = server;
+        }
+        return server;
     }
 
     private static Request forProxy(Request request, Target.Absolute url, Routes.Route route) {

@@ -56,7 +56,10 @@ public final class Fields {
     /** Without the fields that say where a body ends, which only an encoder may write. */
     public static Headers unframed(Headers headers) {
         return has(headers, CONTENT_LENGTH | TRANSFER_ENCODING)
-                ? headers.without("content-length").without("transfer-encoding")
+                ? matching(
+                        headers,
+                        (at, length) ->
+                                (bitOf(PARTS.arrayOf(headers), at, length) & (CONTENT_LENGTH | TRANSFER_ENCODING)) == 0)
                 : headers;
     }
 
@@ -74,13 +77,25 @@ public final class Fields {
     /** The fields whose names pass a test. */
     public static Headers matching(Headers headers, Predicate<String> test) {
         byte[] lines = PARTS.arrayOf(headers);
+        return matching(headers, (at, length) -> test.test(Syntax.text(lines, at, at + length)));
+    }
+
+    /** A test of a name where it lies in the array of its fields. */
+    @FunctionalInterface
+    public interface NameTest {
+        boolean passes(int at, int length);
+    }
+
+    /** As {@link #matching(Headers, Predicate)}, without a string for each name. */
+    public static Headers matching(Headers headers, NameTest test) {
+        byte[] lines = PARTS.arrayOf(headers);
         byte[] kept = new byte[sizeOf(headers) + Syntax.PADDING];
         int size = 0;
         int bits = 0;
         for (int line = PARTS.startOf(headers), next; line < PARTS.endOf(headers); line = next) {
             int colon = Syntax.tokenEnd(lines, line);
             next = Syntax.textEnd(lines, colon) + 2;
-            if (test.test(Syntax.text(lines, line, colon))) {
+            if (test.passes(line, colon - line)) {
                 System.arraycopy(lines, line, kept, size, next - line);
                 size += next - line;
                 bits |= bitOf(lines, line, colon - line);

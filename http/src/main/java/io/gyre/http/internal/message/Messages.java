@@ -83,10 +83,10 @@ public final class Messages {
                 null);
     }
 
-    /** As {@link #forWire(Request, Headers)}, with its URL split into the host and the target. */
-    public static Request forWire(Request request, Target.Absolute url) {
-        byte[] rest = url.rest().getBytes(ISO_8859_1);
-        Headers headers = hostFirst(request.headers(), url.hostField());
+    /** As {@link #forWire(Request, Headers)}, with the rest of its URL as the target. */
+    public static Request forWire(Request request, String target, Headers host) {
+        byte[] rest = target.getBytes(ISO_8859_1);
+        Headers headers = hostFirst(request.headers(), host);
         return PARTS.request(
                 request.method(),
                 rest,
