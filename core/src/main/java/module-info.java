@@ -5,13 +5,16 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings("module") // the modules named below are built after this one
 module io.gyre.core {
     requires transitive org.jspecify;
+    requires static com.github.luben.zstd_jni;
     requires static jdk.jfr;
+    requires jdk.net;
     requires org.jctools.core.jdk11;
 
     exports io.gyre.buffer;
     exports io.gyre.channel;
     exports io.gyre.client;
     exports io.gyre.codec;
+    exports io.gyre.compression;
     exports io.gyre.loop;
     exports io.gyre.stage;
     exports io.gyre.stats;
@@ -29,6 +32,7 @@ module io.gyre.core {
             io.gyre.grpc,
             io.gyre.http;
     exports io.gyre.spi.transport to
+            io.gyre.http,
             io.gyre.linux,
             io.gyre.testkit;
 

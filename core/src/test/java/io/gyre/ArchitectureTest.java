@@ -43,6 +43,7 @@ class ArchitectureTest {
             channel: spi.memory spi.transport spi.stream internal.loop internal.pipeline \
             internal.offload internal.broadcast internal.connect internal.server
             codec:
+            compression: spi.memory
             stage: spi.stream internal.pipeline
             client: internal.loop internal.connect
             udp: spi.transport internal.loop internal.connect

@@ -2,6 +2,7 @@ package io.gyre.benchmarks;
 
 import io.gyre.benchmarks.contenders.Contender;
 import io.gyre.benchmarks.contenders.LoopBenchmarks;
+import io.gyre.benchmarks.contenders.ParserBenchmarks;
 import java.util.List;
 import java.util.stream.Stream;
 import org.openjdk.jmh.runner.Runner;
@@ -9,7 +10,7 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** One of {@link LoopBenchmarks}, by the clock. Each round is a fork of JMH's. */
+/** One of {@link LoopBenchmarks} or {@link ParserBenchmarks}, by the clock. Each round is a fork of JMH's. */
 record InProcess(String method, int pendingTimers) implements Trial {
     @Override
     public Unit unit() {
@@ -22,7 +23,7 @@ record InProcess(String method, int pendingTimers) implements Trial {
         rounds.takeFew(
                 contenders,
                 i -> new Runner(new OptionsBuilder()
-                                .include(LoopBenchmarks.class.getSimpleName() + "." + method)
+                                .include("Benchmarks." + method + "$")
                                 .param("contender", contenders.get(i).name())
                                 .param("pending", Integer.toString(pendingTimers))
                                 .jvmArgs(Stream.concat(

@@ -27,6 +27,7 @@ final class Rows {
                         offLoop(),
                         codecs(),
                         http(),
+                        features(),
                         http2(),
                         grpc(),
                         tls(),
@@ -176,9 +177,46 @@ final class Rows {
                         "POST sent back, 16 × 1 × 64 KiB",
                         batches(16, 1, Script.post(Service.HTTP_GATEWAY, 64 * KIB))),
                 rate("gateway-1m", 1.3, "8 × 1 × 1 MiB", batches(8, 1, Script.post(Service.HTTP_GATEWAY, KIB * KIB))),
-                rate("websocket", 2.5, "WebSocket echo, 64 × 64 × 32 B", batches(64, 64, Script.webSocket(SMALL)))
+                rate(
+                                "websocket",
+                                2.5,
+                                "WebSocket echo, 64 × 64 × 32 B",
+                                batches(64, 64, Script.webSocket(Service.WEBSOCKET, SMALL)))
                         .beside(Contender.VERTX),
-                rate("websocket-60k", 1, "16 × 1 × 60 KiB", batches(16, 1, Script.webSocket(60 * KIB))));
+                rate(
+                        "websocket-60k",
+                        1,
+                        "16 × 1 × 60 KiB",
+                        batches(16, 1, Script.webSocket(Service.WEBSOCKET, 60 * KIB))));
+    }
+
+    private static List<Row> features() {
+        return List.of(
+                rate("http-gzip", 1, "4 KiB of JSON sent back in gzip, 64 × 1", batches(64, 1, Script.gzip(4 * KIB))),
+                rate(
+                        "http-static",
+                        1,
+                        "a static file, 64 × 1 × 4 KiB",
+                        batches(64, 1, Script.page(Workshop.PAGE_BYTES))),
+                rate(
+                        "websocket-bytes",
+                        1,
+                        "WebSocket as a byte stream, 64 × 1 × 1 KiB",
+                        batches(64, 1, Script.webSocket(Service.WEBSOCKET_BYTES, KIB))),
+                rate(
+                        "rate-limit",
+                        1,
+                        "frames under a rate limit, 64 × 64 × 32 B",
+                        batches(64, 64, echo(Service.LIMITED, SMALL))),
+                new Row(
+                        "parse-fields",
+                        1,
+                        "writing and reading 60 little-endian and 24-bit fields",
+                        new InProcess("fields", 0)),
+                new Row("parse-gzip", 1, "1 KiB of JSON into a gzip stream, and out", new InProcess("gzip", 0)),
+                new Row("parse-cookies", 1, "reading three cookies", new InProcess("cookies", 0)),
+                new Row("parse-form", 1, "reading a form of ten fields", new InProcess("form", 0)),
+                new Row("parse-multipart", 1, "reading a field and a file of 256 KiB", new InProcess("multipart", 0)));
     }
 
     private static List<Row> http2() {

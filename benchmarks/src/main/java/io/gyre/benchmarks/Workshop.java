@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 /** What all rows share: a certificate, a file, and the servers that proxies and clients talk to. */
 final class Workshop implements AutoCloseable {
     static final int FILE_BYTES = 1 << 20;
+    static final int PAGE_BYTES = 4096;
 
     private final Authority authority = new Authority(Authority.KeyType.EC);
     private final Authority rsa = new Authority(Authority.KeyType.RSA);
@@ -39,6 +40,8 @@ final class Workshop implements AutoCloseable {
     Workshop() throws Exception {
         Authority.write(authority.issue(Setup.HOST, Target.ANY_NAME), setup.pem(Service.TLS_ECHO));
         Authority.write(rsa.issue(Setup.HOST, Target.ANY_NAME), setup.pem(Service.TLS_RSA_ECHO));
+        Files.write(
+                setup.folder().resolve(Service.PAGE), Script.letters(PAGE_BYTES).toArray());
         Files.write(setup.file(), Script.letters(FILE_BYTES).toArray());
     }
 

@@ -50,6 +50,9 @@ class ServicesTest {
         for (Service secure : List.of(Service.TLS_ECHO, Service.TLS_RSA_ECHO)) {
             Authority.write(authority.issue(Setup.HOST), setup.pem(secure));
         }
+        Files.write(
+                folder.resolve(Service.PAGE),
+                Script.letters(Workshop.PAGE_BYTES).toArray());
         Files.write(setup.file(), Script.letters(FILE_BYTES).toArray());
         servers = Map.of(
                 Contender.GYRE, Servers.of(Contender.GYRE, setup),
@@ -77,7 +80,11 @@ class ServicesTest {
             case H2_HELD -> Shape.oneBatchOfStreams(2, ANSWERS, Script.get(service));
             case HTTPS, HTTP_OFFLOAD, HTTP_FILTERED -> Shape.batches(2, 2, Script.get(service));
             case HTTP_STREAMED -> Shape.batches(2, 1, Script.post(service, 5000));
-            case WEBSOCKET -> Shape.batches(2, 2, Script.webSocket(Service.SMALL_BYTES), Script.webSocket(5000));
+            case WEBSOCKET ->
+                Shape.batches(2, 2, Script.webSocket(service, Service.SMALL_BYTES), Script.webSocket(service, 5000));
+            case WEBSOCKET_BYTES -> Shape.batches(2, 1, Script.webSocket(service, 100));
+            case HTTP_GZIP -> Shape.batches(2, 2, Script.gzip(5000));
+            case HTTP_FILES -> Shape.batches(2, 2, Script.page(Workshop.PAGE_BYTES));
             default -> Shape.batches(2, 2, Script.echo(service, Service.SMALL_BYTES));
         };
         // Netty runs tasks for a whole second before it looks at its sockets again.

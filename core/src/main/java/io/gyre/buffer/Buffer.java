@@ -17,17 +17,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A queue of bytes: {@code write} appends, {@code read} consumes from the front, and {@code get} and {@code set} work
- * in place at an index counted from the front. Numbers are big-endian. Reaching past the end throws
+ * in place at an index counted from the front. Numbers are big-endian, unless their name ends in {@code LE}. Reaching past the end throws
  * {@link IndexOutOfBoundsException} and changes nothing.
  *
  * <p>A buffer that Gyre passes to a handler or a codec belongs to the channel's loop: on any other thread its methods
  * throw {@link WrongThreadException}. To keep or share bytes, use {@link #readBytes}. There is nothing to release. A
  * buffer made with {@code new} may be used by one thread at a time.
  */
-public final class Buffer implements Payload {
-    private static final VarHandle SHORT = MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.BIG_ENDIAN);
-    private static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
-    private static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+public final class Buffer implements Payload, ByteInput {
+    static final VarHandle SHORT = MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.BIG_ENDIAN);
+    static final VarHandle INT = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+    static final VarHandle LONG = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
 
     /** The order of the usual CPUs, in which the compiler can work on several words at once. */
     private static final VarHandle LITTLE_LONG =
@@ -56,6 +56,7 @@ public final class Buffer implements Payload {
     public Buffer() {}
 
     /** The number of bytes that can be read. */
+    @Override
     public int size() {
         checkOwner();
         return end - start + lent;
@@ -67,29 +68,34 @@ public final class Buffer implements Payload {
     }
 
     /** Whether there is nothing to read. */
+    @Override
     public boolean isEmpty() {
         return size() == 0;
     }
 
     /** The byte at an index. */
+    @Override
     public byte getByte(int index) {
         int at = locate(index, Byte.BYTES);
         return array[at];
     }
 
     /** The two bytes at an index. */
+    @Override
     public short getShort(int index) {
         int at = locate(index, Short.BYTES);
         return (short) SHORT.get(array, at);
     }
 
     /** The four bytes at an index. */
+    @Override
     public int getInt(int index) {
         int at = locate(index, Integer.BYTES);
         return (int) INT.get(array, at);
     }
 
     /** The eight bytes at an index. */
+    @Override
     public long getLong(int index) {
         int at = locate(index, Long.BYTES);
         return (long) LONG.get(array, at);
@@ -117,45 +123,55 @@ public final class Buffer implements Payload {
     }
 
     /** The first index of {@code value} from {@code from} up to {@code to}, or -1. */
+    @Override
     public int indexOf(byte value, int from, int to) {
         int at = locate(from, to - from);
-        int stop = start + to;
+        int found = indexOf(array, value, at, start + to);
+        return found < 0 ? -1 : found - start;
+    }
+
+    static int indexOf(byte[] array, byte value, int from, int stop) {
+        int at = from;
         long pattern = (value & 0xff) * ONES;
         for (; at <= stop - Long.BYTES; at += Long.BYTES) {
             long differences = (long) LONG.get(array, at) ^ pattern;
             // Sets the top bit of exactly those bytes that are zero; no carry crosses from one byte to the next.
             long matches = ~(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
             if (matches != 0) {
-                return at - start + Long.numberOfLeadingZeros(matches) / Byte.SIZE;
+                return at + Long.numberOfLeadingZeros(matches) / Byte.SIZE;
             }
         }
         for (; at < stop; at++) {
             if (array[at] == value) {
-                return at - start;
+                return at;
             }
         }
         return -1;
     }
 
     /** Consumes one byte. */
+    @Override
     public byte readByte() {
         int at = consume(Byte.BYTES);
         return array[at];
     }
 
     /** Consumes two bytes. */
+    @Override
     public short readShort() {
         int at = consume(Short.BYTES);
         return (short) SHORT.get(array, at);
     }
 
     /** Consumes four bytes. */
+    @Override
     public int readInt() {
         int at = consume(Integer.BYTES);
         return (int) INT.get(array, at);
     }
 
     /** Consumes eight bytes. */
+    @Override
     public long readLong() {
         int at = consume(Long.BYTES);
         return (long) LONG.get(array, at);
@@ -172,6 +188,7 @@ public final class Buffer implements Payload {
     }
 
     /** Consumes {@code count} bytes as a value that can be kept, and that has its own memory. */
+    @Override
     public Bytes readBytes(int count) {
         checkOwner();
         int at = start;
@@ -186,6 +203,7 @@ public final class Buffer implements Payload {
     }
 
     /** Consumes {@code count} bytes as UTF-8 text. */
+    @Override
     public String readString(int count) {
         return readString(count, UTF_8);
     }
@@ -223,6 +241,7 @@ public final class Buffer implements Payload {
     }
 
     /** Drops the first {@code count} bytes. */
+    @Override
     public Buffer skip(int count) {
         checkOwner();
         if (count >= 0 && count <= end - start) {
@@ -277,6 +296,45 @@ public final class Buffer implements Payload {
         LONG.set(array, at, value);
         end = at + Long.BYTES;
         return this;
+    }
+
+    /** Appends the low 24 bits of {@code value}. */
+    public Buffer writeMedium(int value) {
+        return writeShort(value >> Byte.SIZE).writeByte(value);
+    }
+
+    /** Appends the low sixteen bits of {@code value}, little-endian. */
+    public Buffer writeShortLE(int value) {
+        return writeShort(Short.reverseBytes((short) value));
+    }
+
+    /** Appends the low 24 bits of {@code value}, little-endian. */
+    public Buffer writeMediumLE(int value) {
+        return writeShortLE(value).writeByte(value >> Short.SIZE);
+    }
+
+    /** Appends four bytes, little-endian. */
+    public Buffer writeIntLE(int value) {
+        return writeInt(Integer.reverseBytes(value));
+    }
+
+    /** Appends eight bytes, little-endian. */
+    public Buffer writeLongLE(long value) {
+        return writeLong(Long.reverseBytes(value));
+    }
+
+    /** Appends an unsigned varint; see {@link #varintSize}. */
+    public Buffer writeVarint(long value) {
+        long rest = value;
+        for (; (rest & ~0x7fL) != 0; rest >>>= 7) {
+            writeByte((int) rest | 0x80);
+        }
+        return writeByte((int) rest);
+    }
+
+    /** Appends a varint for {@link #readSignedVarint}. */
+    public Buffer writeSignedVarint(long value) {
+        return writeVarint(value << 1 ^ value >> (Long.SIZE - 1));
     }
 
     /** Appends four bytes, as IEEE 754 has them. */
@@ -367,6 +425,17 @@ public final class Buffer implements Payload {
         int at = locate(index, Integer.BYTES);
         INT.set(array, at, value);
         return this;
+    }
+
+    /** Overwrites the three bytes at an index, little-endian, as MySQL has a packet's length. */
+    public Buffer setMediumLE(int index, int value) {
+        locate(index, 3);
+        return setShort(index, Short.reverseBytes((short) value)).setByte(index + 2, value >> Short.SIZE);
+    }
+
+    /** Overwrites the four bytes at an index, little-endian. */
+    public Buffer setIntLE(int index, int value) {
+        return setInt(index, Integer.reverseBytes(value));
     }
 
     /** Overwrites the eight bytes at an index. */

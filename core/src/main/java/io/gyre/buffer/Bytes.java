@@ -14,7 +14,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable sequence of bytes on the heap. It may be kept, and every method may be called from any thread. */
-public final class Bytes implements Payload, Comparable<Bytes> {
+public final class Bytes implements Payload, ByteView, Comparable<Bytes> {
     /** No bytes. */
     public static final Bytes EMPTY = new Bytes(new byte[0], 0, 0);
 
@@ -80,6 +80,7 @@ public final class Bytes implements Payload, Comparable<Bytes> {
     }
 
     /** The number of bytes. */
+    @Override
     public int size() {
         return size;
     }
@@ -92,6 +93,41 @@ public final class Bytes implements Payload, Comparable<Bytes> {
     /** The byte at an index. */
     public byte get(int index) {
         return array[offset + Objects.checkIndex(index, size)];
+    }
+
+    @Override
+    public byte getByte(int index) {
+        return get(index);
+    }
+
+    @Override
+    public short getShort(int index) {
+        return (short) Buffer.SHORT.get(array, locate(index, Short.BYTES));
+    }
+
+    @Override
+    public int getInt(int index) {
+        return (int) Buffer.INT.get(array, locate(index, Integer.BYTES));
+    }
+
+    @Override
+    public long getLong(int index) {
+        return (long) Buffer.LONG.get(array, locate(index, Long.BYTES));
+    }
+
+    @Override
+    public int indexOf(byte value, int from, int to) {
+        int found = Buffer.indexOf(array, value, locate(from, to - from), offset + to);
+        return found < 0 ? -1 : found - offset;
+    }
+
+    private int locate(int index, int count) {
+        return offset + Objects.checkFromIndexSize(index, count, size);
+    }
+
+    /** A new reader, to parse these bytes from the front. */
+    public ByteReader reader() {
+        return new ByteReader(this);
     }
 
     /** The bytes from {@code from} up to {@code to}, sharing (and so keeping alive) this value's memory. */

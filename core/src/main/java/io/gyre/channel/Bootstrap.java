@@ -7,6 +7,7 @@ import io.gyre.internal.offload.BlockingStage;
 import io.gyre.internal.pipeline.HandlerLimit;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.spi.loop.Checks;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +19,7 @@ public final class Bootstrap extends Settings<Bootstrap> {
     private final EventLoopGroup group;
     private long connectTimeoutNanos = Duration.ofSeconds(10).toNanos();
     private long attemptDelayNanos = Duration.ofMillis(250).toNanos();
+    private @Nullable InetSocketAddress localAddress;
     private @Nullable Resolver resolver;
     private @Nullable ProxyServer proxy;
 
@@ -29,6 +31,15 @@ public final class Bootstrap extends Settings<Bootstrap> {
     /** How long a connect may take, from looking up the name to the handler's {@code onOpen}. By default 10 seconds. */
     public Bootstrap connectTimeout(Duration timeout) {
         connectTimeoutNanos = Checks.positiveNanos("connectTimeout", timeout);
+        return this;
+    }
+
+    /** The address that TCP connections come from, with port 0 for any. It must be of the server's family. By default the system chooses. */
+    public Bootstrap localAddress(InetSocketAddress address) {
+        if (address.isUnresolved()) {
+            throw new IllegalArgumentException("localAddress must be resolved, but is " + address);
+        }
+        localAddress = address;
         return this;
     }
 
@@ -64,7 +75,7 @@ public final class Bootstrap extends Settings<Bootstrap> {
                 group::next,
                 new Connector.Plan<>(
                         initializer,
-                        socketOptions(false),
+                        socketOptions(false, localAddress),
                         limits(
                                 false,
                                 new HandlerLimit(
@@ -74,7 +85,8 @@ public final class Bootstrap extends Settings<Bootstrap> {
                         connectTimeoutNanos,
                         attemptDelayNanos,
                         resolver == null ? Lookups.system() : new Lookups(resolver::resolve),
-                        proxy == null ? null : proxy.route()));
+                        proxy == null ? null : proxy.route(),
+                        null));
     }
 
     /** As {@link #pipeline}, for blocking code: {@code stages} adds the stages, and there is no handler. */

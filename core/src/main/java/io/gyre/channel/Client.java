@@ -9,6 +9,8 @@ import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +46,15 @@ public final class Client<O> {
     /** A client like this that connects to the given address whatever host it is asked for. TLS still checks that host's name. */
     public Client<O> at(SocketAddress address) {
         return new Client<>(loops, plan.by(new Route(Lookups.check(address), null)));
+    }
+
+    /**
+     * A client like this whose connections count as made only when the future that {@code talk} returns has completed, within
+     * {@code connectTimeout}. So no caller, pool or {@code Reconnecting} can use one before. {@code talk} runs on the loop, after
+     * the handler's {@code onOpen}. If it fails, the connection is aborted, and {@code connect} fails with a {@link LoginException}.
+     */
+    public Client<O> login(Function<Channel<O>, ? extends CompletionStage<?>> talk) {
+        return new Client<>(loops, plan.with(Objects.requireNonNull(talk, "talk")));
     }
 
     /** The loop that is next in turn. */

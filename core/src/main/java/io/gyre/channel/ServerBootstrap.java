@@ -155,7 +155,7 @@ public final class ServerBootstrap extends Settings<ServerBootstrap> {
                 placement,
                 maxConnections,
                 backlog,
-                socketOptions(reusePort),
+                socketOptions(reusePort, null),
                 limits(true, new HandlerLimit(maxRunningHandlers, rejectWhenBusy, budget())));
         var server = new ServerCore(plan);
         return server.start(addresses, new Server(server));

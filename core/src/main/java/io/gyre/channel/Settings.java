@@ -4,7 +4,10 @@ import io.gyre.internal.pipeline.HandlerLimit;
 import io.gyre.internal.pipeline.Limits;
 import io.gyre.spi.loop.Checks;
 import io.gyre.spi.transport.SocketOptions;
+import io.gyre.spi.transport.SocketOptions.Liveness;
+import java.net.InetSocketAddress;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settings of a connection, which servers and clients have in common. A bootstrap is for one thread at a time, and
@@ -15,6 +18,7 @@ import java.time.Duration;
 public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
     private boolean noDelay = true;
     private boolean keepAlive;
+    private Liveness liveness = Liveness.SYSTEM;
     private int sendBufferBytes;
     private int receiveBufferBytes;
     private int trafficClass;
@@ -40,6 +44,34 @@ public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
     public final B keepAlive(boolean on) {
         keepAlive = on;
         return self();
+    }
+
+    /**
+     * Turns {@code SO_KEEPALIVE} on: after {@code idle} without traffic the kernel probes the peer every {@code interval},
+     * and gives it up after so many probes. The times are rounded up to whole seconds, of at most 32,767.
+     */
+    public final B keepAlive(Duration idle, Duration interval, int probes) {
+        liveness = new Liveness(
+                seconds("idle", idle),
+                seconds("interval", interval),
+                Checks.inRange("probes", probes, 1, 127),
+                liveness.userTimeoutMillis());
+        return keepAlive(true);
+    }
+
+    /**
+     * {@code TCP_USER_TIMEOUT}: the kernel gives up a peer that acknowledges nothing for this long. The JDK lacks it, so on
+     * NIO it only logs a warning.
+     */
+    public final B tcpUserTimeout(Duration timeout) {
+        int millis = Math.clamp(Checks.positiveNanos("tcpUserTimeout", timeout) / 1_000_000, 1, Integer.MAX_VALUE);
+        liveness = new Liveness(liveness.idleSeconds(), liveness.intervalSeconds(), liveness.probes(), millis);
+        return self();
+    }
+
+    private static int seconds(String name, Duration time) {
+        long seconds = Math.ceilDiv(Checks.positiveNanos(name, time), 1_000_000_000);
+        return Checks.inRange(name + " in seconds", Math.clamp(seconds, 1, Integer.MAX_VALUE), 1, Short.MAX_VALUE);
     }
 
     /** {@code SO_SNDBUF}. By default the system sizes it. */
@@ -103,8 +135,16 @@ public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
         return self();
     }
 
-    final SocketOptions socketOptions(boolean reusePort) {
-        return new SocketOptions(noDelay, keepAlive, reusePort, sendBufferBytes, receiveBufferBytes, trafficClass);
+    final SocketOptions socketOptions(boolean reusePort, @Nullable InetSocketAddress localAddress) {
+        return new SocketOptions(
+                noDelay,
+                keepAlive,
+                reusePort,
+                sendBufferBytes,
+                receiveBufferBytes,
+                trafficClass,
+                liveness,
+                localAddress);
     }
 
     final Limits limits(boolean accepted, HandlerLimit handlers) {

@@ -7,6 +7,7 @@ import io.gyre.channel.ChannelClosedException;
 import io.gyre.channel.Client;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
+import io.gyre.channel.LoginException;
 import io.gyre.internal.connect.Lookups;
 import io.gyre.internal.log.Log;
 import io.gyre.internal.loop.Reactor;
@@ -17,6 +18,7 @@ import java.lang.System.Logger.Level;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -27,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One connection to an address, made again whenever it ends, until this is closed or its loop shuts down. Each
- * connection gets a new pipeline, so a login belongs in the handler's {@code onOpen}.
+ * connection gets a new pipeline, and the client's {@link Client#login}.
  *
  * <p>Nothing is kept for a later connection, and so nothing is ever sent twice: between connections, writes are
  * refused. Every method may be called from any thread.
@@ -111,7 +113,7 @@ public final class Reconnecting<O> implements AutoCloseable {
         return present != null && present.isOpen();
     }
 
-    /** The present connection, or else the next. It fails only if this is closed first; add a timeout as needed. */
+    /** The present connection, or else the next. It fails if this is closed first, or with a {@link LoginException} when a login is refused. Connecting goes on after that. */
     public CompletableFuture<Channel<O>> connected() {
         var waiter = new GuardedFuture<Channel<O>>();
         synchronized (waiters) {
@@ -123,6 +125,16 @@ public final class Reconnecting<O> implements AutoCloseable {
             }
         });
         answer(waiter);
+        return waiter;
+    }
+
+    /** As {@link #connected()}. If none comes in time, it fails with a {@link ConnectException} that says why the last try failed. */
+    public CompletableFuture<Channel<O>> connected(Duration timeout) {
+        CompletableFuture<Channel<O>> waiter = connected();
+        if (!waiter.isDone()) {
+            Timer deadline = loop.schedule(() -> waiter.completeExceptionally(notConnected(whyDown)), timeout);
+            waiter.whenComplete((_, _) -> deadline.cancel());
+        }
         return waiter;
     }
 
@@ -159,6 +171,9 @@ public final class Reconnecting<O> implements AutoCloseable {
             attempt = null;
             if (failure != null) {
                 retry(CloseReason.of(Kind.CONNECTION_LOST, failure));
+                if (failure instanceof LoginException) {
+                    waiting().forEach(waiter -> waiter.completeExceptionally(failure));
+                }
             } else {
                 use(opened);
             }
@@ -214,11 +229,13 @@ public final class Reconnecting<O> implements AutoCloseable {
     }
 
     private void answerAll() {
-        List<CompletableFuture<Channel<O>>> waiting;
+        waiting().forEach(this::answer);
+    }
+
+    private List<CompletableFuture<Channel<O>>> waiting() {
         synchronized (waiters) {
-            waiting = List.copyOf(waiters);
+            return List.copyOf(waiters);
         }
-        waiting.forEach(this::answer);
     }
 
     private void answer(CompletableFuture<Channel<O>> waiter) {

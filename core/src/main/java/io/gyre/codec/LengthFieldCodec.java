@@ -107,10 +107,10 @@ abstract sealed class LengthFieldCodec extends SizedCodec {
 
     private static long get(Buffer in, int index, int bytes) {
         return switch (bytes) {
-            case 4 -> Integer.toUnsignedLong(in.getInt(index));
-            case 1 -> Byte.toUnsignedLong(in.getByte(index));
-            case 2 -> Short.toUnsignedLong(in.getShort(index));
-            case 3 -> (Short.toUnsignedLong(in.getShort(index)) << 8) | Byte.toUnsignedLong(in.getByte(index + 2));
+            case 4 -> in.getUnsignedInt(index);
+            case 1 -> in.getUnsignedByte(index);
+            case 2 -> in.getUnsignedShort(index);
+            case 3 -> in.getUnsignedMedium(index);
             default -> in.getLong(index);
         };
     }
@@ -120,7 +120,7 @@ abstract sealed class LengthFieldCodec extends SizedCodec {
             case 4 -> out.writeInt((int) value);
             case 1 -> out.writeByte((int) value);
             case 2 -> out.writeShort((int) value);
-            case 3 -> out.writeShort((int) (value >>> 8)).writeByte((int) value);
+            case 3 -> out.writeMedium((int) value);
             default -> out.writeLong(value);
         }
     }

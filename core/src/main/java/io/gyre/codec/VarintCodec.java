@@ -36,10 +36,6 @@ final class VarintCodec extends SizedCodec {
 
     @Override
     protected void encode(Bytes frame, Buffer out) {
-        int length = frame.size();
-        for (; length >= 0x80; length >>>= 7) {
-            out.writeByte(length | 0x80);
-        }
-        endWith(frame, out.writeByte(length));
+        endWith(frame, out.writeVarint(frame.size()));
     }
 }

@@ -4,10 +4,12 @@ import io.gyre.buffer.Bytes;
 import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.http.internal.message.BodyViews;
 import io.gyre.http.internal.message.Collector;
+import io.gyre.http.internal.message.Flows;
 import io.gyre.http.internal.message.Futures;
 import io.gyre.spi.loop.GuardedFuture;
 import java.io.InputStream;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Flow;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,26 @@ public final class BodyStream {
 
     BodyStream(BodyPipe pipe) {
         this.pipe = pipe;
+    }
+
+    /** A body of unknown length from a publisher, which is subscribed to at once. It is asked for pieces as there is room. */
+    public static BodyStream from(Flow.Publisher<Bytes> publisher) {
+        return from(publisher, new BodyWriter());
+    }
+
+    /** As {@link #from(Flow.Publisher)}, for a body of exactly this length. */
+    public static BodyStream from(Flow.Publisher<Bytes> publisher, long length) {
+        return from(publisher, new BodyWriter(length));
+    }
+
+    private static BodyStream from(Flow.Publisher<Bytes> publisher, BodyWriter writer) {
+        publisher.subscribe(new Flows.Collecting(writer.stream().pipe));
+        return writer.stream();
+    }
+
+    /** The rest, for one subscriber, which is called on whichever thread has a piece. Cancelling cancels the body. */
+    public Flow.Publisher<Bytes> publisher() {
+        return Flows.publish(pipe);
     }
 
     /** The number of bytes in all, or -1 if that is not known ahead. */

@@ -8,11 +8,17 @@ import java.io.BufferedOutputStream;
 import java.io.OutputStream;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Produces a body a piece at a time. End it with {@link #finish} or {@link #fail}. Any thread may call it. */
 public final class BodyWriter {
+    private static final int FINISH_SECONDS = 3;
+
     private final BodyPipe pipe;
+
+    /** Pending from the close of an output stream until the next call. */
+    private volatile @Nullable CompletableFuture<@Nullable Void> resumed;
 
     /** For a body whose length is not known ahead, and that is sent in chunks. */
     public BodyWriter() {
@@ -39,6 +45,7 @@ public final class BodyWriter {
      * @throws IllegalStateException if the body has been finished, or would be longer than its length
      */
     public CompletableFuture<@Nullable Void> write(Bytes piece) {
+        noteCall();
         return pipe.produce(piece);
     }
 
@@ -58,19 +65,46 @@ public final class BodyWriter {
 
     /** As {@link #finish()}, with fields to follow it. They are sent only if the body is chunked. */
     public void finish(Headers trailers) {
+        noteCall();
         pipe.finish(Objects.requireNonNull(trailers, "trailers"));
     }
 
     /** Breaks the body off. The connection is reset, so that the peer does not take the body for whole. */
     public void fail(Throwable cause) {
+        noteCall();
         pipe.fail(Objects.requireNonNull(cause, "cause"));
     }
 
     /**
      * For code that may block. Closing it only flushes, since try-with-resources also closes after an exception; call
-     * {@link #finish} when all is written.
+     * {@link #finish} when all is written. If no other call follows the close within 3 seconds, that is logged and the body fails.
      */
     public OutputStream outputStream() {
-        return new BufferedOutputStream(new BodyViews.Out(this), 16 * 1024);
+        return new BufferedOutputStream(new BodyViews.Out(this, this::expectFinish), 16 * 1024);
+    }
+
+    private void expectFinish() {
+        noteCall();
+        if (pipe.hasEnded()) {
+            return;
+        }
+        var mistake = new IllegalStateException(
+                "a BodyWriter's output stream was closed, and neither finish() nor fail() followed");
+        var pending = new CompletableFuture<@Nullable Void>();
+        resumed = pending;
+        pending.orTimeout(FINISH_SECONDS, TimeUnit.SECONDS).exceptionally(_ -> {
+            if (!pipe.hasEnded()) {
+                System.getLogger("io.gyre").log(System.Logger.Level.WARNING, "A body is broken off", mistake);
+                pipe.fail(mistake);
+            }
+            return null;
+        });
+    }
+
+    private void noteCall() {
+        var pending = resumed;
+        if (pending != null) {
+            pending.complete(null);
+        }
     }
 }

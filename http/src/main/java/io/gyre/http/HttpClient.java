@@ -7,9 +7,11 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.ProxyServer;
 import io.gyre.client.PoolLimits;
+import io.gyre.compression.Compression;
 import io.gyre.http.internal.client.ClientCore;
 import io.gyre.http.internal.client.ClientExchange;
 import io.gyre.http.internal.client.ClientSettings;
+import io.gyre.http.internal.client.Inflation;
 import io.gyre.http.internal.client.Origin;
 import io.gyre.http.internal.client.Redirects;
 import io.gyre.http.internal.client.Routes;
@@ -63,6 +65,9 @@ public final class HttpClient implements AutoCloseable {
         userAgent = builder.userAgent;
         responseTimeout = builder.responseTimeout;
         List<ClientFilter> filters = new ArrayList<>(builder.filters);
+        if (!builder.formats.isEmpty()) {
+            filters.add(new Inflation(builder.formats, builder.maxBodyBytes));
+        }
         if (builder.redirects > 0) {
             filters.addFirst(new Redirects(builder.redirects));
         }
@@ -143,6 +148,7 @@ public final class HttpClient implements AutoCloseable {
         private @Nullable SocketAddress socket;
         private final List<ClientFilter> filters = new ArrayList<>();
         private Headers userAgent = Headers.of("user-agent", "Gyre");
+        private List<Compression> formats = List.of(Compression.GZIP);
         private int redirects;
         private @Nullable HttpVersion only;
         private Duration pingInterval = Duration.ofSeconds(10);
@@ -199,6 +205,16 @@ public final class HttpClient implements AutoCloseable {
         /** The {@code User-Agent} of requests that have none; with an empty text, none. By default {@code Gyre}. */
         public Builder userAgent(String name) {
             userAgent = name.isEmpty() ? Headers.NONE : Headers.of("user-agent", name);
+            return this;
+        }
+
+        /**
+         * The formats in which {@code send} and {@code stream} ask for responses, and which they inflate. By default gzip; with
+         * none, they do not ask. A request with its own {@code Accept-Encoding} or a {@code Range} gets its response as it comes.
+         */
+        public Builder accept(Compression... accepted) {
+            List.of(accepted).forEach(format -> format.decoder().close());
+            formats = List.of(accepted);
             return this;
         }
 

@@ -4,7 +4,9 @@ import static io.gyre.http.internal.message.Messages.contextOf;
 import static io.gyre.http.internal.message.Messages.hasFlag;
 import static io.gyre.http.internal.message.Messages.hasPathTarget;
 import static io.gyre.http.internal.message.Messages.withBody;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
@@ -15,10 +17,13 @@ import io.gyre.http.internal.message.RequestContext;
 import io.gyre.http.internal.message.Syntax;
 import io.gyre.http.internal.message.Target;
 import io.gyre.http.internal.message.Token;
+import java.net.URLEncoder;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  * up by reading. A received one has not yet made any strings.
  */
 public final class Request {
+    private static final String FORM_TYPE = "application/x-www-form-urlencoded";
+    private static final int MAX_FORM_FIELDS = 10_000;
+
     private final String method;
     private final Headers headers;
     final byte[] line;
@@ -203,6 +211,43 @@ public final class Request {
     /** The first value of a header, or null. */
     public @Nullable String header(String name) {
         return headers.get(name);
+    }
+
+    /** The values of the cookies that it has, by name and as they were sent. */
+    public Map<String, String> cookies() {
+        return Collections.unmodifiableMap(Cookie.parse(headers()));
+    }
+
+    /** The value of a cookie, or null. */
+    public @Nullable String cookie(String name) {
+        return cookies().get(name);
+    }
+
+    /**
+     * The decoded fields of a form in the body, as {@link #parameters} are those of the query. For files, see {@link Multipart}.
+     *
+     * @throws HttpException with 415 if the body is not {@code application/x-www-form-urlencoded}, or with 413 if it has more than 10,000 fields
+     */
+    public Map<String, List<String>> form() {
+        String type = Objects.requireNonNullElse(header("content-type"), "");
+        if (!type.split(";", 2)[0].strip().equalsIgnoreCase(FORM_TYPE)) {
+            throw new HttpException(415, "the body must be " + FORM_TYPE);
+        }
+        String text = body().text(ISO_8859_1);
+        if (text.length() > MAX_FORM_FIELDS
+                && text.chars().filter(c -> c == '&').count() >= MAX_FORM_FIELDS) {
+            throw new HttpException(413, "the form has more than " + MAX_FORM_FIELDS + " fields");
+        }
+        return Target.pairs(text, null);
+    }
+
+    /** This request with a form as its body. */
+    public Request form(Map<String, String> fields) {
+        var text = new StringJoiner("&");
+        fields.forEach(
+                (name, value) -> text.add(URLEncoder.encode(name, UTF_8) + "=" + URLEncoder.encode(value, UTF_8)));
+        return headers(headers().without("content-type").with("content-type", FORM_TYPE))
+                .body(text.toString());
     }
 
     /**

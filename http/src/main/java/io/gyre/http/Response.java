@@ -98,6 +98,11 @@ public final class Response implements Answer {
         return new Response(status, headers.with(name, value), body);
     }
 
+    /** This response, which also sets a cookie. */
+    public Response cookie(Cookie cookie) {
+        return header("set-cookie", cookie.field());
+    }
+
     /** This response with other headers. */
     public Response headers(Headers fields) {
         return new Response(status, Objects.requireNonNull(fields, "headers"), body);

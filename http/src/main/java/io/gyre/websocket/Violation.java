@@ -19,6 +19,10 @@ final class Violation extends Exception {
         return new Violation(TOO_LARGE, "a message is longer than maxMessageBytes (" + maxMessageBytes + ")");
     }
 
+    static BadInputException noClose() {
+        return BadInputException.truncated("the connection ended without a WebSocket Close frame");
+    }
+
     BadInputException asBadInput() {
         String message = String.valueOf(getMessage());
         return code == TOO_LARGE ? BadInputException.tooLarge(message) : new BadInputException(message);

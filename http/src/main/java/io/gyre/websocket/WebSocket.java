@@ -1,5 +1,7 @@
 package io.gyre.websocket;
 
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Payload;
 import io.gyre.channel.Attribute;
 import io.gyre.channel.BadInputException;
 import io.gyre.channel.Channel;
@@ -17,10 +19,12 @@ import io.gyre.http.internal.message.Challenge;
 import io.gyre.http.internal.message.Checks;
 import io.gyre.http.internal.message.Token;
 import io.gyre.tls.TlsSession;
+import io.gyre.websocket.WebSocketCodec.Terms;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -118,6 +122,18 @@ public final class WebSocket {
 
     /** A server's answer to a request for a WebSocket: the switch to the given stages, or a 400, 403 or 426. */
     public <O> Answer accept(Request request, Stages<O> stages) {
+        return answer(request, compression, terms -> p -> stages.addTo(p.add(new WebSocketCodec(terms))));
+    }
+
+    /**
+     * As {@link #accept}, for a protocol such as MQTT that runs over a stream of bytes in binary messages. Any codec can go on
+     * top. The framing stays through upgrades and admission, and is never compressed.
+     */
+    public Answer acceptBytes(Request request, Initializer pipeline) {
+        return answer(request, false, _ -> p -> pipeline.initialize(p.add(new ByteStream(false, maxMessageBytes))));
+    }
+
+    private Answer answer(Request request, boolean compresses, Function<Terms, Initializer> pipelines) {
         Headers headers = request.headers();
         List<String> keys = headers.all("sec-websocket-key");
         if (!headers.contains("upgrade", "websocket")
@@ -139,7 +155,7 @@ public final class WebSocket {
                 .filter(headers.items("sec-websocket-protocol")::contains)
                 .findFirst()
                 .orElse(null);
-        DeflateTerms deflate = compression ? DeflateTerms.accepting(headers.items("sec-websocket-extensions")) : null;
+        DeflateTerms deflate = compresses ? DeflateTerms.accepting(headers.items("sec-websocket-extensions")) : null;
         Response response =
                 switchingTo(Response.of(101)).header("sec-websocket-accept", Challenge.proofOf(keys.getFirst()));
         if (protocol != null) {
@@ -149,7 +165,8 @@ public final class WebSocket {
             response = response.header("sec-websocket-extensions", deflate.answer());
         }
         boolean deflates = deflate != null && deflate.letsServerDeflate();
-        return Answer.switching(response, pipeline(stages, protocol, false, deflate != null, deflates));
+        Initializer chosen = pipelines.apply(terms(false, deflate != null, deflates));
+        return Answer.switching(response, p -> chosen.initialize(noting(protocol, p)));
     }
 
     /** As {@link #connect(HttpClient, Request, Stages)}, without headers of the caller's. */
@@ -163,6 +180,18 @@ public final class WebSocket {
      * its handshake is wrong.
      */
     public <O> CompletableFuture<Channel<O>> connect(HttpClient client, Request request, Stages<O> stages) {
+        return open(client, request, compression, terms -> p -> stages.addTo(p.add(new WebSocketCodec(terms))));
+    }
+
+    /** The client's side of {@link #acceptBytes}. It fails as {@link #connect(HttpClient, Request, Stages)} does. */
+    public <O> CompletableFuture<Channel<O>> connectBytes(
+            HttpClient client, Request request, Initializer.Typed<O> pipeline) {
+        return open(
+                client, request, false, _ -> p -> pipeline.initialize(p.add(new ByteStream(true, maxMessageBytes))));
+    }
+
+    private <O> CompletableFuture<Channel<O>> open(
+            HttpClient client, Request request, boolean compresses, Function<Terms, Initializer.Typed<O>> pipelines) {
         String key = Challenge.newKey();
         Request asking = request.header("upgrade", "websocket")
                 .header("connection", "upgrade")
@@ -171,22 +200,23 @@ public final class WebSocket {
         if (!protocols.isEmpty()) {
             asking = asking.header("sec-websocket-protocol", String.join(", ", protocols));
         }
-        if (compression) {
+        if (compresses) {
             asking = asking.header("sec-websocket-extensions", DeflateTerms.OFFER);
         }
         return client.upgrade(asking, response -> {
-            String flaw = flawIn(response.headers(), key);
+            String flaw = flawIn(response.headers(), key, compresses);
             if (flaw != null) {
                 throw new CompletionException(
                         BadInputException.handshakeFailed("the server's WebSocket handshake " + flaw, null));
             }
             boolean compressed =
                     !response.headers().items("sec-websocket-extensions").isEmpty();
-            return pipeline(stages, response.header("sec-websocket-protocol"), true, compressed, compressed);
+            Initializer.Typed<O> chosen = pipelines.apply(terms(true, compressed, compressed));
+            return p -> chosen.initialize(noting(response.header("sec-websocket-protocol"), p));
         });
     }
 
-    private @Nullable String flawIn(Headers headers, String key) {
+    private @Nullable String flawIn(Headers headers, String key, boolean compresses) {
         if (!headers.contains("upgrade", "websocket")
                 || !headers.contains("connection", "upgrade")
                 || !headers.all("sec-websocket-accept").equals(List.of(Challenge.proofOf(key)))) {
@@ -197,23 +227,24 @@ public final class WebSocket {
             return "has a subprotocol that was not offered";
         }
         List<String> extensions = headers.items("sec-websocket-extensions");
-        boolean offered = compression && extensions.size() == 1 && DeflateTerms.answersOffer(extensions.getFirst());
+        boolean offered = compresses && extensions.size() == 1 && DeflateTerms.answersOffer(extensions.getFirst());
         return extensions.isEmpty() || offered ? null : "has an extension, or terms for it, that were not offered";
     }
 
-    private <O> Initializer.Typed<O> pipeline(
-            Stages<O> stages, @Nullable String protocol, boolean isClient, boolean inflates, boolean deflates) {
-        return pipeline -> {
-            if (protocol != null) {
-                pipeline.connection().set(PROTOCOL, protocol);
-            }
-            return stages.addTo(pipeline.add(codec(isClient, inflates, deflates)));
-        };
+    private static ChannelPipeline<Buffer, Payload> noting(
+            @Nullable String protocol, ChannelPipeline<Buffer, Payload> pipeline) {
+        if (protocol != null) {
+            pipeline.connection().set(PROTOCOL, protocol);
+        }
+        return pipeline;
     }
 
     WebSocketCodec codec(boolean isClient, boolean inflates, boolean deflates) {
-        return new WebSocketCodec(
-                new WebSocketCodec.Terms(isClient, inflates, deflates, maxMessageBytes, maxFrameBytes));
+        return new WebSocketCodec(terms(isClient, inflates, deflates));
+    }
+
+    private Terms terms(boolean isClient, boolean inflates, boolean deflates) {
+        return new Terms(isClient, inflates, deflates, maxMessageBytes, maxFrameBytes);
     }
 
     private static Response switchingTo(Response response) {

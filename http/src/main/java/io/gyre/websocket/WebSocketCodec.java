@@ -1,7 +1,5 @@
 package io.gyre.websocket;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
@@ -11,17 +9,12 @@ import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Codec;
 import io.gyre.channel.Event;
-import java.security.SecureRandom;
+import io.gyre.spi.stream.Framing;
 import org.jspecify.annotations.Nullable;
 
 /** One WebSocket's messages, pings and close handshake. It belongs to the loop. */
-final class WebSocketCodec extends Codec<Message, Message> {
-    private static final SecureRandom MASKS = new SecureRandom();
+final class WebSocketCodec extends Codec<Message, Message> implements Framing {
     private static final int MIN_INFLATED_BYTES = 64;
-    private static final int NORMAL = 1000;
-    private static final int GOING_AWAY = 1001;
-    private static final int POLICY = 1008;
-    private static final int FAILURE = 1011;
 
     /** What the handshake agreed on. A side that must keep to a small window may inflate, but does not deflate. */
     record Terms(boolean isClient, boolean inflates, boolean deflates, int maxMessageBytes, int maxFrameBytes) {}
@@ -126,7 +119,7 @@ final class WebSocketCodec extends Codec<Message, Message> {
     @Override
     protected @Nullable Message decodeLast(Buffer in) throws BadInputException {
         if (!peerClosed) {
-            throw BadInputException.truncated("the connection ended without a WebSocket Close frame");
+            throw Violation.noClose();
         }
         return null;
     }
@@ -155,23 +148,12 @@ final class WebSocketCodec extends Codec<Message, Message> {
     /** The Close frame is the last word, so that nothing can follow it. */
     @Override
     protected void onOutputEnd(Channel<Payload> channel) {
-        Message.Close close = farewell != null ? farewell : new Message.Close(codeFor(closeReason()), "");
-        var payload = new Buffer();
-        if (close.code() != Message.Close.NO_CODE) {
-            payload.writeShort(close.code()).writeString(close.reason(), UTF_8);
-        }
-        var frame = new Buffer();
-        writeFrame(FrameReader.FINAL | FrameReader.CLOSE, payload.readBytes(payload.size()), frame);
-        channel.write(frame);
+        channel.write(FrameWriter.close(farewell, closeReason(), terms.isClient));
     }
 
-    private static int codeFor(@Nullable CloseReason reason) {
-        return switch (reason == null ? Kind.CLOSED : reason.kind()) {
-            case CLOSED, PEER_CLOSED -> NORMAL;
-            case SHUTDOWN, TIMED_OUT, TRUNCATED -> GOING_AWAY;
-            case BAD_INPUT, LIMIT_EXCEEDED -> POLICY;
-            default -> FAILURE;
-        };
+    @Override
+    public String whyNotAdmitted() {
+        return "admit would drop the WebSocket's framing; use acceptBytes, or accept the WebSocket on the worker";
     }
 
     private void writeData(int opcode, Bytes message, Buffer out) {
@@ -188,18 +170,9 @@ final class WebSocketCodec extends Codec<Message, Message> {
     }
 
     private void writeFrame(int first, Bytes payload, Buffer out) {
-        int size = payload.size();
-        int start = first << Byte.SIZE | (terms.isClient ? FrameReader.MASKED : 0);
-        if (size < FrameReader.LENGTH_16) {
-            out.writeShort(start | size);
-        } else if (size <= 0xffff) {
-            out.writeShort(start | FrameReader.LENGTH_16).writeShort(size);
-        } else {
-            out.writeShort(start | FrameReader.LENGTH_64).writeLong(size);
-        }
+        FrameWriter.begin(first, payload.size(), terms.isClient, out);
         if (terms.isClient) {
-            int key = MASKS.nextInt();
-            out.xor(out.writeInt(key).write(payload).size() - size, size, key);
+            FrameWriter.mask(payload.size(), out.writeInt(0).write(payload));
         } else {
             endWith(payload, out);
         }

@@ -6,16 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
-import io.gyre.channel.Bootstrap;
 import io.gyre.channel.Channel;
-import io.gyre.channel.Server;
-import io.gyre.channel.ServerBootstrap;
-import io.gyre.internal.loop.Reactor;
-import io.gyre.loop.EventLoopGroup;
-import io.gyre.testkit.Authority;
-import io.gyre.testkit.Simulation;
-import io.gyre.tls.ClientTls;
-import io.gyre.tls.ServerTls;
 import io.gyre.websocket.Message;
 import io.gyre.websocket.WebSocket;
 import java.io.IOException;
@@ -33,78 +24,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The same handlers, filters and calls over each version, also through a reverse proxy that bridges them. */
-@ParameterizedClass
-@CsvSource({
-    "HTTP_1_1, false,",
-    "HTTP_2, false,",
-    "HTTP_2, true,",
-    "HTTP_2, false, HTTP_1_1",
-    "HTTP_1_1, false, HTTP_2",
-    "HTTP_2, false, HTTP_2"
-})
-class BothVersionsTest {
-    private static final Authority AUTHORITY = new Authority();
-    private static final ServerTls TLS = ServerTls.of(AUTHORITY.issue("localhost"));
+/** The same handlers, filters and calls over each version. */
+class BothVersionsTest extends OverBothVersions {
     private static final Bytes LARGE = noise(400_000);
-
-    @Parameter(0)
-    HttpVersion version;
-
-    @Parameter(1)
-    boolean secure;
-
-    /** What the proxy speaks to the server, or null if there is no proxy. */
-    @Parameter(2)
-    HttpVersion upstream;
-
-    private Simulation simulation;
-    private HttpClient client;
-    private Server server;
-    private String url;
-
-    private interface Scene {
-        void play() throws Exception;
-    }
-
-    private void run(HttpServer.Builder http, Scene scene) {
-        Simulation.run(3, running -> {
-            simulation = running;
-            EventLoopGroup group = running.group(2);
-            var bootstrap = new ServerBootstrap(group).pipeline(http.build());
-            server = (secure ? bootstrap.admission(TLS.admission()) : bootstrap)
-                    .bind(0)
-                    .join();
-            url = (secure ? "https" : "http") + "://localhost:" + server.port();
-            var inner = HttpClient.builder(new Bootstrap(group))
-                    .only(upstream == null ? version : upstream)
-                    .build();
-            if (upstream != null) {
-                url = "http://localhost:"
-                        + running.serve(ReverseProxy.to(inner, url).server().build())
-                                .port();
-            }
-            var builder =
-                    HttpClient.builder(new Bootstrap(running.group(1))).tls(ClientTls.trusting(AUTHORITY.trust()));
-            client = (secure ? builder : builder.only(version)).build();
-            scene.play();
-            client.close();
-            inner.close();
-            running.advance(Duration.ofSeconds(20));
-            assertThat(server.connections()).isZero();
-            assertThat(Reactor.of(group.next()).budget.totalBytes()).isZero();
-        });
-    }
-
-    private Response send(Request request) {
-        return client.send(request).join();
-    }
 
     @Test
     void aRequestAndItsResponseArriveAsTheyWereMade() {

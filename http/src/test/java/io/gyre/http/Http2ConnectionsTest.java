@@ -12,6 +12,7 @@ import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.Server;
 import io.gyre.channel.ServerBootstrap;
+import io.gyre.client.PoolLimits;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Authority;
@@ -185,6 +186,38 @@ class Http2ConnectionsTest {
             assertThat(sizes).allMatch(size -> size.join() == body.size());
             assertThat(simulation.elapsed()).isLessThan(Duration.ofSeconds(5));
             clients.forEach(HttpClient::close);
+        });
+    }
+
+    @Test
+    void aCrowdOfUploadsIsEchoedWholeThroughAProxyWithLittleMemory() {
+        Simulation.run(1, simulation -> {
+            var loopback = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+            var small = EventLoopGroup.builder().loops(1).maxBufferedBytes(4 << 20);
+            Server echo = new ServerBootstrap(simulation.group(small))
+                    .pipeline(HttpServer.builder(request -> Response.ok().body(request.stream()))
+                            .streaming(_ -> true)
+                            .build())
+                    .bind(loopback)
+                    .join();
+            var middle = simulation.group(small);
+            var inner = HttpClient.builder(new Bootstrap(middle))
+                    .only(HttpVersion.HTTP_2)
+                    .build();
+            Server proxy = new ServerBootstrap(middle)
+                    .pipeline(ReverseProxy.to(inner, "http://localhost:" + echo.port())
+                            .server()
+                            .build())
+                    .bind(loopback)
+                    .join();
+            var client = HttpClient.builder(new Bootstrap(simulation.group(1)))
+                    .pool(PoolLimits.DEFAULT.maxChannels(200))
+                    .build();
+            var upload = Request.post("http://localhost:" + proxy.port()).body(Bytes.copyOf(new byte[300_000]));
+            var calls = Stream.generate(() -> client.send(upload)).limit(200).toList();
+            assertThat(calls).allMatch(call -> call.join().body().size() == 300_000);
+            client.close();
+            inner.close();
         });
     }
 

@@ -77,7 +77,8 @@ class UrlTest {
             List<String> targets = new ArrayList<>();
             new Visitor(simulation, request -> {
                         targets.add(
-                                Messages.forWire(request, Origin.urlOf(request)).target());
+                                Messages.forWire(request, Origin.urlOf(request).rest(), Headers.NONE)
+                                        .target());
                         return Response.ok();
                     })
                     .send(get("http://h/?\303\251"), get("http://h?\303\251"))

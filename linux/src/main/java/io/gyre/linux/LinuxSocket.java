@@ -1,5 +1,6 @@
 package io.gyre.linux;
 
+import io.gyre.channel.PeerCredentials;
 import io.gyre.spi.transport.Socket;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A socket's descriptor, and its addresses as the kernel gave them, which take a fraction of the JDK's memory. */
 sealed class LinuxSocket implements Socket permits ListeningSocket {
     private static final int SO_LINGER = 13;
+    private static final int SO_PEERCRED = 17;
     private static final long LINGER_ZERO =
             Arena.global().allocateFrom(ValueLayout.JAVA_INT, 1, 0).address();
 
@@ -57,6 +59,24 @@ sealed class LinuxSocket implements Socket permits ListeningSocket {
                                 .order(ByteOrder.nativeOrder())
                                 .putLong(remoteStart)
                                 .array());
+    }
+
+    @Override
+    public @Nullable PeerCredentials peerCredentials() {
+        if (!isUnix()) {
+            return null;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            var kernel = new Kernel(arena);
+            long ucred = kernel.scratch + Long.BYTES;
+            Memory.putInt(kernel.scratch, 3 * Integer.BYTES);
+            return kernel.call(Kernel.GETSOCKOPT, fd, Sockets.SOL_SOCKET, SO_PEERCRED, ucred, kernel.scratch, 0) < 0
+                    ? null
+                    : new PeerCredentials(
+                            Integer.toUnsignedLong(Memory.getInt(ucred + 4)),
+                            Integer.toUnsignedLong(Memory.getInt(ucred + 8)),
+                            Memory.getInt(ucred));
+        }
     }
 
     @Override

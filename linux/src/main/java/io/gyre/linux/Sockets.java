@@ -36,6 +36,7 @@ final class Sockets {
     private static final int SO_REUSEPORT = 15;
 
     private static final int IP_TOS = 1;
+    private static final int IP_BIND_ADDRESS_NO_PORT = 24;
     private static final int IP_MULTICAST_IF = 32;
     private static final int IP_MULTICAST_TTL = 33;
     private static final int IP_ADD_MEMBERSHIP = 35;
@@ -43,7 +44,11 @@ final class Sockets {
     private static final int IP_MULTICAST_ALL = 49;
     private static final int IPPROTO_TCP = 6;
     private static final int TCP_NODELAY = 1;
+    private static final int TCP_KEEPIDLE = 4;
+    private static final int TCP_KEEPINTVL = 5;
+    private static final int TCP_KEEPCNT = 6;
     private static final int TCP_INFO = 11;
+    private static final int TCP_USER_TIMEOUT = 18;
     private static final int TCP_INQ = 36;
 
     /** The offset of {@code tcpi_unacked}, where a listening socket has the length of its queue. */
@@ -158,6 +163,9 @@ final class Sockets {
         int fd = open(address, SOCK_STREAM, options);
         long result;
         try {
+            if (options.localAddress() != null && address instanceof InetSocketAddress) {
+                bindClient(fd, options.localAddress());
+            }
             result = kernel.call(Kernel.CONNECT, fd, value, SockAddr.put(value, address));
         } catch (IOException e) {
             kernel.close(fd);
@@ -259,6 +267,13 @@ final class Sockets {
         return Memory.getInt(value);
     }
 
+    /** Without the option, each connection would take a port for itself, and not only towards its own server. */
+    private void bindClient(int fd, InetSocketAddress local) throws IOException {
+        Memory.putInt(value, 1);
+        kernel.call(Kernel.SETSOCKOPT, fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, value, Integer.BYTES, 0);
+        Errno.check("bind to " + local, kernel.call(Kernel.BIND, fd, value, SockAddr.put(value, local)));
+    }
+
     private int open(SocketAddress address, int type, SocketOptions options) throws IOException {
         int family = SockAddr.family(address);
         if (family == SockAddr.AF_INET6 && IPV4_ONLY) {
@@ -284,6 +299,10 @@ final class Sockets {
             Memory.putInt(value, 1);
             kernel.call(Kernel.SETSOCKOPT, fd, IPPROTO_TCP, TCP_INQ, value, Integer.BYTES, 0);
             setIfPositive(fd, SOL_SOCKET, SO_KEEPALIVE, options.keepAlive() ? 1 : 0);
+            setIfPositive(fd, IPPROTO_TCP, TCP_KEEPIDLE, options.liveness().idleSeconds());
+            setIfPositive(fd, IPPROTO_TCP, TCP_KEEPINTVL, options.liveness().intervalSeconds());
+            setIfPositive(fd, IPPROTO_TCP, TCP_KEEPCNT, options.liveness().probes());
+            setIfPositive(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, options.liveness().userTimeoutMillis());
             setIfPositive(fd, SOL_SOCKET, SO_REUSEPORT, options.reusePort() ? 1 : 0);
             return fd;
         } catch (IOException e) {

@@ -26,6 +26,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedSet;
+import org.bouncycastle.asn1.ASN1Sequence;
 import org.bouncycastle.asn1.pkcs.ContentInfo;
 import org.bouncycastle.asn1.pkcs.PKCSObjectIdentifiers;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
@@ -101,6 +102,8 @@ final class KeyFile {
         try {
             if (bytes.length > Integer.BYTES && ByteBuffer.wrap(bytes).getInt() == JKS_MAGIC) {
                 found.addJks(bytes);
+            } else if (new String(bytes, ISO_8859_1).contains(Pem.BEGIN)) {
+                throw new IOException("it is PEM, which the method pem reads");
             } else {
                 found.addBags(new PKCS12PfxPdu(bytes), password);
             }
@@ -194,6 +197,10 @@ final class KeyFile {
                 }
             }
             case PEMKeyPair pair -> add(pair.getPrivateKeyInfo());
+            case PrivateKeyInfo key
+            when key.getPrivateKeyAlgorithm().getAlgorithm().equals(X9ObjectIdentifiers.id_ecPublicKey)
+                    && key.getPrivateKeyAlgorithm().getParameters() instanceof ASN1Sequence ->
+                throw new IOException("its key has a curve's parameters, and TLS needs the curve's name");
             case PrivateKeyInfo key ->
                 keys.add(new JcaPEMKeyConverter()
                         // A registered Bouncy Castle would make an "ECDSA" key, which TLS never asks for.
@@ -210,6 +217,8 @@ final class KeyFile {
         }
         try {
             if (key instanceof PKCS8EncryptedPrivateKeyInfo pkcs8) {
+                // The library refuses an empty password. To an HMAC, a zero byte is the same.
+                password = password.length == 0 ? new char[1] : password;
                 return pkcs8.decryptPrivateKeyInfo(decryptors());
             }
             // Here the library takes each char for a byte, and OpenSSL had the password in UTF-8.

@@ -17,6 +17,8 @@ import org.bouncycastle.util.io.pem.PemReader;
 
 /** Splits PEM into its blocks, however it has been pasted. DER counts as one block. */
 final class Pem {
+    static final String BEGIN = "-----BEGIN ";
+
     private static final int SEQUENCE = 0x30;
     private static final Pattern END = Pattern.compile("-----END ");
 
@@ -24,8 +26,11 @@ final class Pem {
 
     static List<PemObject> blocks(byte[] bytes) throws IOException {
         String text = new String(bytes, UTF_8);
-        if (bytes.length > 0 && bytes[0] == SEQUENCE && !text.contains("-----BEGIN ")) {
+        if (bytes.length > 0 && bytes[0] == SEQUENCE && !text.contains(BEGIN)) {
             return List.of(new PemObject(typeOf(ASN1Sequence.getInstance(bytes)), bytes));
+        }
+        if (!text.contains(BEGIN) && text.replace("\0", "").contains(BEGIN)) {
+            throw new IOException("it is in UTF-16; save it as UTF-8");
         }
         // The reader wants each boundary and header on a line of its own, and passes over a block that lacks that.
         String lines = text.replaceAll("\\\\+[nr]", "\n")

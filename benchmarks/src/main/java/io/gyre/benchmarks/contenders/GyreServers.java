@@ -17,11 +17,14 @@ import io.gyre.http.HttpClient;
 import io.gyre.http.HttpServer;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
+import io.gyre.http.ResponseCompression;
 import io.gyre.http.ReverseProxy;
+import io.gyre.http.StaticFiles;
 import io.gyre.loop.EventLoopGroup;
 import io.gyre.loop.TransportKind;
 import io.gyre.stage.Idle;
 import io.gyre.stage.Pipe;
+import io.gyre.stage.RateLimit;
 import io.gyre.tls.ServerTls;
 import io.gyre.tls.TlsEngine;
 import io.gyre.tls.TlsIdentity;
@@ -90,6 +93,10 @@ final class GyreServers implements Servers {
                         .add(Codecs.lengthPrefixed())
                         .<Bytes, Bytes>map(frame -> frame, frame -> frame)
                         .handle(Channel::write);
+            case LIMITED ->
+                p -> p.add(RateLimit.perSecond(Service.UNREACHED_RATE).reads())
+                        .add(Codecs.lengthPrefixed())
+                        .handle(Channel::write);
             case OFFLOAD -> p -> p.add(Codecs.lengthPrefixed()).offload(Channel::write);
             case BLOCKING ->
                 p -> p.add(Codecs.lengthPrefixed()).blocking(channel -> {
@@ -117,6 +124,14 @@ final class GyreServers implements Servers {
                 HttpServer.builder(GyreServers::answer)
                         .filter((request, next) -> next.apply(request))
                         .build();
+            case HTTP_GZIP ->
+                HttpServer.builder(GyreServers::answer)
+                        .filter(ResponseCompression.DEFAULT)
+                        .build();
+            case HTTP_FILES -> HttpServer.of(StaticFiles.of(setup.folder()));
+            case WEBSOCKET_BYTES ->
+                HttpServer.of(request -> WebSocket.DEFAULT.acceptBytes(
+                        request, p -> p.handle((channel, bytes) -> channel.write(bytes))));
             case HTTP_GATEWAY ->
                 ReverseProxy.to(HttpClient.of(workers), "http://" + Setup.HOST + ":" + setup.upstreamPort())
                         .server()

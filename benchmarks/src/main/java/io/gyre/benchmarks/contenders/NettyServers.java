@@ -34,6 +34,7 @@ import io.netty.handler.ssl.SslContext;
 import io.netty.handler.ssl.SslContextBuilder;
 import io.netty.handler.ssl.SslProvider;
 import io.netty.handler.timeout.IdleStateHandler;
+import io.netty.handler.traffic.ChannelTrafficShapingHandler;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.concurrent.DefaultEventExecutorGroup;
 import io.netty.util.concurrent.EventExecutorGroup;
@@ -113,6 +114,9 @@ final class NettyServers implements Servers {
             case STAGES ->
                 NettyFrames.addTo(pipeline.addLast(new IdleStateHandler(300, 0, 0)), false)
                         .addLast(new NettyFrames.Converter(), NettyEcho.SHARED);
+            case LIMITED ->
+                NettyFrames.addTo(pipeline.addLast(new ChannelTrafficShapingHandler(0, Service.UNREACHED_RATE)), false)
+                        .addLast(NettyEcho.SHARED);
             case OFFLOAD, BLOCKING -> offload(NettyFrames.addTo(pipeline, false), new NettyEcho());
             case LINES ->
                 pipeline.addLast(
@@ -152,12 +156,14 @@ final class NettyServers implements Servers {
                 NettyHttp.addTo(pipeline);
                 pipeline.addLast(new NettyHttp());
             }
+            case HTTP_GZIP -> NettyWeb.compress(pipeline);
+            case HTTP_FILES -> NettyWeb.serve(pipeline, setup.folder());
             case HTTP_OFFLOAD -> {
                 NettyHttp.addTo(pipeline);
                 offload(pipeline, new NettyHttp());
             }
             case GRPC, GRPC_OFFLOAD, GRPC_TLS -> throw new IllegalArgumentException(service + " has no pipeline");
-            case WEBSOCKET ->
+            case WEBSOCKET, WEBSOCKET_BYTES ->
                 pipeline.addLast(
                         new HttpServerCodec(),
                         new HttpObjectAggregator(1024),

@@ -13,6 +13,8 @@ public enum Service {
     LARGE_FRAMES,
     /** The same, with an idle timeout below the codec and a stage that converts messages above it. */
     STAGES,
+    /** The same, under a rate limit that is never reached. */
+    LIMITED,
     /** The same, with the handler off the loop. */
     OFFLOAD,
     /** The same, written as blocking code if the contender can. */
@@ -53,6 +55,10 @@ public enum Service {
     HTTPS,
     /** As {@link #HTTP}, inside a filter that does nothing, if the contender has filters. */
     HTTP_FILTERED,
+    /** Sends a POST's body back in gzip, at level 4. */
+    HTTP_GZIP,
+    /** Serves a folder, with validators, and follows no link out of it. */
+    HTTP_FILES,
     /** A reverse proxy for the upstream port, which drops hop-by-hop fields and adds forwarding ones. */
     HTTP_GATEWAY,
     /** As {@link #HTTP}, in HTTP/2 with prior knowledge. */
@@ -69,6 +75,8 @@ public enum Service {
     GRPC_TLS,
     /** Keeps each request, and never answers it. */
     H2_HELD,
+    /** Sends back the bytes of WebSocket messages, as a stream. */
+    WEBSOCKET_BYTES,
     /** Sends back WebSocket messages. */
     WEBSOCKET;
 
@@ -84,6 +92,11 @@ public enum Service {
     /** See {@link #HTTP}. */
     public static final String HELLO = "Hello, World!";
 
+    /** A file of {@link #HTTP_FILES}. */
+    public static final String PAGE = "page.txt";
+
+    static final int GZIP_LEVEL = 4;
+    static final long UNREACHED_RATE = 100_000_000_000L;
     static final int MAX_STREAMS = 1000;
     static final int TASKS_PER_CONNECTION = 64;
     private static final long TASK_NANOS = 5_000;

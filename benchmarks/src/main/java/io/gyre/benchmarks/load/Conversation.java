@@ -10,11 +10,14 @@ import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason;
 import java.nio.ByteBuffer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** One connection of a load. It finds the replies by their length, and checks how each begins and ends. */
 abstract class Conversation implements ChannelHandler<Buffer, Payload> {
     private static final int START_BYTES = Long.BYTES + Integer.BYTES;
     private static final int MAX_HEAD_BYTES = 1024;
+    private static final Pattern LENGTH = Pattern.compile("(?i)content-length: (\\d+)");
     private static final Bytes OK = Bytes.of("HTTP/1.1 200");
 
     private final Load load;
@@ -65,7 +68,9 @@ abstract class Conversation implements ChannelHandler<Buffer, Payload> {
             if (head < 0) {
                 return;
             } else if (greeted) {
-                replyBytes = head + 4 + script.reply().size();
+                Matcher length = LENGTH.matcher(in.getString(0, head, ISO_8859_1));
+                check(length.find());
+                replyBytes = head + 4 + Integer.parseInt(length.group(1));
             } else {
                 check(in.readString(head + 4, ISO_8859_1).startsWith("HTTP/1.1 101"));
                 greeted = true;

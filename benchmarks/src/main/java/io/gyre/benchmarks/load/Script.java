@@ -2,9 +2,11 @@ package io.gyre.benchmarks.load;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.gyre.benchmarks.contenders.ParserBenchmarks;
 import io.gyre.benchmarks.contenders.Service;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
+import io.gyre.compression.Compression;
 import java.util.Objects;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
@@ -61,7 +63,7 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
             case LINES -> out.write(payload).writeByte('\n');
             case DELIMITED -> out.write(payload).writeByte(0);
             case VARINT -> out.writeByte(Objects.checkIndex(size, 0x80)).write(payload);
-            case FRAMES, LARGE_FRAMES, STAGES, OFFLOAD, BLOCKING, FOREIGN_WRITES, BROADCAST ->
+            case FRAMES, LARGE_FRAMES, STAGES, LIMITED, OFFLOAD, BLOCKING, FOREIGN_WRITES, BROADCAST ->
                 out.writeInt(size).write(payload);
             default -> out.write(payload);
         }
@@ -102,6 +104,29 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
         return new Script(service, Bytes.EMPTY, Bytes.of(head + body.text()), body, 1);
     }
 
+    /** A GET for a file of {@link #letters}. */
+    public static Script page(int size) {
+        return new Script(
+                Service.HTTP_FILES,
+                Bytes.EMPTY,
+                crlf("GET /" + Service.PAGE + " HTTP/1.1\nHost: localhost\nAccept-Encoding: gzip, br\n\n"),
+                letters(size),
+                1);
+    }
+
+    /** A POST whose body comes back in gzip. Whatever its length is, it ends with the same checksum. */
+    public static Script gzip(int size) {
+        Bytes body = Bytes.copyOf(ParserBenchmarks.json(size));
+        var packed = new Buffer();
+        try (var encoder = Compression.GZIP.encoder()) {
+            encoder.finish(new Buffer().write(body), packed);
+        }
+        String head =
+                "POST / HTTP/1.1\r\nHost: localhost\r\nAccept-Encoding: gzip\r\nContent-Length: " + size + "\r\n\r\n";
+        return new Script(
+                Service.HTTP_GZIP, Bytes.EMPTY, Bytes.of(head + body.text()), packed.readBytes(packed.size()), 1);
+    }
+
     /** A unary gRPC call whose message of protobuf has a text of up to 125 letters, which comes back. */
     public static Script grpc(Service service, int size) {
         var out = new Buffer()
@@ -117,15 +142,14 @@ public record Script(Service service, Bytes greeting, Bytes request, Bytes reply
     }
 
     /** A binary WebSocket message of up to 65,535 bytes that comes back. */
-    public static Script webSocket(int size) {
+    public static Script webSocket(Service service, int size) {
         Bytes payload = letters(size);
         Buffer request = frameHeader(size, 0x80).writeInt(MASK);
         for (int i = 0; i < size; i++) {
             request.writeByte(payload.get(i) ^ Integer.rotateLeft(MASK, Byte.SIZE * (i + 1)));
         }
         Buffer reply = frameHeader(size, 0).write(payload);
-        return new Script(
-                Service.WEBSOCKET, crlf(UPGRADE), request.readBytes(request.size()), reply.readBytes(reply.size()), 1);
+        return new Script(service, crlf(UPGRADE), request.readBytes(request.size()), reply.readBytes(reply.size()), 1);
     }
 
     /** The same random letters for each size, so that bytes out of place are noticed. */

@@ -14,6 +14,7 @@ import io.gyre.channel.Client;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Initializer;
+import io.gyre.channel.LoginException;
 import io.gyre.internal.loop.LoopResource;
 import io.gyre.internal.loop.Reactor;
 import io.gyre.internal.pipeline.ChannelCore;
@@ -36,6 +37,10 @@ import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,9 +56,14 @@ public final class Connector<O> extends LoopResource implements Dial.Events {
             long timeoutNanos,
             long attemptDelayNanos,
             Lookups lookups,
-            @Nullable Route route) {
+            @Nullable Route route,
+            @Nullable Function<Channel<O>, ? extends CompletionStage<?>> login) {
         public Plan<O> by(@Nullable Route other) {
-            return new Plan<>(pipeline, options, limits, timeoutNanos, attemptDelayNanos, lookups, other);
+            return new Plan<>(pipeline, options, limits, timeoutNanos, attemptDelayNanos, lookups, other, login);
+        }
+
+        public Plan<O> with(Function<Channel<O>, ? extends CompletionStage<?>> talk) {
+            return new Plan<>(pipeline, options, limits, timeoutNanos, attemptDelayNanos, lookups, route, talk);
         }
     }
 
@@ -196,10 +206,11 @@ public final class Connector<O> extends LoopResource implements Dial.Events {
                     top.core().closed().thenAccept(Connector.this::onClosedUnopened);
                     return;
                 }
-                if (givenUp != null) {
-                    result.completeExceptionally(givenUp);
+                if (plan.login == null || givenUp != null) {
+                    succeed(channel);
+                } else {
+                    logIn(plan.login, channel);
                 }
-                result.complete(channel);
             }
 
             @Override
@@ -211,6 +222,37 @@ public final class Connector<O> extends LoopResource implements Dial.Events {
                 }
             }
         });
+    }
+
+    private void logIn(Function<Channel<O>, ? extends CompletionStage<?>> login, Channel<O> channel) {
+        // As tasks, so that a refusal which comes just before the peer closes is the one that is told.
+        channel.connection().closed().thenAccept(reason -> later(() -> onClosedUnopened(reason)));
+        CompletableFuture.completedFuture(channel)
+                .thenCompose(open -> login.apply(open).thenApply(_ -> true))
+                .whenComplete((_, thrown) -> later(() -> {
+                    Throwable failure = thrown instanceof CompletionException ? thrown.getCause() : thrown;
+                    if (failure == null) {
+                        succeed(channel);
+                    } else {
+                        giveUp(
+                                failure instanceof ChannelClosedException || failure instanceof TimeoutException
+                                        ? failure
+                                        : new LoginException("cannot log in to " + name() + ": " + failure, failure));
+                    }
+                }));
+    }
+
+    private void later(Runnable action) {
+        if (!reactor.submit(action)) {
+            result.completeExceptionally(shutDown());
+        }
+    }
+
+    private void succeed(Channel<O> channel) {
+        if (givenUp != null) {
+            result.completeExceptionally(givenUp);
+        }
+        result.complete(channel);
     }
 
     private void onDeadline() {

@@ -1,9 +1,11 @@
 package io.gyre.internal.nio;
 
+import io.gyre.channel.PeerCredentials;
 import io.gyre.internal.log.Log;
 import io.gyre.spi.transport.Socket;
 import io.gyre.spi.transport.SocketFile;
 import io.gyre.spi.transport.SocketOptions;
+import io.gyre.spi.transport.SocketOptions.Liveness;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
@@ -17,6 +19,9 @@ import java.nio.channels.NetworkChannel;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.util.concurrent.atomic.AtomicBoolean;
+import jdk.net.ExtendedSocketOptions;
+import jdk.net.UnixDomainPrincipal;
 import org.jspecify.annotations.Nullable;
 
 /** A JDK channel and its addresses. A listening socket has no peer, and repeats its own address there. */
@@ -27,6 +32,7 @@ record NioSocket(
         SocketAddress remoteAddress,
         @Nullable SocketFile file)
         implements Socket {
+    private static final AtomicBoolean WARNED = new AtomicBoolean();
 
     static ProtocolFamily family(SocketAddress address) {
         if (address instanceof InetSocketAddress inet) {
@@ -69,6 +75,13 @@ record NioSocket(
         setIf(options.sendBufferBytes() > 0, channel, StandardSocketOptions.SO_SNDBUF, options.sendBufferBytes());
         setIf(options.receiveBufferBytes() > 0, channel, StandardSocketOptions.SO_RCVBUF, options.receiveBufferBytes());
         setIf(options.trafficClass() > 0, channel, StandardSocketOptions.IP_TOS, options.trafficClass());
+        Liveness times = options.liveness();
+        setIf(times.idleSeconds() > 0, channel, ExtendedSocketOptions.TCP_KEEPIDLE, times.idleSeconds());
+        setIf(times.intervalSeconds() > 0, channel, ExtendedSocketOptions.TCP_KEEPINTERVAL, times.intervalSeconds());
+        setIf(times.probes() > 0, channel, ExtendedSocketOptions.TCP_KEEPCOUNT, times.probes());
+        if (times.userTimeoutMillis() > 0 && !WARNED.getAndSet(true)) {
+            Log.warn("tcpUserTimeout has no effect on NIO; it needs gyre-linux", null);
+        }
     }
 
     private static void sharePort(NetworkChannel channel, SocketOptions options) throws IOException {
@@ -85,6 +98,23 @@ record NioSocket(
             channel.close();
         } catch (IOException e) {
             Log.warn("Could not close " + channel, e);
+        }
+    }
+
+    /** The JDK shows the numbers only as the hash codes of its principals. */
+    @Override
+    public @Nullable PeerCredentials peerCredentials() {
+        if (!(localAddress instanceof UnixDomainSocketAddress)) {
+            return null;
+        }
+        try {
+            UnixDomainPrincipal peer = ((SocketChannel) channel).getOption(ExtendedSocketOptions.SO_PEERCRED);
+            return new PeerCredentials(
+                    Integer.toUnsignedLong(peer.user().hashCode()),
+                    Integer.toUnsignedLong(peer.group().hashCode()),
+                    -1);
+        } catch (IOException | UnsupportedOperationException unknown) {
+            return null;
         }
     }
 

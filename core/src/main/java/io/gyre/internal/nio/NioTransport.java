@@ -100,6 +100,9 @@ final class NioTransport implements Transport {
                 : SocketChannel.open(StandardProtocolFamily.UNIX);
         try {
             NioSocket.configure(channel, options);
+            if (options.localAddress() != null && address instanceof InetSocketAddress) {
+                channel.bind(options.localAddress());
+            }
             boolean connected = channel.connect(address);
             return register(
                     new NioDial(this, channel, options, events),

@@ -15,6 +15,7 @@ import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Connection;
 import io.gyre.channel.Initializer;
+import io.gyre.channel.PeerCredentials;
 import io.gyre.internal.log.FlightEvents;
 import io.gyre.internal.log.Log;
 import io.gyre.internal.loop.CommandQueue;
@@ -29,6 +30,7 @@ import io.gyre.spi.memory.MemoryAccount;
 import io.gyre.spi.memory.MemoryBudget;
 import io.gyre.spi.stream.Carrier;
 import io.gyre.spi.stream.ChannelIo;
+import io.gyre.spi.stream.Framing;
 import io.gyre.spi.stream.Relay;
 import io.gyre.spi.stream.SegmentQueue;
 import io.gyre.spi.transport.Stream;
@@ -366,6 +368,10 @@ public final class ChannelCore extends LoopResource
         attached = true;
         readingOff = true;
         guarded(() -> {
+            PeerCredentials peer = io.peerCredentials();
+            if (peer != null) {
+                set(PeerCredentials.ATTRIBUTE, peer);
+            }
             BUFFERS.bind(output.tail(), reactor.pool);
             output.startClock(reactor.now());
             pipeline.attach(reactor.pool);
@@ -537,6 +543,11 @@ public final class ChannelCore extends LoopResource
     void admit(Layer<?, ?> caller) {
         if (!isBeingAdmitted()) {
             throw new IllegalStateException(this + " is not being admitted; admit() is for ServerBootstrap.admission");
+        }
+        for (var layer = pipeline.top(); layer != null && !layer.isByteLayer(); layer = layer.lower()) {
+            if (layer.channel() instanceof Framing framing) {
+                throw new IllegalStateException(framing.whyNotAdmitted());
+            }
         }
         checkReplaceable(caller);
         replaceUpperStages(() -> {

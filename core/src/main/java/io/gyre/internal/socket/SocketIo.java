@@ -3,6 +3,7 @@ package io.gyre.internal.socket;
 import static io.gyre.spi.memory.BufferAccess.BUFFERS;
 
 import io.gyre.buffer.Buffer;
+import io.gyre.channel.PeerCredentials;
 import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoop;
 import io.gyre.spi.stream.ChannelIo;
@@ -61,6 +62,11 @@ public final class SocketIo implements ChannelIo, Stream.Events {
     @Override
     public SocketAddress remoteAddress() {
         return socket.remoteAddress();
+    }
+
+    @Override
+    public @Nullable PeerCredentials peerCredentials() {
+        return socket.peerCredentials();
     }
 
     @Override

@@ -216,6 +216,11 @@ public final class MemoryAccount {
         return chargedBytes + carriedBytes;
     }
 
+    /** Whether it is written to regardless of its peer. One whose streams hold their output back is not. */
+    boolean isOutrun() {
+        return backlogBytes > FREE_BYTES && !holdsForStreams();
+    }
+
     boolean awaitsPeer() {
         return awaitsPeer;
     }

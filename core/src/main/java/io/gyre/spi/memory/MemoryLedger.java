@@ -117,7 +117,7 @@ public final class MemoryLedger {
         if (account.waiting && account.holdsForStreams()) {
             grant(account);
         }
-        if (grew && account.backlogBytes > MemoryAccount.FREE_BYTES && excessOver(OVERDRAFT) > 0) {
+        if (grew && account.isOutrun() && excessOver(OVERDRAFT) > 0) {
             shedBacklogs();
         }
     }
@@ -347,9 +347,7 @@ public final class MemoryLedger {
     private void shedBacklogs() {
         var backlogs = new PriorityQueue<>(Comparator.comparing((MemoryAccount account) -> account.hasCredit())
                 .thenComparingLong(account -> -account.heldBytes));
-        holders.stream()
-                .filter(account -> account.backlogBytes > MemoryAccount.FREE_BYTES)
-                .forEach(backlogs::add);
+        holders.stream().filter(account -> account.isOutrun()).forEach(backlogs::add);
         for (long excess = excessOver(OVERDRAFT - 1); excess > 0 && !backlogs.isEmpty(); ) {
             MemoryAccount account = backlogs.remove();
             excess -= account.heldBytes;

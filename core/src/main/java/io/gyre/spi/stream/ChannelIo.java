@@ -1,6 +1,7 @@
 package io.gyre.spi.stream;
 
 import io.gyre.buffer.Buffer;
+import io.gyre.channel.PeerCredentials;
 import io.gyre.loop.EventLoop;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -19,6 +20,11 @@ public interface ChannelIo {
     SocketAddress localAddress();
 
     SocketAddress remoteAddress();
+
+    /** Those of a Unix socket's peer, or null. Only before {@link #close}. */
+    default @Nullable PeerCredentials peerCredentials() {
+        return null;
+    }
 
     /** Begins to work on a loop, with reading off. */
     void attach(EventLoop loop, Events events) throws IOException;

@@ -1,6 +1,8 @@
 package io.gyre.spi.transport;
 
+import io.gyre.channel.PeerCredentials;
 import java.net.SocketAddress;
+import org.jspecify.annotations.Nullable;
 
 /** An open socket that belongs to no thread, so that it can pass from loop to loop. Its addresses outlive it. */
 public interface Socket {
@@ -9,6 +11,11 @@ public interface Socket {
 
     /** The peer's address. Not for a listening socket. */
     SocketAddress remoteAddress();
+
+    /** Those of a Unix socket's peer, or null. Only while it is open. */
+    default @Nullable PeerCredentials peerCredentials() {
+        return null;
+    }
 
     /** Closes it. Called once, when no transport holds it. */
     void close();

@@ -72,6 +72,11 @@ final class ClientStream extends MessageStream implements Http2ClientSession.Out
     }
 
     @Override
+    public boolean isUpload() {
+        return bodyOf(exchange.request) instanceof Body.Streamed;
+    }
+
+    @Override
     public boolean needsExtendedConnect() {
         return protocol != null;
     }

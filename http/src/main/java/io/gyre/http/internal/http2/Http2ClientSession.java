@@ -31,6 +31,9 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
     /** Until the server has said, RFC 9113 lets a client count on this many. */
     private static final int ASSUMED_STREAMS = 100;
 
+    /** While memory is short, more wait. Each holds pieces of its bodies here and at the server, and none would finish. */
+    private static final int MODEST_UPLOADS = 8;
+
     /** A {@link Stream} of a client's. */
     public interface Outgoing {
         /** Writes its head, now that it has its number. */
@@ -38,6 +41,11 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
 
         /** Whether it can be started inside a write, since that runs nobody's code, and be sent again if it is refused. */
         boolean isSimple();
+
+        /** Whether it is a request with a streamed body. */
+        default boolean isUpload() {
+            return false;
+        }
 
         default boolean needsExtendedConnect() {
             return false;
@@ -197,6 +205,12 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
         return greeted && streams.size() < peerLimit && isWritable();
     }
 
+    private long uploads() {
+        return streams.snapshot().stream()
+                .filter(stream -> ((Outgoing) stream).isUpload())
+                .count();
+    }
+
     /** A stream gets its number only as its head is written, so that numbers leave in order. */
     private void open(Stream stream) {
         lastStream = lastStream == 0 ? settings.firstStream() : lastStream + 2;
@@ -218,6 +232,9 @@ public final class Http2ClientSession extends Session<ClientExchange> implements
                         new StreamResetException(ErrorCode.REFUSED_STREAM, "the connection takes no more requests"));
             } else if (!mayOpen() || (!settled && !outgoing.isSimple())) {
                 // A streamed body that is refused could not be sent again.
+                break;
+            } else if (outgoing.isUpload() && inflow.wasShortLately() && uploads() >= MODEST_UPLOADS) {
+                lookWithin(RETRY_NANOS);
                 break;
             } else if (outgoing.needsExtendedConnect() && !allowsConnect) {
                 remove(next, new ProtocolException("the server does not switch protocols over HTTP/2"));

@@ -89,7 +89,7 @@ final class Inflow {
     }
 
     void credit(Stream stream) {
-        int goal = session.isShort() ? SHORT_STREAM_BYTES : STREAM_BYTES + stream.windowGrowth;
+        int goal = session.isShort() ? shortWindow() : STREAM_BYTES + stream.windowGrowth;
         if (windowOf(stream) > goal / 2) {
             return;
         }
@@ -116,6 +116,14 @@ final class Inflow {
         session.send(new Frame.WindowUpdate(stream.id, (int) more));
     }
 
+    /** Many streams that each hold little can still hold too much, so the less is left, the less they get. */
+    private int shortWindow() {
+        if (session.isOverdrawn()) {
+            return SHORT_INITIAL_BYTES;
+        }
+        return session.isExhausted() ? SHORT_STREAM_BYTES / 4 : SHORT_STREAM_BYTES;
+    }
+
     /** Gives any credit that was withheld and no longer need be. */
     void reconsider() {
         if (withholds) {
@@ -126,6 +134,11 @@ final class Inflow {
 
     void onClosed(Stream stream) {
         growthBytes -= stream.windowGrowth;
+    }
+
+    /** Whether memory is short, or was a moment ago. */
+    boolean wasShortLately() {
+        return session.isShort() || initialWindow == SHORT_INITIAL_BYTES;
     }
 
     /** Tells the peer if memory has become short, or has ceased to be. */

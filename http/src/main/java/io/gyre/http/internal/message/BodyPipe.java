@@ -178,6 +178,11 @@ public final class BodyPipe {
         }
     }
 
+    /** It is being read by Gyre's own code, to its end unless it is cancelled. */
+    public void chargeTo(MemoryBudget readers) {
+        sendBy(readers, null);
+    }
+
     private void recharge() {
         MemoryBudget charged = produced ? budget : null;
         long bytes = pieces.isEmpty() ? 0 : queuedBytes;
@@ -301,6 +306,13 @@ public final class BodyPipe {
             }
         }
         cancel();
+    }
+
+    /** Whether it has been finished, failed or cancelled. */
+    public boolean hasEnded() {
+        synchronized (pieces) {
+            return trailers != null || failure != null;
+        }
     }
 
     public boolean hasBegun() {

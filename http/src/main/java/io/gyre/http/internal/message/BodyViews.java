@@ -61,7 +61,10 @@ public final class BodyViews {
     public static final class Out extends OutputStream {
         private final BodyWriter body;
 
-        public Out(BodyWriter body) {
+        private final Runnable onClose;
+
+        public Out(BodyWriter body, Runnable onClose) {
+            this.onClose = onClose;
             this.body = body;
         }
 
@@ -74,9 +77,14 @@ public final class BodyViews {
         public void write(byte[] source, int offset, int length) throws IOException {
             await(body.write(Bytes.copyOf(source, offset, length)));
         }
+
+        @Override
+        public void close() {
+            onClose.run();
+        }
     }
 
-    private static <T extends @Nullable Object> T await(CompletableFuture<T> future) throws IOException {
+    public static <T extends @Nullable Object> T await(CompletableFuture<T> future) throws IOException {
         try {
             return future.get();
         } catch (ExecutionException e) {

@@ -43,6 +43,11 @@ public final class DateLine {
         return line;
     }
 
+    /** A time as HTTP writes it. */
+    public static String format(Instant time) {
+        return FORMAT.format(time);
+    }
+
     public Headers field() {
         return field;
     }

@@ -193,11 +193,13 @@ public final class Target {
     /** The values of each name in a target's query. One that cannot be decoded is left out, unless it is of the wanted name. */
     public static Map<String, List<String>> parameters(String target, @Nullable String wanted) {
         int query = checkNoFragment(target).indexOf('?');
-        if (query < 0) {
-            return Map.of();
-        }
+        return query < 0 ? Map.of() : pairs(target.substring(query + 1), wanted);
+    }
+
+    /** The pairs of a query or a form, whose characters are its bytes. One that is undecodable is left out, unless it is {@code wanted}. */
+    public static Map<String, List<String>> pairs(String text, @Nullable String wanted) {
         Map<String, List<String>> parameters = new LinkedHashMap<>();
-        for (String pair : target.substring(query + 1).split("&", -1)) {
+        for (String pair : text.split("&", -1)) {
             if (!pair.isEmpty()) {
                 String[] parts = pair.split("=", 2);
                 String name = null;

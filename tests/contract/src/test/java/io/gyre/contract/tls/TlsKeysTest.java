@@ -1,5 +1,6 @@
 package io.gyre.contract.tls;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -106,6 +107,12 @@ class TlsKeysTest {
     }
 
     @Test
+    void aKeyMayHaveTheEmptyPassword() throws Exception {
+        openssl("pkcs8 -topk8 -passout pass: -in ec.key -out blank.key");
+        assertWholeChain(TlsIdentity.pem(file("ec.chain"), file("blank.key"), new char[0]));
+    }
+
+    @Test
     void blocksOfOtherKindsArePassedOver() throws Exception {
         openssl("genpkey -genparam -algorithm DH -pkeyopt group:ffdhe2048 -out dh.pem");
         assertWholeChain(TlsIdentity.pem(write("with-dh.pem", text("ec.chain") + text("dh.pem") + text("ec.key"))));
@@ -140,6 +147,11 @@ class TlsKeysTest {
         }
         assertRefused(() -> TlsIdentity.pem(file("absent")), "absent", "no such file");
         assertRefused(() -> TlsIdentity.pem(folder), "", "directory");
+        assertRefused(() -> TlsIdentity.pkcs12(file("ec.crt"), PASSWORD), "ec.crt", "it is PEM");
+        openssl("ec -param_enc explicit -in ec.key -out explicit.key");
+        assertRefused(() -> TlsIdentity.pem(file("ec.crt"), file("explicit.key")), "explicit.key", "curve's name");
+        Path wide = Files.writeString(file("wide.crt"), text("ec.crt"), UTF_16);
+        assertRefused(() -> Trust.pem(wide), "wide.crt", "UTF-16");
         assertRefused(() -> TlsIdentity.pem(file("ec.key")), "ec.key", "no certificate");
         assertRefused(() -> TlsIdentity.pem(file("ec.crt")), "ec.crt", "no private key");
         assertRefused(() -> Trust.pem(file("ec.key")), "ec.key", "no certificate");

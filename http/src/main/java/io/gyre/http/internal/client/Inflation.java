@@ -1,0 +1,162 @@
+package io.gyre.http.internal.client;
+
+import static io.gyre.http.internal.message.Messages.bodyOf;
+import static io.gyre.http.internal.message.Messages.withBody;
+
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.channel.BadInputException;
+import io.gyre.compression.Compression;
+import io.gyre.compression.Decoder;
+import io.gyre.http.ClientFilter;
+import io.gyre.http.Headers;
+import io.gyre.http.HttpException;
+import io.gyre.http.Request;
+import io.gyre.http.Response;
+import io.gyre.http.internal.message.Body;
+import io.gyre.http.internal.message.BodyPipe;
+import io.gyre.http.internal.message.BodyViews;
+import io.gyre.http.internal.message.Fields;
+import io.gyre.http.internal.message.Futures;
+import io.gyre.http.internal.message.Producers;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+
+/** Asks for compressed responses, and inflates them. A request that says what it accepts, or wants a range, is left alone. */
+public final class Inflation implements ClientFilter {
+    /** Past this much output, a collected body is inflated off the loop. */
+    private static final int MAX_BYTES_ON_LOOP = 128 * 1024;
+
+    private final List<Compression> formats;
+    private final Headers accepted;
+    private final int maxBodyBytes;
+
+    @FunctionalInterface
+    private interface Sink {
+        /** May consume what has been inflated. Returns whether to go on. */
+        boolean take(Buffer inflated) throws IOException;
+    }
+
+    public Inflation(List<Compression> formats, int maxBodyBytes) {
+        this.formats = formats;
+        this.maxBodyBytes = maxBodyBytes;
+        accepted = Headers.of(
+                "accept-encoding", formats.stream().map(Compression::coding).collect(Collectors.joining(", ")));
+    }
+
+    @Override
+    public CompletableFuture<Response> filter(Request request, Function<Request, CompletableFuture<Response>> next) {
+        Headers own = request.headers();
+        if (own.contains("accept-encoding") || own.contains("range")) {
+            return next.apply(request);
+        }
+        CompletableFuture<Response> result = new CallFuture<>();
+        CompletableFuture<Response> call = next.apply(request.headers(Fields.concat(own, accepted)));
+        Futures.cancelling(result, call);
+        call.whenComplete((response, failure) -> {
+            try {
+                var _ = failure == null
+                        ? inflate(response, result)
+                        : result.completeExceptionally(Futures.causeOf(failure));
+            } catch (IOException | RuntimeException e) {
+                result.completeExceptionally(e);
+            }
+        });
+        return result;
+    }
+
+    private boolean inflate(Response response, CompletableFuture<Response> result) throws IOException {
+        String coding = response.header("content-encoding");
+        Body body = bodyOf(response);
+        Compression format = coding == null
+                        || body.length() == 0
+                        || response.headers().all("content-encoding").size() > 1
+                ? null
+                : formats.stream()
+                        .filter(it -> it.coding().equalsIgnoreCase(coding))
+                        .findFirst()
+                        .orElse(null);
+        if (format == null) {
+            return give(response, result);
+        }
+        Response headed =
+                response.headers(response.headers().without("content-encoding").without("content-length"));
+        if (!(body instanceof Body.Whole)) {
+            return give(withBody(headed, new Body.Streamed(stream(body, format))), result);
+        }
+        var small = new Buffer();
+        try (Decoder decoder = format.decoder()) {
+            if (run(
+                    decoder,
+                    new Buffer().write(body.bytes()),
+                    small,
+                    out -> out.size() <= Math.min(MAX_BYTES_ON_LOOP, maxBodyBytes))) {
+                checkWhole(decoder);
+                return give(withBody(headed, new Body.Whole(small.readBytes(small.size()), body.trailers())), result);
+            }
+        }
+        CompletableFuture<Bytes> large = stream(body, format).stream().collect(maxBodyBytes);
+        large.whenComplete((bytes, failure) -> {
+            Throwable cause = failure == null ? null : Futures.causeOf(failure);
+            var _ = cause == null
+                    ? result.complete(withBody(headed, new Body.Whole(bytes, body.trailers())))
+                    : result.completeExceptionally(
+                            cause instanceof HttpException
+                                    ? BadInputException.tooLarge("inflated, " + cause.getMessage())
+                                    : cause);
+        });
+        return true;
+    }
+
+    private static boolean give(Response response, CompletableFuture<Response> result) {
+        boolean wanted = result.complete(response);
+        if (!wanted) {
+            bodyOf(response).cancel();
+        }
+        return wanted;
+    }
+
+    private static BodyPipe stream(Body body, Compression format) {
+        return Producers.from(body, out -> {
+            BodyPipe source = body.pipe();
+            var in = new Buffer();
+            var inflated = new Buffer();
+            boolean empty = true;
+            try (Decoder decoder = format.decoder()) {
+                for (Bytes piece; (piece = BodyViews.await(source.next())) != null; empty = false) {
+                    run(decoder, in.write(piece), inflated, made -> {
+                        Producers.write(made, out);
+                        return true;
+                    });
+                }
+                if (!empty) {
+                    checkWhole(decoder);
+                }
+            }
+            return source.trailers();
+        });
+    }
+
+    /** Returns false if the sink has stopped it. */
+    private static boolean run(Decoder decoder, Buffer in, Buffer out, Sink sink) throws IOException {
+        while (true) {
+            int unread = in.size();
+            int before = out.size();
+            decoder.decode(in, out);
+            if (in.size() == unread && out.size() == before) {
+                return true;
+            } else if (!sink.take(out)) {
+                return false;
+            }
+        }
+    }
+
+    private static void checkWhole(Decoder decoder) throws BadInputException {
+        if (!decoder.isFinished()) {
+            throw BadInputException.truncated("the body ended inside its compressed stream");
+        }
+    }
+}

@@ -1,0 +1,116 @@
+package io.gyre.contract.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.gyre.buffer.FileRegion;
+import io.gyre.compression.Compression;
+import io.gyre.contract.support.Rig;
+import io.gyre.contract.support.Setup;
+import io.gyre.http.BodyWriter;
+import io.gyre.http.EventStream;
+import io.gyre.http.HttpClient;
+import io.gyre.http.HttpHandler;
+import io.gyre.http.HttpServer;
+import io.gyre.http.HttpVersion;
+import io.gyre.http.Request;
+import io.gyre.http.Response;
+import io.gyre.http.ResponseCompression;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What is compressed and inflated off the loop, and what waits for the real clock. */
+class StreamedCompressionTest {
+    private static final String TEXT =
+            IntStream.range(0, 100_000).mapToObj(i -> "line " + i).collect(Collectors.joining());
+
+    private final Rig rig = new Rig(Setup.NIO);
+
+    private Request serve(HttpHandler handler) throws Exception {
+        var http = HttpServer.builder(handler).filter(ResponseCompression.DEFAULT.formats(Compression.values()));
+        return Request.get("http://127.0.0.1:" + rig.serve(http.build()).port());
+    }
+
+    private HttpClient client(HttpVersion version, Compression format) {
+        return rig.closeLater(HttpClient.builder(rig.client())
+                .only(version)
+                .accept(format)
+                .maxBodyBytes(2 << 20)
+                .build());
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void longBodiesAndFilesArriveWhole(HttpVersion version, @TempDir Path folder) throws Exception {
+        var zip = rig.closeLater(FileSystems.newFileSystem(folder.resolve("a.zip"), Map.of("create", "true")));
+        Response page = Response.ofText(TEXT);
+        for (Response answer : List.of(
+                page,
+                page.body(FileRegion.of(Files.writeString(folder.resolve("a"), TEXT))),
+                page.body(FileRegion.of(Files.writeString(zip.getPath("a"), TEXT))))) {
+            Request request = serve(_ -> answer);
+            for (Compression format : Compression.values()) {
+                HttpClient client = client(version, format);
+                assertThat(Rig.await(client.send(request)).text()).isEqualTo(TEXT);
+                assertThat(Rig.await(client.send(request.header("accept-encoding", format.coding())))
+                                .body()
+                                .size())
+                        .isLessThan(TEXT.length() / 3);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void eachEventArrivesBeforeTheNextIsSent(HttpVersion version) throws Exception {
+        for (Compression format : Compression.values()) {
+            var opened = new CompletableFuture<EventStream>();
+            Request request = serve(it -> {
+                opened.complete(EventStream.open(it));
+                return opened.getNow(null).response();
+            });
+            InputStream in =
+                    Rig.await(client(version, format).stream(request)).stream().inputStream();
+            for (String word : List.of("one", "two")) {
+                Rig.await(opened).send(word);
+                assertThat(in.readNBytes(11)).asString(UTF_8).isEqualTo("data: " + word + "\n\n");
+            }
+            in.close();
+            Rig.await(opened).send("three");
+            Rig.await("its end", () -> opened.join().send("more").isCompletedExceptionally());
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theClientsLimitCountsInflatedBytes(HttpVersion version) throws Exception {
+        Request request = serve(_ -> Response.ofText("0".repeat(5 << 20)));
+        assertThatThrownBy(() -> Rig.await(client(version, Compression.GZIP).send(request)))
+                .hasMessageContaining("inflated");
+    }
+
+    @Test
+    void aBodyWhoseStreamIsClosedButNotFinishedFailsAndIsLogged() throws Exception {
+        var writer = new BodyWriter();
+        Request request = serve(_ -> Response.ok().body(writer.stream()));
+        writer.outputStream().close();
+        assertThatThrownBy(() ->
+                        Rig.await(client(HttpVersion.HTTP_1_1, Compression.GZIP).send(request)))
+                .hasCauseInstanceOf(IOException.class);
+        assertThat(rig.warnings)
+                .anyMatch(warning -> String.valueOf(warning.getThrown()).contains("finish()"));
+    }
+}
