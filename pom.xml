@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.gyre</groupId>
     <artifactId>gyre-bom</artifactId>
-    <version>0.2.0-SNAPSHOT</version>
+    <version>0.2.0</version>
     <relativePath>bom</relativePath>
   </parent>
 

@@ -6,7 +6,7 @@
   <!-- This is the parent of gyre-parent, and not its child, so that importing it brings no version but Gyre's. -->
   <groupId>io.gyre</groupId>
   <artifactId>gyre-bom</artifactId>
-  <version>0.2.0-SNAPSHOT</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Gyre BOM</name>
   <description>The versions of Gyre's modules</description>
@@ -17,6 +17,13 @@
       <url>https://www.apache.org/licenses/LICENSE-2.0</url>
     </license>
   </licenses>
+
+  <!-- Maven Central also asks for url and scm, which need the project's addresses, and for signatures. -->
+  <developers>
+    <developer>
+      <name>The Gyre authors</name>
+    </developer>
+  </developers>
 
   <properties>
     <!-- The date of every entry in every jar, so that a build can be reproduced. -->

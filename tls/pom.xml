@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.gyre</groupId>
     <artifactId>gyre-parent</artifactId>
-    <version>0.2.0-SNAPSHOT</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>gyre-tls</artifactId>

@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.gyre</groupId>
     <artifactId>gyre-parent</artifactId>
-    <version>0.2.0-SNAPSHOT</version>
+    <version>0.2.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
@@ -26,6 +26,10 @@
       <groupId>io.gyre</groupId>
       <artifactId>gyre-http</artifactId>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.gyre</groupId>
+      <artifactId>gyre-boringssl</artifactId>
     </dependency>
     <dependency>
       <groupId>io.gyre</groupId>

@@ -301,9 +301,12 @@ final class BoringEngine implements Engine {
     @Override
     public void release() {
         if (ssl != 0) {
-            SSL.freeSSL(ssl);
-            ssl = 0;
-            Reference.reachabilityFence(context);
+            try {
+                SSL.freeSSL(ssl);
+            } finally {
+                ssl = 0;
+                Reference.reachabilityFence(context);
+            }
         }
     }
 

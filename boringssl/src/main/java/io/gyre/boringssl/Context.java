@@ -61,10 +61,12 @@ final class Context {
         @Override
         public void run() {
             sessions.clear();
-            synchronized (Context.class) {
-                SSLContext.free(address);
-            }
+            free(address);
         }
+    }
+
+    private static synchronized void free(long address) {
+        SSLContext.free(address);
     }
 
     /** All contexts take their memory from one pool. */

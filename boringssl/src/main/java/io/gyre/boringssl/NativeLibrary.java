@@ -20,7 +20,7 @@ final class NativeLibrary {
     private static final ClassLoader LOADER = NativeLibrary.class.getClassLoader();
 
     private static boolean tried;
-    private static @Nullable IOException failure;
+    private static @Nullable String failure;
 
     private NativeLibrary() {}
 
@@ -32,13 +32,13 @@ final class NativeLibrary {
                 checkVersion();
                 link();
             } catch (IOException e) {
-                failure = e;
+                failure = String.valueOf(e.getMessage());
             } catch (Exception | LinkageError e) {
-                failure = new IOException("tcnative does not load: " + e, e);
+                failure = "tcnative does not load: " + e;
             }
         }
         if (failure != null) {
-            throw failure;
+            throw new IOException(failure);
         }
     }
 

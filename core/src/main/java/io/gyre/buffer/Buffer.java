@@ -34,6 +34,7 @@ public final class Buffer implements Payload, ByteInput {
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     static final int LARGE_BYTES = 2048;
+    private static final int MEDIUM_BYTES = 3;
     private static final long ONES = 0x0101010101010101L;
     private static final long LOW_BITS = 0x7f7f7f7f7f7f7f7fL;
 
@@ -161,6 +162,14 @@ public final class Buffer implements Payload, ByteInput {
     public short readShort() {
         int at = consume(Short.BYTES);
         return (short) SHORT.get(array, at);
+    }
+
+    /** Consumes three bytes, unsigned. */
+    @Override
+    public int readUnsignedMedium() {
+        int at = consume(MEDIUM_BYTES);
+        return Short.toUnsignedInt((short) SHORT.get(array, at)) << Byte.SIZE
+                | Byte.toUnsignedInt(array[at + Short.BYTES]);
     }
 
     /** Consumes four bytes. */
@@ -300,7 +309,11 @@ public final class Buffer implements Payload, ByteInput {
 
     /** Appends the low 24 bits of {@code value}. */
     public Buffer writeMedium(int value) {
-        return writeShort(value >> Byte.SIZE).writeByte(value);
+        int at = reserve(MEDIUM_BYTES);
+        SHORT.set(array, at, (short) (value >> Byte.SIZE));
+        array[at + Short.BYTES] = (byte) value;
+        end = at + MEDIUM_BYTES;
+        return this;
     }
 
     /** Appends the low sixteen bits of {@code value}, little-endian. */
@@ -310,7 +323,7 @@ public final class Buffer implements Payload, ByteInput {
 
     /** Appends the low 24 bits of {@code value}, little-endian. */
     public Buffer writeMediumLE(int value) {
-        return writeShortLE(value).writeByte(value >> Short.SIZE);
+        return writeMedium(Integer.reverseBytes(value) >>> Byte.SIZE);
     }
 
     /** Appends four bytes, little-endian. */

@@ -56,16 +56,12 @@ public sealed interface ByteInput extends ByteView permits Buffer, ByteReader {
 
     /** Consumes a byte, from 0 to 255. */
     default int readUnsignedByte() {
-        int value = getUnsignedByte(0);
-        skip(1);
-        return value;
+        return Byte.toUnsignedInt(readByte());
     }
 
     /** Consumes two bytes, unsigned. */
     default int readUnsignedShort() {
-        int value = getUnsignedShort(0);
-        skip(2);
-        return value;
+        return Short.toUnsignedInt(readShort());
     }
 
     /** Consumes three bytes, unsigned. */
@@ -77,51 +73,37 @@ public sealed interface ByteInput extends ByteView permits Buffer, ByteReader {
 
     /** Consumes four bytes, unsigned. */
     default long readUnsignedInt() {
-        long value = getUnsignedInt(0);
-        skip(4);
-        return value;
+        return Integer.toUnsignedLong(readInt());
     }
 
     /** Consumes two bytes, little-endian. */
     default short readShortLE() {
-        short value = getShortLE(0);
-        skip(2);
-        return value;
+        return Short.reverseBytes(readShort());
     }
 
     /** Consumes four bytes, little-endian. */
     default int readIntLE() {
-        int value = getIntLE(0);
-        skip(4);
-        return value;
+        return Integer.reverseBytes(readInt());
     }
 
     /** Consumes eight bytes, little-endian. */
     default long readLongLE() {
-        long value = getLongLE(0);
-        skip(8);
-        return value;
+        return Long.reverseBytes(readLong());
     }
 
     /** Consumes two bytes, unsigned and little-endian. */
     default int readUnsignedShortLE() {
-        int value = getUnsignedShortLE(0);
-        skip(2);
-        return value;
+        return Short.toUnsignedInt(readShortLE());
     }
 
     /** Consumes three bytes, unsigned and little-endian. */
     default int readUnsignedMediumLE() {
-        int value = getUnsignedMediumLE(0);
-        skip(3);
-        return value;
+        return Integer.reverseBytes(readUnsignedMedium()) >>> Byte.SIZE;
     }
 
     /** Consumes four bytes, unsigned and little-endian. */
     default long readUnsignedIntLE() {
-        long value = getUnsignedIntLE(0);
-        skip(4);
-        return value;
+        return Integer.toUnsignedLong(readIntLE());
     }
 
     /** Consumes a varint; see {@link #varintSize}. */

@@ -9,6 +9,7 @@ import io.gyre.internal.connect.Lookups;
 import io.gyre.internal.loop.Reactor;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
+import io.gyre.spi.loop.CallFuture;
 import io.gyre.spi.loop.GuardedFuture;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -89,7 +90,7 @@ public final class ChannelPool<O> implements AutoCloseable {
      * connect. Cancelling it loses no channel. Callbacks on it may run on a loop.
      */
     public CompletableFuture<Lease<O>> acquire() {
-        var waiter = new GuardedFuture<Lease<O>>();
+        var waiter = new CallFuture<Lease<O>>();
         synchronized (lock) {
             while (idle.size() > waiters.size()) {
                 Channel<O> channel = idle.pollLastEntry().getKey();

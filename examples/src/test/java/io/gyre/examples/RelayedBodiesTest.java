@@ -49,7 +49,7 @@ class RelayedBodiesTest {
                                     .server()
                                     .build())
                     : echo;
-            try (var socket = new Socket("127.0.0.1", port)) {
+            try (var socket = new Socket(ExampleProcess.LOOPBACK, port)) {
                 var sending = new FutureTask<Void>(() -> {
                     for (int size : SIZES) {
                         String head = "POST / HTTP/1.1\r\nhost: a\r\ncontent-length: " + size + "\r\n\r\n";

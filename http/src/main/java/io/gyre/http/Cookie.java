@@ -1,5 +1,6 @@
 package io.gyre.http;
 
+import io.gyre.http.internal.message.Target;
 import io.gyre.http.internal.message.Token;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -106,14 +107,16 @@ public final class Cookie {
 
     /** Browsers send the most specific of a name's cookies first. */
     static Map<String, String> parse(Headers headers) {
-        Map<String, String> found = new LinkedHashMap<>();
+        Map<String, String> found = LinkedHashMap.newLinkedHashMap(4);
         for (String line : headers.all("cookie")) {
-            for (String pair : line.split(";", -1)) {
-                int equals = pair.indexOf('=');
-                if (equals > 0) {
+            for (int from = 0, to; from < line.length(); from = to + 1) {
+                to = Target.endOf(line, ';', from, line.length());
+                from += line.charAt(from) == ' ' ? 1 : 0;
+                int equals = line.indexOf('=', from, to);
+                if (equals > from) {
                     found.putIfAbsent(
-                            pair.substring(0, equals).trim(),
-                            pair.substring(equals + 1).trim());
+                            line.substring(from, equals).trim(),
+                            line.substring(equals + 1, to).trim());
                 }
             }
         }

@@ -23,6 +23,7 @@ public final class Multipart {
     private static final Bytes LINE_END = Bytes.of("\r\n");
     private static final Bytes LAST = Bytes.of("--");
     private static final int MAX_BOUNDARY_LENGTH = 200;
+    private static final int STEP_BYTES = 8 * 1024;
     private static final int MAX_HEAD_BYTES = 16 * 1024;
     private static final int MAX_TEXT_BYTES = 1024 * 1024;
 
@@ -32,6 +33,7 @@ public final class Multipart {
     /** The first delimiter may lack the line end before it. */
     private final Buffer in = new Buffer().write(LINE_END);
 
+    private Bytes rest = Bytes.EMPTY;
     private int maxParts = 1000;
     private long maxBytes = 256L * 1024 * 1024;
     private int parts;
@@ -147,11 +149,13 @@ public final class Multipart {
     }
 
     private void fill() throws IOException {
-        Bytes piece = fetch();
+        Bytes piece = rest.isEmpty() ? fetch() : rest;
         if (piece == null) {
             throw new HttpException(400, "the body ends before its last boundary");
         }
-        in.write(piece);
+        int count = Math.min(piece.size(), STEP_BYTES);
+        in.write(piece.slice(0, count));
+        rest = piece.slice(count, piece.size());
     }
 
     private @Nullable Bytes fetch() throws IOException {

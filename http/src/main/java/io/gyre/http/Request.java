@@ -230,7 +230,9 @@ public final class Request {
      */
     public Map<String, List<String>> form() {
         String type = Objects.requireNonNullElse(header("content-type"), "");
-        if (!type.split(";", 2)[0].strip().equalsIgnoreCase(FORM_TYPE)) {
+        if (!type.substring(0, Target.endOf(type, ';', 0, type.length()))
+                .strip()
+                .equalsIgnoreCase(FORM_TYPE)) {
             throw new HttpException(415, "the body must be " + FORM_TYPE);
         }
         String text = body().text(ISO_8859_1);

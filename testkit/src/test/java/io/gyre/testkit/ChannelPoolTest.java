@@ -107,6 +107,17 @@ class ChannelPoolTest {
     }
 
     @Test
+    void cancellingWhatIsDerivedFromAWaitLosesNoLease() {
+        Simulation.run(5, simulation -> {
+            var pool = pool(new EchoService(simulation), ONE);
+            var lease = pool.acquire().join();
+            pool.acquire().thenAccept(it -> it.close()).cancel(false);
+            lease.close();
+            assertThat(echo(pool, "next").join()).isEqualTo("next");
+        });
+    }
+
+    @Test
     void aUseThatIsCancelledWhileItWaitsLosesNoChannel() {
         Simulation.run(5, simulation -> {
             var service = new EchoService(simulation);

@@ -7,6 +7,7 @@ import io.gyre.client.PoolLimits;
 import io.gyre.http.Headers;
 import io.gyre.http.Request;
 import io.gyre.http.internal.message.Target;
+import io.gyre.spi.loop.CallFuture;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;

@@ -8,6 +8,7 @@ import io.gyre.http.Response;
 import io.gyre.http.internal.message.Body;
 import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.loop.EventLoop;
+import io.gyre.spi.loop.CallFuture;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;

@@ -19,6 +19,7 @@ import io.gyre.http.internal.message.BodyViews;
 import io.gyre.http.internal.message.Fields;
 import io.gyre.http.internal.message.Futures;
 import io.gyre.http.internal.message.Producers;
+import io.gyre.spi.loop.CallFuture;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -8,6 +8,7 @@ import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.http.internal.message.Body;
 import io.gyre.http.internal.message.Futures;
+import io.gyre.spi.loop.CallFuture;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 

@@ -11,6 +11,7 @@ import io.gyre.http.Response;
 import io.gyre.http.internal.message.Body;
 import io.gyre.http.internal.message.Futures;
 import io.gyre.http.internal.message.Target;
+import io.gyre.spi.loop.CallFuture;
 import java.net.ProtocolException;
 import java.util.List;
 import java.util.Set;

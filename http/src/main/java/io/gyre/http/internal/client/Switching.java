@@ -12,6 +12,7 @@ import io.gyre.http.Response;
 import io.gyre.http.UpgradeRefusedException;
 import io.gyre.http.internal.message.Futures;
 import io.gyre.http.internal.message.Target;
+import io.gyre.spi.loop.CallFuture;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 

@@ -6,7 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.gyre.http.Headers;
 import io.gyre.http.HttpException;
 import java.net.IDN;
-import java.net.URLDecoder;
+import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -161,7 +162,7 @@ public final class Target {
         String raw = checkNoFragment(rawPath(target));
         List<String> segments = Stream.of(
                         raw.substring(raw.startsWith("/") ? 1 : 0).split("/", -1))
-                .map(segment -> decode(segment, false))
+                .map(segment -> decode(segment, 0, segment.length(), false))
                 .toList();
         if (segments.stream().anyMatch(segment -> segment.indexOf('\0') >= 0 || segment.equals(".."))) {
             throw Syntax.bad("the path has a NUL or a .. segment");
@@ -199,23 +200,42 @@ public final class Target {
     /** The pairs of a query or a form, whose characters are its bytes. One that is undecodable is left out, unless it is {@code wanted}. */
     public static Map<String, List<String>> pairs(String text, @Nullable String wanted) {
         Map<String, List<String>> parameters = new LinkedHashMap<>();
-        for (String pair : text.split("&", -1)) {
-            if (!pair.isEmpty()) {
-                String[] parts = pair.split("=", 2);
-                String name = null;
-                try {
-                    name = decode(parts[0], true);
-                    String value = parts.length == 1 ? "" : decode(parts[1], true);
-                    parameters.computeIfAbsent(name, _ -> new ArrayList<>(1)).add(value);
-                } catch (HttpException undecodable) {
-                    if (name != null && name.equals(wanted)) {
-                        throw undecodable;
-                    }
+        boolean repeats = false;
+        for (int from = 0, to; from < text.length(); from = to + 1) {
+            to = endOf(text, '&', from, text.length());
+            int equals = endOf(text, '=', from, to);
+            String name = null;
+            try {
+                if (from < to) {
+                    name = decode(text, from, equals, true);
+                    String value = decode(text, Math.min(equals + 1, to), to, true);
+                    repeats |= parameters
+                                    .merge(name, List.of(value), Target::joined)
+                                    .size()
+                            > 1;
+                }
+            } catch (HttpException undecodable) {
+                if (name != null && name.equals(wanted)) {
+                    throw undecodable;
                 }
             }
         }
-        parameters.replaceAll((_, values) -> List.copyOf(values));
+        if (repeats) {
+            parameters.replaceAll((_, values) -> List.copyOf(values));
+        }
         return Collections.unmodifiableMap(parameters);
+    }
+
+    /** The index of a separator in a range, or else the range's end. */
+    public static int endOf(String text, char separator, int from, int to) {
+        int found = text.indexOf(separator, from, to);
+        return found < 0 ? to : found;
+    }
+
+    private static List<String> joined(List<String> earlier, List<String> more) {
+        List<String> all = earlier.size() == 1 ? new ArrayList<>(earlier) : earlier;
+        all.addAll(more);
+        return all;
     }
 
     /** RFC 9112 has none in a target. A proxy in front may have taken the target to end there. */
@@ -227,13 +247,26 @@ public final class Target {
     }
 
     /** Each character of the text is one byte. */
-    private static String decode(String text, boolean plusIsSpace) {
+    private static String decode(String text, int from, int to, boolean plusIsSpace) {
+        byte[] bytes = new byte[to - from];
+        int size = 0;
+        int allBits = 0;
         try {
-            String bytes = text.indexOf('%') < 0 && !plusIsSpace
-                    ? text
-                    : URLDecoder.decode(plusIsSpace ? text : text.replace("+", "%2B"), ISO_8859_1);
-            return UTF_8.newDecoder().decode(ISO_8859_1.encode(bytes)).toString();
-        } catch (IllegalArgumentException | CharacterCodingException e) {
+            for (int at = from; at < to; at++) {
+                int next = text.charAt(at);
+                if (next == '%') {
+                    at += 2;
+                    next = HexFormat.fromHexDigits(text, at - 1, Objects.checkIndex(at, to) + 1);
+                } else if (next == '+' && plusIsSpace) {
+                    next = ' ';
+                }
+                allBits |= next;
+                bytes[size++] = (byte) (next > 0xff ? '?' : next);
+            }
+            return allBits < 0x80
+                    ? new String(bytes, 0, size, ISO_8859_1)
+                    : UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, 0, size)).toString();
+        } catch (IllegalArgumentException | IndexOutOfBoundsException | CharacterCodingException e) {
             throw Syntax.bad("the target is not percent-encoded UTF-8");
         }
     }

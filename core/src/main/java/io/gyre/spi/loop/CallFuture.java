@@ -1,18 +1,17 @@
-package io.gyre.http.internal.client;
+package io.gyre.spi.loop;
 
-import io.gyre.spi.loop.GuardedFuture;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The future of a client's call. Cancelling one that is derived from it gives the call up too; otherwise its response would
- * come with nobody left to read or cancel its body.
+ * The future of a client's call. Cancelling one that is derived from it gives the call up too; otherwise a response or a lease
+ * would come with nobody left to let go of it.
  */
-final class CallFuture<T extends @Nullable Object> extends GuardedFuture<T> {
+public final class CallFuture<T extends @Nullable Object> extends GuardedFuture<T> {
     private final Future<?> call;
 
-    CallFuture() {
+    public CallFuture() {
         call = this;
     }
 
