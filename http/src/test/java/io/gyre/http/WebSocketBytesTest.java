@@ -22,17 +22,17 @@ class WebSocketBytesTest extends OverBothVersions {
     @Test
     void aCodecRunsOnTopWhereverTheMessagesEnd() {
         run(HttpServer.builder(request -> WebSocket.DEFAULT.acceptBytes(request, ECHO)), () -> {
-            var heard = new StringBuffer();
+            List<String> heard = new CopyOnWriteArrayList<>();
             Channel<Message> socket = WebSocket.DEFAULT
                     .connect(
                             client,
                             url.replace("http", "ws"),
-                            p -> p.handle((_, message) -> heard.append(
-                                    ((Message.Binary) message).bytes().text())))
+                            p -> p.handle((_, message) ->
+                                    heard.add(((Message.Binary) message).bytes().text())))
                     .join();
             List.of("o", "", "ne\ntwo\nthr", "ee\n").forEach(piece -> socket.write(Message.binary(Bytes.of(piece))));
-            simulation.runUntil(() -> heard.length() == 14);
-            assertThat(heard).hasToString("one\ntwo\nthree\n");
+            simulation.runUntil(() -> String.join("", heard).length() == 14);
+            assertThat(String.join("", heard)).isEqualTo("one\ntwo\nthree\n");
             socket.write(Message.text("not bytes"));
             socket.connection().closed().join();
         });
