@@ -11,7 +11,10 @@ import java.time.Duration;
 /** One connection's two compressed streams. It belongs to the loop. */
 final class CompressionStage extends ByteStage {
     /** A few bytes can inflate to gigabytes, so after this much the loop's other work has a turn. */
-    private static final int BYTES_PER_TURN = 1024 * 1024;
+    private static final int BYTES_PER_TURN = 128 * 1024;
+
+    /** zlib's state is below this. It is off the heap, and like that of TLS is bounded by the limit on connections. */
+    private static final int UNCHARGED_BYTES = 48 * 1024;
 
     private final Encoder encoder;
     private final Decoder decoder;
@@ -76,7 +79,8 @@ final class CompressionStage extends ByteStage {
 
     @Override
     protected long keptBytes() {
-        return encoder.heldBytes() + decoder.heldBytes();
+        long held = encoder.heldBytes() + decoder.heldBytes();
+        return held > UNCHARGED_BYTES ? held : 0;
     }
 
     @Override

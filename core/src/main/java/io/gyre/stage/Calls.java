@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -152,10 +153,15 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
     @Override
     protected void onFlush(Channel<Q> channel) {
         if (batch != null) {
-            batch.dueNanos = loop().nanoTime() + timeout.toNanos();
+            batch.dueNanos = loop().nanoTime() + timeoutNanos();
             batch = null;
             watch = watch != null ? watch : afterDeadline(timeout, this::expireDue);
         }
+    }
+
+    /** No longer than differences of the clock can show. */
+    private long timeoutNanos() {
+        return Math.min(TimeUnit.NANOSECONDS.convert(timeout), Long.MAX_VALUE / 2);
     }
 
     private void expireDue() {
@@ -165,7 +171,7 @@ public final class Calls<Q, R> extends Stage<R, Q, R, Call<Q, R>> {
         for (Call<Q, R> call : requestId == null ? inOrder : byId.values()) {
             Batch sent = call.batch;
             if (sent != null && sent != batch && sent.dueNanos - now > 0) {
-                long nanos = Math.max(sent.dueNanos - now, timeout.toNanos() / 256);
+                long nanos = Math.max(sent.dueNanos - now, timeoutNanos() / 256);
                 watch = afterDeadline(Duration.ofNanos(nanos), this::expireDue);
                 break;
             } else if (sent != null && sent != batch) {

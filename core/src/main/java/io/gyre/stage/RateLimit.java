@@ -4,6 +4,7 @@ import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Payload;
 import io.gyre.channel.ByteStage;
 import io.gyre.channel.Channel;
+import io.gyre.channel.CloseReason;
 import io.gyre.channel.Stage;
 import io.gyre.spi.loop.Checks;
 import java.time.Duration;
@@ -123,6 +124,14 @@ public final class RateLimit {
         protected void onAlarm(Channel<Payload> channel) {
             waits = false;
             flush();
+        }
+
+        /** Others need not wait for what will never be sent. */
+        @Override
+        public void onClose(Channel<Payload> channel, CloseReason reason) {
+            if (takenBytes > 0) {
+                take(-takenBytes, loop().nanoTime());
+            }
         }
 
         /** It waits for the clock, and not for the peer. */

@@ -1,5 +1,6 @@
 package io.gyre.http;
 
+import static io.gyre.http.internal.message.Messages.budgetOf;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -8,6 +9,7 @@ import io.gyre.buffer.Bytes;
 import io.gyre.http.internal.message.BodyViews;
 import io.gyre.http.internal.message.Checks;
 import io.gyre.http.internal.message.Parameters;
+import io.gyre.spi.memory.MemoryBudget;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Locale;
@@ -27,6 +29,9 @@ public final class Multipart {
     private static final int MAX_HEAD_BYTES = 16 * 1024;
     private static final int MAX_TEXT_BYTES = 1024 * 1024;
 
+    private static final int SMALL_PART_BYTES = 8 * 1024;
+
+    private final MemoryBudget budget;
     private final BodyStream body;
     private final Bytes delimiter;
 
@@ -43,8 +48,9 @@ public final class Multipart {
     /** So many of the first bytes are known to be content. */
     private int contentBytes;
 
-    private Multipart(BodyStream body, String boundary) {
-        this.body = body;
+    private Multipart(Request request, String boundary) {
+        body = request.stream();
+        budget = budgetOf(request);
         delimiter = Bytes.of("\r\n--" + boundary, ISO_8859_1);
     }
 
@@ -59,7 +65,7 @@ public final class Multipart {
             throw new HttpException(
                     400, "the content-type must have a boundary of 1 to " + MAX_BOUNDARY_LENGTH + " characters");
         }
-        return new Multipart(request.stream(), boundary);
+        return new Multipart(request, boundary);
     }
 
     /** More parts get a 413. By default 1,000. */
@@ -205,14 +211,33 @@ public final class Multipart {
             return bytes(MAX_TEXT_BYTES).text();
         }
 
-        /** Its content. More than {@code most} gets a 413. */
+        /** Its content. More than {@code most} gets a 413, and a long one a 503 while memory is short. */
         public Bytes bytes(int most) throws IOException {
-            InputStream content = inputStream();
-            byte[] all = content.readNBytes(most);
-            if (content.read() >= 0) {
-                throw new HttpException(413, "a part is longer than " + most + " bytes");
+            var all = new Buffer();
+            long charged = 0;
+            try {
+                for (int count; (count = available()) > 0; contentBytes = 0) {
+                    if (count > most - all.size()) {
+                        throw new HttpException(413, "a part is longer than " + most + " bytes");
+                    } else if (all.size() > SMALL_PART_BYTES && budget.totalBytes() - charged > budget.eighths(3)) {
+                        // Waiting would not help: nothing can take memory back from a handler whose peer has stalled.
+                        throw new HttpException(503, "memory is too short to collect a long part");
+                    }
+                    all.write(in, count);
+                    budget.charge(all.capacity() - charged);
+                    charged = all.capacity();
+                }
+                return all.readBytes(all.size());
+            } finally {
+                budget.charge(-charged);
             }
-            return Bytes.copyOf(all);
+        }
+
+        private int available() throws IOException {
+            if (number != parts || ended) {
+                throw new IllegalStateException("a part can be read only until the next is asked for");
+            }
+            return content();
         }
 
         /** Its content, as it comes. It need not be closed. */
@@ -226,10 +251,7 @@ public final class Multipart {
 
                 @Override
                 public int read(byte[] target, int offset, int length) throws IOException {
-                    if (number != parts || ended) {
-                        throw new IllegalStateException("a part can be read only until the next is asked for");
-                    }
-                    int count = Math.min(length, content());
+                    int count = Math.min(length, available());
                     in.read(target, offset, count);
                     contentBytes -= count;
                     return count == 0 && length > 0 ? -1 : count;

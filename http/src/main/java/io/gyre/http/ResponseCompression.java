@@ -1,6 +1,7 @@
 package io.gyre.http;
 
 import static io.gyre.http.internal.message.Messages.bodyOf;
+import static io.gyre.http.internal.message.Messages.budgetOf;
 import static io.gyre.http.internal.message.Messages.isHead;
 import static io.gyre.http.internal.message.Messages.mayHaveBody;
 import static io.gyre.http.internal.message.Messages.withBody;
@@ -16,7 +17,6 @@ import io.gyre.http.internal.message.BodyViews;
 import io.gyre.http.internal.message.Preferences;
 import io.gyre.http.internal.message.Producers;
 import io.gyre.spi.memory.MemoryBudget;
-import io.gyre.spi.stream.Carrier;
 import io.gyre.spi.transport.OpenFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -26,7 +26,6 @@ import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A filter that compresses responses, as {@code Accept-Encoding} allows. Only short ones are compressed on the loop. Each piece
@@ -41,11 +40,12 @@ public final class ResponseCompression implements HttpFilter {
             new ResponseCompression(List.of(Compression.GZIP), TEXT.asMatchPredicate());
 
     private static final int MIN_BYTES = 256;
+    private static final int THREAD_BYTES = 8 * 1024;
 
     /** About a tenth of a millisecond's work. */
     private static final int MAX_BYTES_ON_LOOP = 16 * 1024;
 
-    private static final int PIECE_BYTES = 64 * 1024;
+    private static final int PIECE_BYTES = 32 * 1024;
 
     private final List<Compression> formats;
     private final Predicate<String> types;
@@ -82,9 +82,12 @@ public final class ResponseCompression implements HttpFilter {
         if (!isWorthIt(request, response)) {
             return response;
         }
-        MemoryBudget budget = request.connection() instanceof Carrier carrier ? carrier.budget() : MemoryBudget.SHARED;
+        MemoryBudget budget = budgetOf(request);
         Body body = bodyOf(response);
-        Compression format = choose(request, budget.isTight() && !isShort(body));
+        // A long body holds memory for as long as its client takes. Sent as it is, it needs next to none.
+        Compression format = isShort(body) || budget.totalBytes() < budget.eighths(2)
+                ? Preferences.choose(request.headers(), formats, Compression::coding)
+                : null;
         if (format == null) {
             return response.headers(Preferences.varying(headers));
         }
@@ -108,14 +111,6 @@ public final class ResponseCompression implements HttpFilter {
                 && types.test(type.split(";", 2)[0].strip().toLowerCase(Locale.ROOT))
                 && !response.headers().contains("content-encoding")
                 && !response.headers().contains("cache-control", "no-transform");
-    }
-
-    /** A stream of zstd holds a megabyte for as long as it lasts. */
-    private @Nullable Compression choose(Request request, boolean sparesMemory) {
-        List<Compression> offered = sparesMemory
-                ? formats.stream().filter(format -> format != Compression.ZSTD).toList()
-                : formats;
-        return Preferences.choose(request.headers(), offered, Compression::coding);
     }
 
     private static Headers withWeakTag(Headers headers) {
@@ -182,23 +177,35 @@ public final class ResponseCompression implements HttpFilter {
         private void add(FileRegion region) throws IOException {
             try (var kept = new OpenFile(region)) {
                 for (long at = 0; at < region.size(); at += PIECE_BYTES) {
-                    var piece = ByteBuffer.allocate((int) Math.min(PIECE_BYTES, region.size() - at));
-                    try (var brief = new OpenFile(region)) {
-                        (kept.isOnDisk() ? brief : kept).read(piece, region.position() + at);
-                    }
-                    add(Bytes.copyOf(piece));
+                    send(encode(read(region.slice(at, Math.min(at + PIECE_BYTES, region.size())), kept)), 0);
                 }
             }
         }
 
+        private static Bytes read(FileRegion piece, OpenFile kept) throws IOException {
+            try (var brief = new OpenFile(piece)) {
+                return Bytes.copyOf((kept.isOnDisk() ? brief : kept)
+                        .read(ByteBuffer.allocate((int) piece.size()), piece.position()));
+            }
+        }
+
         private void add(Bytes piece) throws IOException {
-            var made = new Buffer();
             for (int at = 0; at < piece.size(); at += PIECE_BYTES) {
-                charge(encoder.heldBytes() + piece.size());
-                encoder.encode(new Buffer().write(piece.slice(at, Math.min(at + PIECE_BYTES, piece.size()))), made);
-                Producers.write(made, out);
+                send(encode(piece.slice(at, Math.min(at + PIECE_BYTES, piece.size()))), piece.size());
             }
             charge(encoder.heldBytes());
+        }
+
+        private Buffer encode(Bytes piece) {
+            var made = new Buffer();
+            encoder.encode(new Buffer().write(piece), made);
+            return made;
+        }
+
+        /** It may wait for the client, and meanwhile keeps nothing else but so much of the source. */
+        private void send(Buffer made, int sourceBytes) throws IOException {
+            charge(encoder.heldBytes() + sourceBytes + THREAD_BYTES);
+            Producers.write(made, out);
         }
 
         private void charge(long bytes) {

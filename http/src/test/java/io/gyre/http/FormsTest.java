@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gyre.buffer.Bytes;
+import io.gyre.spi.memory.MemoryBudget;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -74,6 +75,22 @@ class FormsTest {
         assertStatus(
                 413, () -> Multipart.of(parts(FIELD + "xx\r\n--b--")).next().bytes(1));
         assertStatus(415, () -> Multipart.of(Request.post("/")));
+    }
+
+    @Test
+    void aLongPartIsNotCollectedWhileMemoryIsShort() throws IOException {
+        Request upload = parts(FIELD + "x".repeat(100_000) + "\r\n--b--");
+        long before = MemoryBudget.SHARED.totalBytes();
+        long half = MemoryBudget.SHARED.eighths(4);
+        MemoryBudget.SHARED.charge(half);
+        try {
+            assertStatus(503, () -> read(Multipart.of(upload)));
+            assertThat(read(Multipart.of(parts(FIELD + "x\r\n--b--")))).hasSize(1);
+        } finally {
+            MemoryBudget.SHARED.charge(-half);
+        }
+        assertThat(read(Multipart.of(upload))).hasSize(1);
+        assertThat(MemoryBudget.SHARED.totalBytes()).isLessThanOrEqualTo(before);
     }
 
     @Test

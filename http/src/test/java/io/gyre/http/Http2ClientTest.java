@@ -65,6 +65,7 @@ class Http2ClientTest {
                             ":scheme: http",
                             ":path: /a?b",
                             "x: y",
+                            "accept-encoding: gzip",
                             "user-agent: Gyre");
             peer.headers(1, false, ":status: 100")
                     .headers(1, false, ":status: 103")

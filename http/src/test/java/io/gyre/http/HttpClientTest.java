@@ -607,7 +607,9 @@ class HttpClientTest {
             simulation = running;
             server = new ScriptedServer(simulation);
             group = simulation.group(2);
-            client = settings.apply(HttpClient.builder(new Bootstrap(group)).userAgent(""))
+            client = settings.apply(HttpClient.builder(new Bootstrap(group))
+                            .userAgent("")
+                            .accept())
                     .build();
             scenario.run();
         });

@@ -1,5 +1,6 @@
 package io.gyre.linux;
 
+import io.gyre.spi.transport.Transport;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,15 +19,15 @@ final class Constants {
     private static final int MAX_FILES = 16;
     private static final int CANDIDATES = 64;
 
-    /** A file that none of so many large sends has used is closed. */
-    private static final int MAX_UNUSED_SENDS = 4096;
+    /** A file that has not been used from one sweep to the next is closed. */
+    private static final long SWEEP_NANOS = 1_000_000_000;
 
     private static final int MFD_CLOEXEC = 1;
 
     private static final class Copy extends WeakReference<byte[]> {
         final int fd;
         final int size;
-        long lastSend;
+        boolean used = true;
 
         Copy(byte[] array, int fd) {
             super(array);
@@ -42,7 +43,7 @@ final class Constants {
     private final int[] hashes = new int[CANDIDATES];
     private final int[] sentBytes = new int[CANDIDATES];
 
-    private long sends;
+    private long sweptNanos = System.nanoTime();
 
     Constants(LinuxTransport transport) {
         this.transport = transport;
@@ -50,18 +51,27 @@ final class Constants {
 
     /** The descriptor of the array's file, or -1. */
     int fileOf(byte[] array) {
-        sends++;
-        for (int index = copies.size() - 1; index >= 0; index--) {
-            Copy copy = copies.get(index);
+        for (Copy copy : copies) {
             if (copy.refersTo(array)) {
-                copy.lastSend = sends;
+                copy.used = true;
                 return copy.fd;
-            }
-            if (copy.refersTo(null) || sends - copy.lastSend > MAX_UNUSED_SENDS) {
-                transport.kernel.close(copies.remove(index).fd);
             }
         }
         return -1;
+    }
+
+    /** Closes the unused files if that is due, and returns how long the loop may now wait. */
+    long sweepBefore(long timeoutNanos) {
+        if (copies.isEmpty()) {
+            return timeoutNanos;
+        }
+        if (System.nanoTime() - sweptNanos >= SWEEP_NANOS) {
+            sweptNanos = System.nanoTime();
+            copies.stream().filter(copy -> !copy.used).forEach(copy -> transport.kernel.close(copy.fd));
+            copies.removeIf(copy -> !copy.used);
+            copies.forEach(copy -> copy.used = false);
+        }
+        return timeoutNanos == Transport.FOREVER ? SWEEP_NANOS : Math.min(timeoutNanos, SWEEP_NANOS);
     }
 
     /** Bytes of an array without a file have been sent. */
@@ -77,7 +87,6 @@ final class Constants {
             sentBytes[slot] = 0;
             Copy copy = hasRoomFor(array) ? write(array) : null;
             if (copy != null) {
-                copy.lastSend = sends;
                 copies.add(copy);
             }
         }

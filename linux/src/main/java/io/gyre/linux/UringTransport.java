@@ -80,7 +80,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
             ring.enterExpecting(Math.min(newBriefs, MAX_EXPECTED));
             newBriefs = 0;
         } else {
-            ring.enter(isBusy() || ring.completionCount() > 0 ? 0 : timeoutNanos);
+            ring.enter(heap.constants.sweepBefore(isBusy() || ring.completionCount() > 0 ? 0 : timeoutNanos));
         }
         if (ring.hasSubmittedAll()) {
             batchedSends = 0;

@@ -76,9 +76,12 @@ record NioSocket(
         setIf(options.receiveBufferBytes() > 0, channel, StandardSocketOptions.SO_RCVBUF, options.receiveBufferBytes());
         setIf(options.trafficClass() > 0, channel, StandardSocketOptions.IP_TOS, options.trafficClass());
         Liveness times = options.liveness();
-        setIf(times.idleSeconds() > 0, channel, ExtendedSocketOptions.TCP_KEEPIDLE, times.idleSeconds());
-        setIf(times.intervalSeconds() > 0, channel, ExtendedSocketOptions.TCP_KEEPINTERVAL, times.intervalSeconds());
-        setIf(times.probes() > 0, channel, ExtendedSocketOptions.TCP_KEEPCOUNT, times.probes());
+        // Only then is the module jdk.net needed.
+        if (times.idleSeconds() > 0) {
+            setIf(true, channel, ExtendedSocketOptions.TCP_KEEPIDLE, times.idleSeconds());
+            setIf(true, channel, ExtendedSocketOptions.TCP_KEEPINTERVAL, times.intervalSeconds());
+            setIf(true, channel, ExtendedSocketOptions.TCP_KEEPCOUNT, times.probes());
+        }
         if (times.userTimeoutMillis() > 0 && !WARNED.getAndSet(true)) {
             Log.warn("tcpUserTimeout has no effect on NIO; it needs gyre-linux", null);
         }

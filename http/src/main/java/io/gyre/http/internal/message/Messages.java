@@ -7,6 +7,8 @@ import io.gyre.http.Headers;
 import io.gyre.http.HttpException;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
+import io.gyre.spi.memory.MemoryBudget;
+import io.gyre.spi.stream.Carrier;
 import java.util.Objects;
 
 /** What the protocols need to know of requests and responses, and the rules of RFC 9110 about them. */
@@ -31,6 +33,14 @@ public final class Messages {
 
     public static Body bodyOf(Response response) {
         return PARTS.bodyOf(response);
+    }
+
+    /** What is charged for the work on a request. */
+    public static MemoryBudget budgetOf(Request request) {
+        RequestContext context = PARTS.contextOf(request);
+        return context != null && context.connection instanceof Carrier carrier
+                ? carrier.budget()
+                : MemoryBudget.SHARED;
     }
 
     public static Request withBody(Request request, Body body) {

@@ -41,5 +41,7 @@ public final class Producers {
         // An idle stream keeps no array.
         BufferAccess.BUFFERS.trim(piece);
         BodyViews.await(out.produce(bytes));
+        // Virtual threads are not preempted, and a socket can take megabytes before this waits.
+        Thread.yield();
     }
 }

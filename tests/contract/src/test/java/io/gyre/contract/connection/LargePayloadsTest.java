@@ -104,6 +104,10 @@ class LargePayloadsTest {
         assertThat(Descriptors.openedSince(before).stream()
                         .filter(it -> it.target().contains("memfd")))
                 .hasSize(takesShortcuts(rig) ? 1 : 0);
+        Rig.await(
+                "the unused copy's end",
+                () -> Descriptors.openedSince(before).stream()
+                        .noneMatch(it -> it.target().contains("memfd")));
     }
 
     @OnEveryTransport

@@ -8,6 +8,7 @@ import io.gyre.buffer.FileRegion;
 import io.gyre.compression.Compression;
 import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Setup;
+import io.gyre.contract.support.Wire;
 import io.gyre.http.BodyWriter;
 import io.gyre.http.EventStream;
 import io.gyre.http.HttpClient;
@@ -22,6 +23,7 @@ import java.io.InputStream;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -100,6 +102,26 @@ class StreamedCompressionTest {
         Request request = serve(_ -> Response.ofText("0".repeat(5 << 20)));
         assertThatThrownBy(() -> Rig.await(client(version, Compression.GZIP).send(request)))
                 .hasMessageContaining("inflated");
+    }
+
+    @Test
+    void clientsThatReadNothingLeaveMemoryForOthers(@TempDir Path folder) throws Exception {
+        Response page =
+                Response.ofText("").body(FileRegion.of(Files.write(folder.resolve("a"), Wire.random(2 << 20, 1))));
+        var small = rig.group(settings -> settings.maxBufferedBytes(16 << 20));
+        var http = HttpServer.builder(_ -> page)
+                .filter(ResponseCompression.DEFAULT)
+                .build();
+        Request request = Request.get("http://127.0.0.1:"
+                        + Rig.bind(rig.server(small, small).pipeline(http)).port())
+                .header("accept-encoding", "gzip");
+        HttpClient client = client(HttpVersion.HTTP_2, Compression.GZIP);
+        List<Response> unread = new ArrayList<>();
+        do {
+            unread.add(Rig.await(client.stream(request)));
+        } while (unread.size() < 1000 && unread.getLast().header("content-encoding") != null);
+        assertThat(unread.getLast().header("content-encoding")).isNull();
+        unread.forEach(response -> response.stream().cancel());
     }
 
     @Test

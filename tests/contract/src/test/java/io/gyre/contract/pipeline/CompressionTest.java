@@ -12,6 +12,7 @@ import io.gyre.channel.ChannelHandler;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Initializer;
 import io.gyre.channel.Server;
+import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.compression.Compression;
 import io.gyre.contract.support.Echoer;
@@ -21,12 +22,14 @@ import io.gyre.contract.support.Recorder;
 import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Setup;
 import io.gyre.contract.support.Wire;
+import io.gyre.loop.EventLoopGroup;
 import io.gyre.testkit.Simulation;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -35,6 +38,7 @@ import java.util.zip.DeflaterOutputStream;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 import java.util.zip.InflaterInputStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -107,6 +111,28 @@ class CompressionTest {
                 simulation.runUntil(() -> heard.contains(Bytes.of(word)));
             }
             assertThat(heard).hasSize(2);
+        });
+    }
+
+    @Test
+    void idleStreamsAreNotTakenForStalledOnes() {
+        Simulation.run(1, simulation -> {
+            Server server = new ServerBootstrap(
+                            simulation.group(EventLoopGroup.builder().loops(1).maxBufferedBytes(256 << 10)))
+                    .pipeline(frames(Compression.GZIP, Channel::write))
+                    .bind(0)
+                    .join();
+            for (int i = 0; i < 100; i++) {
+                simulation
+                        .<Bytes>connect(
+                                server,
+                                p -> p.add(Compression.GZIP.stage())
+                                        .add(Codecs.lengthPrefixed())
+                                        .handle((_, _) -> {}))
+                        .write(Bytes.of("hi"));
+            }
+            simulation.advance(Duration.ofMinutes(1));
+            assertThat(server.connections()).isEqualTo(100);
         });
     }
 

@@ -67,6 +67,24 @@ class RateLimitTest {
     }
 
     @Test
+    void peersThatVanishLeaveTheirTurnsToOthers() {
+        Simulation.run(3, simulation -> {
+            var limit = RateLimit.perSecond(10_000);
+            Server server = simulation.serve(p -> p.add(limit.writes()).handle((channel, in) -> channel.write(in)));
+            for (int i = 0; i < 100; i++) {
+                Channel<Payload> client = simulation.connect(server, counting(new AtomicLong()));
+                client.write(Bytes.copyOf(new byte[1000]));
+                client.loop().schedule(client::abort, Duration.ofMillis(100));
+            }
+            simulation.advance(Duration.ofMillis(200));
+            var count = new AtomicLong();
+            simulation.connect(server, counting(count)).write(Bytes.of("hi"));
+            simulation.advance(Duration.ofMillis(200));
+            assertThat(count).hasValue(2);
+        });
+    }
+
+    @Test
     void messagesOfOneReadAreSpacedOut() {
         Simulation.run(5, simulation -> {
             var count = new AtomicLong();

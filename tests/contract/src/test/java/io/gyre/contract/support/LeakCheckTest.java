@@ -7,6 +7,8 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectMethod;
 
 import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
 import io.gyre.channel.Offload;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
@@ -84,6 +86,10 @@ class LeakCheckTest {
                             .add(Calls.<String, String>inOrder())
                             .handle((_, _) -> {}));
             var channel = Rig.await(client.connect(server.localAddress()));
+            var plain = rig.client(group)
+                    .<Payload>pipeline(p -> p.handle((_, _) -> {}))
+                    .connect(server.localAddress());
+            Rig.await(plain);
             block(group.next());
 
             group.terminated();
@@ -92,6 +98,7 @@ class LeakCheckTest {
             client.connect(server.localAddress());
             channel.connection().closed();
             channel.drained();
+            Rig.await(plain).send(Bytes.EMPTY);
             new Caller<>(channel).call("?");
             group.next().asScheduledExecutor().schedule(() -> {}, 1, HOURS);
             group.next().asScheduledExecutor().submit(() -> {});
