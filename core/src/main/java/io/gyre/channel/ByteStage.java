@@ -176,7 +176,9 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
     private void passUp() {
         Buffer decoded = bytes().decoded();
         try {
-            if (!decoded.isEmpty() && layer.mayPassUp()) {
+            // A handshake may never end although data follows it, if the connection is lost before this side's last
+            // word.
+            if (!decoded.isEmpty() && layer.mayPassUp() && !bytes().isHandshaking()) {
                 layer.next().onRead(this, decoded);
             } else if (layer.isReadingDespitePause() && layer.core().pipeline().isDiscarding()) {
                 decoded.clear();

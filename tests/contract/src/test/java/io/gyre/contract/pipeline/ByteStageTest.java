@@ -20,6 +20,7 @@ import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Wire;
 import io.gyre.fixtures.XorStage;
 import java.io.IOException;
+import java.net.Socket;
 
 /** Stages from bytes to bytes that a user writes. */
 class ByteStageTest {
@@ -54,6 +55,33 @@ class ByteStageTest {
                 p -> p.add(new XorStage()).add(Codecs.lengthPrefixed()).handle(handler);
         assertThat(Packets.exchange(rig, server, request)).isEqualTo(request);
         assertThat(handler.messages).extracting(Bytes::size).containsExactly(1, 300_000, 1);
+    }
+
+    @OnEveryIo
+    void nothingIsPassedUpBeforeAHandshakeHasEnded(Rig rig) throws Exception {
+        var unfinished = new ByteStage() {
+            @Override
+            protected boolean beginHandshake() {
+                return true;
+            }
+
+            @Override
+            protected void decode(Buffer in, Buffer out) {
+                out.write(in);
+            }
+
+            @Override
+            protected void encode(Buffer in, Buffer out) {
+                out.write(in);
+            }
+        };
+        var handler = new Echoer<String>();
+        Socket client =
+                rig.connect(rig.serve(p -> p.add(unfinished).add(Codecs.lines()).handle(handler)));
+        Wire.write(client, "early\n");
+        client.shutdownOutput();
+        assertThat(handler.reason().kind()).isEqualTo(Kind.HANDSHAKE_FAILED);
+        assertThat(handler.messages).isEmpty();
     }
 
     @OnEveryIo
