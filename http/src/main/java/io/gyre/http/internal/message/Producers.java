@@ -36,6 +36,7 @@ public final class Producers {
     }
 
     /** Consumes a buffer, and waits until there is room for more. */
+    @SuppressWarnings("ThreadPriorityCheck") // only fairness rests on it
     public static void write(Buffer piece, BodyPipe out) throws IOException {
         Bytes bytes = piece.readBytes(piece.size());
         // An idle stream keeps no array.
