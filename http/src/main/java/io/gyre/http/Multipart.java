@@ -216,7 +216,7 @@ public final class Multipart {
             var all = new Buffer();
             long charged = 0;
             try {
-                for (int count; (count = available()) > 0; contentBytes = 0) {
+                for (int count; (count = nextBytes()) > 0; contentBytes = 0) {
                     if (count > most - all.size()) {
                         throw new HttpException(413, "a part is longer than " + most + " bytes");
                     } else if (all.size() > SMALL_PART_BYTES && budget.totalBytes() - charged > budget.eighths(3)) {
@@ -233,7 +233,7 @@ public final class Multipart {
             }
         }
 
-        private int available() throws IOException {
+        private int nextBytes() throws IOException {
             if (number != parts || ended) {
                 throw new IllegalStateException("a part can be read only until the next is asked for");
             }
@@ -251,7 +251,7 @@ public final class Multipart {
 
                 @Override
                 public int read(byte[] target, int offset, int length) throws IOException {
-                    int count = Math.min(length, available());
+                    int count = Math.min(length, nextBytes());
                     in.read(target, offset, count);
                     contentBytes -= count;
                     return count == 0 && length > 0 ? -1 : count;
