@@ -17,6 +17,8 @@ import io.netty.channel.embedded.EmbeddedChannel;
 import io.netty.handler.codec.compression.JdkZlibDecoder;
 import io.netty.handler.codec.compression.JdkZlibEncoder;
 import io.netty.handler.codec.compression.ZlibWrapper;
+import io.netty.handler.codec.compression.ZstdDecoder;
+import io.netty.handler.codec.compression.ZstdEncoder;
 import io.netty.handler.codec.http.DefaultFullHttpRequest;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpVersion;
@@ -50,9 +52,12 @@ public class ParserBenchmarks {
     private final Buffer buffer = new Buffer();
     private final Buffer packed = new Buffer();
     private final ByteBuf byteBuf = ByteBufAllocator.DEFAULT.directBuffer();
-    private final Encoder encoder = Compression.GZIP.encoder();
-    private final Decoder decoder = Compression.GZIP.decoder();
-    private final EmbeddedChannel zlib = new EmbeddedChannel(
+    private final Encoder gzipEncoder = Compression.GZIP.encoder();
+    private final Decoder gzipDecoder = Compression.GZIP.decoder();
+    private final Encoder zstdEncoder = Compression.ZSTD.encoder();
+    private final Decoder zstdDecoder = Compression.ZSTD.decoder();
+    private final EmbeddedChannel nettyZstd = new EmbeddedChannel(new ZstdEncoder(), new ZstdDecoder());
+    private final EmbeddedChannel nettyGzip = new EmbeddedChannel(
             new JdkZlibEncoder(ZlibWrapper.GZIP, Service.GZIP_LEVEL), new JdkZlibDecoder(ZlibWrapper.GZIP, 0));
     private final byte[] text = json(1024 * MESSAGE_BYTES);
     private final Request form = Request.post("/")
@@ -112,6 +117,16 @@ public class ParserBenchmarks {
     /** Compresses a stream's next message, and inflates that. */
     @Benchmark
     public int gzip() throws IOException {
+        return roundTrip(gzipEncoder, gzipDecoder, nettyGzip);
+    }
+
+    /** The same in zstd. */
+    @Benchmark
+    public int zstd() throws IOException {
+        return roundTrip(zstdEncoder, zstdDecoder, nettyZstd);
+    }
+
+    private int roundTrip(Encoder encoder, Decoder decoder, EmbeddedChannel netty) throws IOException {
         textAt = (textAt + MESSAGE_BYTES) % text.length;
         if (contender == Contender.GYRE) {
             encoder.encode(buffer.write(text, textAt, MESSAGE_BYTES), packed);
@@ -122,9 +137,11 @@ public class ParserBenchmarks {
             buffer.skip(size);
             return size;
         }
-        zlib.writeOutbound(Unpooled.wrappedBuffer(text, textAt, MESSAGE_BYTES));
-        zlib.writeInbound((ByteBuf) zlib.readOutbound());
-        return zlib.releaseInbound() ? 1 : 0;
+        netty.writeOutbound(Unpooled.wrappedBuffer(text, textAt, MESSAGE_BYTES));
+        for (ByteBuf piece; (piece = netty.readOutbound()) != null; ) {
+            netty.writeInbound(piece);
+        }
+        return netty.releaseInbound() ? 1 : 0;
     }
 
     /** Parses a request's cookies. */
