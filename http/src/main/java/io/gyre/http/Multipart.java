@@ -7,8 +7,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.http.internal.message.BodyViews;
-import io.gyre.http.internal.message.Checks;
 import io.gyre.http.internal.message.Parameters;
+import io.gyre.spi.loop.Checks;
 import io.gyre.spi.memory.MemoryBudget;
 import java.io.IOException;
 import java.io.InputStream;
@@ -70,16 +70,13 @@ public final class Multipart {
 
     /** More parts get a 413. By default 1,000. */
     public Multipart maxParts(int count) {
-        maxParts = Checks.atLeast("maxParts", count, 1);
+        maxParts = (int) Checks.atLeast("maxParts", count, 1);
         return this;
     }
 
     /** A longer body gets a 413. By default 256 MiB. */
     public Multipart maxBytes(long bytes) {
-        if (bytes < 1) {
-            throw new IllegalArgumentException("maxBytes must be at least 1, but is " + bytes);
-        }
-        maxBytes = bytes;
+        maxBytes = Checks.atLeast("maxBytes", bytes, 1);
         return this;
     }
 

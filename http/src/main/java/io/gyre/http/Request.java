@@ -13,6 +13,7 @@ import io.gyre.buffer.FileRegion;
 import io.gyre.channel.Connection;
 import io.gyre.http.internal.message.Body;
 import io.gyre.http.internal.message.Messages;
+import io.gyre.http.internal.message.Parameters;
 import io.gyre.http.internal.message.RequestContext;
 import io.gyre.http.internal.message.Syntax;
 import io.gyre.http.internal.message.Target;
@@ -230,9 +231,7 @@ public final class Request {
      */
     public Map<String, List<String>> form() {
         String type = Objects.requireNonNullElse(header("content-type"), "");
-        if (!type.substring(0, Target.endOf(type, ';', 0, type.length()))
-                .strip()
-                .equalsIgnoreCase(FORM_TYPE)) {
+        if (!Parameters.typeOf(type).equals(FORM_TYPE)) {
             throw new HttpException(415, "the body must be " + FORM_TYPE);
         }
         String text = body().text(ISO_8859_1);

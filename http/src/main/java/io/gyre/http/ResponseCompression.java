@@ -14,6 +14,7 @@ import io.gyre.compression.Encoder;
 import io.gyre.http.internal.message.Body;
 import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.http.internal.message.BodyViews;
+import io.gyre.http.internal.message.Parameters;
 import io.gyre.http.internal.message.Preferences;
 import io.gyre.http.internal.message.Producers;
 import io.gyre.spi.memory.MemoryBudget;
@@ -21,7 +22,6 @@ import io.gyre.spi.transport.OpenFile;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -108,7 +108,7 @@ public final class ResponseCompression implements HttpFilter {
                 && (length >= MIN_BYTES || length == Body.UNKNOWN || (length == 0 && isHead(request)))
                 && mayHaveBody(response)
                 && response.status() != 206
-                && types.test(type.split(";", 2)[0].strip().toLowerCase(Locale.ROOT))
+                && types.test(Parameters.typeOf(type))
                 && !response.headers().contains("content-encoding")
                 && !response.headers().contains("cache-control", "no-transform");
     }

@@ -14,6 +14,13 @@ public final class Parameters {
 
     private Parameters() {}
 
+    /** What a field's value has before its parameters, in lower case. */
+    public static String typeOf(String field) {
+        return field.substring(0, Target.endOf(field, ';', 0, field.length()))
+                .strip()
+                .toLowerCase(Locale.ROOT);
+    }
+
     /** By their names in lower case. The first of a name counts. */
     public static Map<String, String> of(String field) {
         Map<String, String> found = new HashMap<>();
