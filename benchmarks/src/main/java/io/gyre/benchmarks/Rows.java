@@ -215,7 +215,8 @@ final class Rows {
                         new InProcess("fields", 0)),
                 new Row("parse-gzip", 1, "1 KiB of JSON into a gzip stream, and out", new InProcess("gzip", 0)),
                 new Row("parse-zstd", 1, "the same in zstd", new InProcess("zstd", 0)),
-                new Row("parse-cookies", 1, "reading three cookies", new InProcess("cookies", 0)),
+                new Row("parse-cookie", 1, "finding the last of three cookies", new InProcess("cookie", 0)),
+                new Row("parse-cookies", 1, "reading all three", new InProcess("cookies", 0)),
                 new Row("parse-form", 1, "reading a form of ten fields", new InProcess("form", 0)),
                 new Row("parse-multipart", 1, "reading a field and a file of 256 KiB", new InProcess("multipart", 0)));
     }

@@ -1,6 +1,5 @@
 package io.gyre.http;
 
-import io.gyre.http.internal.message.Target;
 import io.gyre.http.internal.message.Token;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -103,24 +102,6 @@ public final class Cookie {
                 + attributes.entrySet().stream()
                         .map(it -> "; " + it.getKey() + (it.getValue().isEmpty() ? "" : "=" + it.getValue()))
                         .collect(Collectors.joining());
-    }
-
-    /** Browsers send the most specific of a name's cookies first. */
-    static Map<String, String> parse(Headers headers) {
-        Map<String, String> found = LinkedHashMap.newLinkedHashMap(4);
-        for (String line : headers.all("cookie")) {
-            for (int from = 0, to; from < line.length(); from = to + 1) {
-                to = Target.endOf(line, ';', from, line.length());
-                from += line.charAt(from) == ' ' ? 1 : 0;
-                int equals = line.indexOf('=', from, to);
-                if (equals > from) {
-                    found.putIfAbsent(
-                            line.substring(from, equals).trim(),
-                            line.substring(equals + 1, to).trim());
-                }
-            }
-        }
-        return found;
     }
 
     private Cookie with(String attribute, String text) {

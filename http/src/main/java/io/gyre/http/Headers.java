@@ -211,7 +211,8 @@ public final class Headers {
         return names.toString();
     }
 
-    private int find(String name, int start) {
+    /** Where the first line of a name begins, from a line's start on; or the end. */
+    int find(String name, int start) {
         int line = start;
         while (line < to && !isNamed(line, name)) {
             line = next(line);
@@ -227,7 +228,7 @@ public final class Headers {
                 && Syntax.tokenEnd(bytes, line) == colon;
     }
 
-    private int next(int line) {
+    int next(int line) {
         return Syntax.textEnd(bytes, line) + 2;
     }
 

@@ -41,6 +41,7 @@ import org.jspecify.annotations.Nullable;
 public final class HttpClient implements AutoCloseable {
     final ClientCore core;
     private final Headers userAgent;
+    private final @Nullable Inflation inflation;
     private final Duration responseTimeout;
     private final Function<Request, CompletableFuture<Response>> sending;
     private final Function<Request, CompletableFuture<Response>> streaming;
@@ -65,9 +66,7 @@ public final class HttpClient implements AutoCloseable {
         userAgent = builder.userAgent;
         responseTimeout = builder.responseTimeout;
         List<ClientFilter> filters = new ArrayList<>(builder.filters);
-        if (!builder.formats.isEmpty()) {
-            filters.add(new Inflation(builder.formats, builder.maxBodyBytes));
-        }
+        inflation = builder.formats.isEmpty() ? null : new Inflation(builder.formats, builder.maxBodyBytes);
         if (builder.redirects > 0) {
             filters.addFirst(new Redirects(builder.redirects));
         }
@@ -77,7 +76,10 @@ public final class HttpClient implements AutoCloseable {
 
     private Function<Request, CompletableFuture<Response>> inside(
             List<ClientFilter> filters, ClientExchange.Wishes wishes) {
-        Function<Request, CompletableFuture<Response>> call = request -> call(request, wishes);
+        Function<Request, CompletableFuture<Response>> call =
+                request -> inflation != null && Inflation.appliesTo(request)
+                        ? call(inflation.ask(request), wishes, inflation)
+                        : call(request, wishes, null);
         for (ClientFilter filter : filters.reversed()) {
             var next = call;
             call = request -> filter.filter(request, next);
@@ -124,7 +126,7 @@ public final class HttpClient implements AutoCloseable {
     /** As {@link HttpConnection#upgrade}, on a new connection to the request's URL. */
     public <O> CompletableFuture<Channel<O>> upgrade(
             Request request, Function<Response, Initializer.Typed<O>> pipeline) {
-        return Switching.start(request, pipeline, wishes -> call(request, wishes));
+        return Switching.start(request, pipeline, wishes -> call(request, wishes, null));
     }
 
     /**
@@ -136,8 +138,9 @@ public final class HttpClient implements AutoCloseable {
         core.close();
     }
 
-    private CompletableFuture<Response> call(Request request, ClientExchange.Wishes wishes) {
-        return core.call(Origin.urlOf(request), withDefaults(request, userAgent), wishes).result;
+    private CompletableFuture<Response> call(
+            Request request, ClientExchange.Wishes wishes, @Nullable Inflation inflating) {
+        return core.call(Origin.urlOf(request), withDefaults(request, userAgent), wishes, inflating).result;
     }
 
     /** A client's settings. For one thread at a time. */

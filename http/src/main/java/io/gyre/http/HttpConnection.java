@@ -78,7 +78,7 @@ public final class HttpConnection implements AutoCloseable {
         if (!hasPathTarget(request) && !request.target().equals("*")) {
             named = Headers.of("host", isConnect(request) ? request.target() : request.host());
         }
-        var exchange = new ClientExchange(withDefaults(forWire(request, named), defaults), wishes);
+        var exchange = new ClientExchange(withDefaults(forWire(request, named), defaults), wishes, () -> {});
         ClientExchange.guardBody(exchange.request, exchange.response, channel::loop, responseTimeout);
         exchange.sendOn(channel);
         return exchange;

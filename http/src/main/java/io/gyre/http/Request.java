@@ -216,12 +216,12 @@ public final class Request {
 
     /** The values of the cookies that it has, by name and as they were sent. */
     public Map<String, String> cookies() {
-        return Collections.unmodifiableMap(Cookie.parse(headers()));
+        return Collections.unmodifiableMap(new CookieReader(headers()).all());
     }
 
     /** The value of a cookie, or null. */
     public @Nullable String cookie(String name) {
-        return cookies().get(name);
+        return new CookieReader(headers()).find(name);
     }
 
     /**

@@ -44,6 +44,7 @@ final class EpollTransport extends LinuxTransport {
     public void poll(long timeoutNanos) throws IOException {
         watches.recycle();
         streams.recycle();
+        files.endTurn();
         long nanos = heap.constants.sweepBefore(isBusy() ? 0 : timeoutNanos);
         long millis = nanos == FOREVER ? -1 : Math.min(Math.ceilDiv(nanos, NANOS_PER_MILLI), Integer.MAX_VALUE);
         long result = precise && millis > 0

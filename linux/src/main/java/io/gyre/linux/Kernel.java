@@ -30,6 +30,7 @@ final class Kernel {
     static final int CONNECT = number(42, 203);
     static final int SENDTO = number(44, 206);
     static final int RECVFROM = number(45, 207);
+    static final int SENDMSG = number(46, 211);
     static final int RECVMSG = number(47, 212);
     static final int SHUTDOWN = number(48, 210);
     static final int BIND = number(49, 200);
@@ -59,6 +60,10 @@ final class Kernel {
     static final int NONBLOCK = 0x800;
     static final int CLOEXEC = 0x80000;
     static final int SCRATCH_BYTES = 256;
+
+    // The sizes of a msghdr and an iovec.
+    static final int MESSAGE_BYTES = 56;
+    static final int VECTOR_BYTES = 16;
 
     /** How the JDK writes file names. */
     static final Charset PATH_CHARSET = Charset.forName(System.getProperty("native.encoding"));
@@ -110,6 +115,22 @@ final class Kernel {
 
     long call(int number, long a, long b, long c) {
         return call(number, a, b, c, 0, 0, 0);
+    }
+
+    /** Fills in a {@code msghdr} that names no address. */
+    static void putMessage(long at, long vectors, int vectorCount, long control, int controlBytes) {
+        Memory.putLong(at, 0);
+        Memory.putLong(at + 8, 0);
+        Memory.putLong(at + 16, vectors);
+        Memory.putLong(at + 24, vectorCount);
+        Memory.putLong(at + 32, control);
+        Memory.putLong(at + 40, controlBytes);
+    }
+
+    /** Fills in an {@code iovec}. */
+    static void putVector(long at, long address, int length) {
+        Memory.putLong(at, address);
+        Memory.putLong(at + Long.BYTES, length);
     }
 
     long sendfile(int fd, int file, long position, int count) {

@@ -206,6 +206,7 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     }
 
     final void free() {
+        files.endTurn();
         heap.constants.close();
         cleanups.forEach(Runnable::run);
         arena.close();

@@ -86,8 +86,15 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
     }
 
     @Override
-    public final int forward(ByteBuffer received, int offset, int length) throws IOException {
-        return transport.sockets.send(fd, MemorySegment.ofBuffer(received).address() + offset, length, false);
+    public final int forward(Source head, int headLength, ByteBuffer received, int offset, int length)
+            throws IOException {
+        long rest = MemorySegment.ofBuffer(received).address() + offset;
+        if (headLength == 0) {
+            return transport.sockets.send(fd, rest, length, false);
+        }
+        LinuxTransport.Region memory = transport.sendMemory();
+        head.copyTo(memory.bytes(), 0, headLength);
+        return transport.sockets.sendBoth(fd, memory.address(), headLength, rest, length);
     }
 
     @Override

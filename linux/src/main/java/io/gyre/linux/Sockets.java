@@ -224,6 +224,15 @@ final class Sockets {
         return sent(kernel.call(Kernel.SENDTO, fd, address, size, sendFlags(more), 0, 0));
     }
 
+    /** Sends two runs of bytes in one call. */
+    int sendBoth(int fd, long first, int firstSize, long second, int secondSize) throws IOException {
+        long vector = kernel.scratch + Kernel.MESSAGE_BYTES;
+        Kernel.putMessage(kernel.scratch, vector, 2, 0, 0);
+        Kernel.putVector(vector, first, firstSize);
+        Kernel.putVector(vector + Kernel.VECTOR_BYTES, second, secondSize);
+        return sent(kernel.call(Kernel.SENDMSG, fd, kernel.scratch, sendFlags(false)));
+    }
+
     /** If {@code more} follows at once, a last packet that is not full waits for that. */
     static int sendFlags(boolean more) {
         return MSG_DONTWAIT_NOSIGNAL | (more ? MSG_MORE : 0);

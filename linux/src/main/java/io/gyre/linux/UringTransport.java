@@ -21,8 +21,8 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     private static final int MAX_EXPECTED = 128;
 
     // Behind a msghdr: its iovec, its control message, and the count of TCP_INQ in that.
-    private static final int VECTOR = 64;
-    private static final int CONTROL = 80;
+    private static final int VECTOR = Kernel.MESSAGE_BYTES;
+    private static final int CONTROL = VECTOR + Kernel.VECTOR_BYTES;
     private static final int UNREAD = CONTROL + 16;
 
     private static final int CLOSE_ATTEMPTS = 1000;
@@ -75,7 +75,7 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     @Override
     public void poll(long timeoutNanos) throws IOException {
         endpoints.recycle();
-
+        files.endTurn();
         if (newBriefs > 0) {
             ring.enterExpecting(Math.min(newBriefs, MAX_EXPECTED));
             newBriefs = 0;
@@ -112,13 +112,8 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
     @Override
     int receiveNow(int fd, int length) {
         long message = kernel.scratch;
-        Memory.putLong(message, 0);
-        Memory.putLong(message + 16, message + VECTOR);
-        Memory.putLong(message + 24, 1);
-        Memory.putLong(message + 32, message + CONTROL);
-        Memory.putLong(message + 40, 24);
-        Memory.putLong(message + VECTOR, receiveMemory.address());
-        Memory.putLong(message + VECTOR + Long.BYTES, length);
+        Kernel.putMessage(message, message + VECTOR, 1, message + CONTROL, 24);
+        Kernel.putVector(message + VECTOR, receiveMemory.address(), length);
         Memory.putInt(message + UNREAD, 1);
         return (int) kernel.call(Kernel.RECVMSG, fd, message, 0);
     }

@@ -69,9 +69,11 @@ final class SimulatedStream extends Endpoint implements Stream {
     }
 
     @Override
-    public int forward(ByteBuffer received, int offset, int length) throws IOException {
+    public int forward(Source head, int headLength, ByteBuffer received, int offset, int length) throws IOException {
         checkIdle();
-        return write(received.slice(offset, length));
+        ByteBuffer both = ByteBuffer.allocate(headLength + length).put(headLength, received, offset, length);
+        head.copyTo(both, 0, headLength);
+        return write(both);
     }
 
     @Override

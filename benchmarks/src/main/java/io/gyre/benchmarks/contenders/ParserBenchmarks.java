@@ -20,6 +20,9 @@ import io.netty.handler.codec.compression.ZlibWrapper;
 import io.netty.handler.codec.compression.ZstdDecoder;
 import io.netty.handler.codec.compression.ZstdEncoder;
 import io.netty.handler.codec.http.DefaultFullHttpRequest;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http.HttpVersion;
 import io.netty.handler.codec.http.QueryStringDecoder;
@@ -32,6 +35,7 @@ import java.util.Arrays;
 import java.util.SplittableRandom;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -65,6 +69,7 @@ public class ParserBenchmarks {
             .form(IntStream.range(0, 10)
                     .boxed()
                     .collect(Collectors.toMap(i -> "field" + i, i -> "some text, number " + i)));
+    private final HttpHeaders nettyHeaders = new DefaultHttpHeaders().add("cookie", COOKIES);
     private final byte[] formBytes = form.body().toArray();
     private final byte[] uploadBytes = upload();
     private final Request upload =
@@ -102,6 +107,7 @@ public class ParserBenchmarks {
             while (!buffer.isEmpty()) {
                 sum += buffer.readUnsignedMediumLE() + buffer.readUnsignedShortLE() + buffer.readUnsignedIntLE();
             }
+            buffer.clear();
             return sum;
         }
         for (int i = 0; i < RECORDS; i++) {
@@ -147,7 +153,23 @@ public class ParserBenchmarks {
     /** Parses a request's cookies. */
     @Benchmark
     public Object cookies() {
-        return contender == Contender.GYRE ? form.cookies() : ServerCookieDecoder.LAX.decodeAll(COOKIES);
+        return contender == Contender.GYRE
+                ? form.cookies()
+                : ServerCookieDecoder.LAX.decodeAll(nettyHeaders.get(HttpHeaderNames.COOKIE));
+    }
+
+    /** Finds the last of them. */
+    @Benchmark
+    public @Nullable String cookie() {
+        if (contender == Contender.GYRE) {
+            return form.cookie("consent");
+        }
+        for (var cookie : ServerCookieDecoder.LAX.decodeAll(nettyHeaders.get(HttpHeaderNames.COOKIE))) {
+            if (cookie.name().equals("consent")) {
+                return cookie.value();
+            }
+        }
+        return null;
     }
 
     /** Parses a form. */

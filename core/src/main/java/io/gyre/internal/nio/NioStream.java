@@ -53,8 +53,14 @@ final class NioStream extends NioEndpoint implements Stream {
     }
 
     @Override
-    public int forward(ByteBuffer received, int offset, int length) throws IOException {
-        return sent(socket().write(received.slice(offset, length)));
+    public int forward(Source head, int headLength, ByteBuffer received, int offset, int length) throws IOException {
+        ByteBuffer rest = received.slice(offset, length);
+        if (headLength == 0) {
+            return sent(socket().write(rest));
+        }
+        ByteBuffer memory = transport.sendMemory.clear();
+        head.copyTo(memory, 0, headLength);
+        return sent((int) socket().write(new ByteBuffer[] {memory.limit(headLength), rest}));
     }
 
     @Override

@@ -150,13 +150,15 @@ public final class SocketIo implements ChannelIo, Stream.Events {
         }
         try {
             queue.tail().write(input, copied);
-            if (queue.size() > 0) {
-                offer(queue, (int) queue.size());
-                onSent(stream.send(queue, offeredBytes, true));
-            }
-            if (flow == Flow.READY) {
-                onPassed(BUFFERS.offerLent(input, (memory, offset, _) -> stream.forward(memory, offset, lent)));
-            }
+            int head = (int) queue.size();
+            onPassed(BUFFERS.offerLent(input, (memory, offset, _) -> {
+                int count = stream.forward(queue, head, memory, offset, lent);
+                if (head > 0) {
+                    offer(queue, head);
+                    onSent(Math.min(count, head));
+                }
+                return Math.max(0, count - head);
+            }));
         } catch (IOException e) {
             onSendFailed(e);
         }

@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CallFuture<T extends @Nullable Object> extends GuardedFuture<T> {
     private final Future<?> call;
+    private volatile @Nullable Runnable onFailure;
 
     public CallFuture() {
         call = this;
@@ -19,9 +20,49 @@ public final class CallFuture<T extends @Nullable Object> extends GuardedFuture<
         this.call = call;
     }
 
+    /**
+     * Has an action run if this is cancelled or fails, in place of any earlier one. It costs far less than a dependent
+     * future. If another thread fails this meanwhile, the action may run twice.
+     */
+    public void onFailure(Runnable action) {
+        onFailure = action;
+        if (isDone()) {
+            conclude(action);
+        }
+    }
+
+    /** The call has come to this step, which is no longer wanted if the call fails. */
+    public void waitsFor(Future<?> step) {
+        onFailure(() -> step.cancel(false));
+    }
+
+    private void conclude(@Nullable Runnable action) {
+        if (action != null) {
+            onFailure = null;
+            if (isCompletedExceptionally()) {
+                action.run();
+            }
+        }
+    }
+
+    @Override
+    public boolean complete(T value) {
+        boolean first = super.complete(value);
+        conclude(onFailure);
+        return first;
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable cause) {
+        boolean first = super.completeExceptionally(cause);
+        conclude(onFailure);
+        return first;
+    }
+
     @Override
     public boolean cancel(boolean mayInterrupt) {
         boolean cancelled = super.cancel(mayInterrupt);
+        conclude(onFailure);
         if (cancelled && call != this) {
             call.cancel(mayInterrupt);
         }

@@ -12,8 +12,6 @@ import java.nio.file.ClosedFileSystemException;
 import java.nio.file.FileSystemException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,22 +55,27 @@ public final class OpenFile implements AutoCloseable {
         return region.path().getFileSystem() == FileSystems.getDefault();
     }
 
-    /** Whether {@link #descriptor} has been called. */
-    public boolean hasDescriptor() {
-        return descriptor != null;
+    public FileRegion region() {
+        return region;
     }
 
-    /** The descriptor, which is made on the first call. */
-    public Descriptor descriptor(Function<Path, Descriptor> opener) throws FileSystemException {
-        if (descriptor == null) {
-            descriptor = opener.apply(region.path());
-            try {
-                CHECK.sameFile(region);
-            } catch (IOException e) {
-                throw failure(e);
-            }
-        }
+    /** The descriptor that a native transport has given it, if any. */
+    public @Nullable Descriptor descriptor() {
         return descriptor;
+    }
+
+    /** Takes a descriptor for the region's path, which it closes in the end. */
+    public void adopt(Descriptor opened) {
+        descriptor = opened;
+    }
+
+    /** Throws if the path no longer names the file that the region was made from. */
+    public void checkSameFile() throws FileSystemException {
+        try {
+            CHECK.sameFile(region);
+        } catch (IOException e) {
+            throw failure(e);
+        }
     }
 
     /** Fills a buffer from a position in the file, and returns it ready to be read. */

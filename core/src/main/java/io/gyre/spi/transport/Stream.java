@@ -53,10 +53,10 @@ public interface Stream {
     }
 
     /**
-     * As {@link #send}, for bytes that any stream of this transport is delivering. It copies nothing, and is never
-     * pending.
+     * As {@link #send} of a head, which may be empty, and then of bytes that any stream of this transport is
+     * delivering. It does not copy those, and is never pending.
      */
-    int forward(ByteBuffer received, int offset, int length) throws IOException;
+    int forward(Source head, int headLength, ByteBuffer received, int offset, int length) throws IOException;
 
     /**
      * As {@link #send}, for any length, from a position in a file. It is never pending.

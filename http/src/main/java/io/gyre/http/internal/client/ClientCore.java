@@ -32,13 +32,14 @@ public final class ClientCore {
     }
 
     /** Sends a request as it is, to the given URL in place of its target. */
-    public PooledCall call(Target.Absolute url, Request request, ClientExchange.Wishes wishes) {
+    public PooledCall call(
+            Target.Absolute url, Request request, ClientExchange.Wishes wishes, @Nullable Inflation inflation) {
         Server server = serverOf(url);
         boolean switching = wishes.switcher() != null;
         Routes.Route route = routes.to(server.origin, switching);
         Request sent =
                 route.forwarding() ? forProxy(request, url, route) : forWire(request, url.rest(), server.hostField);
-        var call = new PooledCall(routes, route, sent, wishes);
+        var call = new PooledCall(routes, route, sent, wishes, inflation);
         ClientExchange.guardBody(sent, call.result, routes::anyLoop, responseTimeout);
         if (pools.isClosed()) {
             call.result.completeExceptionally(Pools.refusal());
@@ -57,7 +58,7 @@ public final class ClientCore {
     /** Opens a connection that no pool has. */
     public <T> CompletableFuture<T> connect(Origin origin, Function<Channel<ClientExchange>, T> wrapper) {
         Routes.Route route = routes.to(origin, true);
-        CompletableFuture<T> result = new CallFuture<>();
+        var result = new CallFuture<T>();
         if (pools.isClosed()) {
             result.completeExceptionally(Pools.refusal());
         } else {

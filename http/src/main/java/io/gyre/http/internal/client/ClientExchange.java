@@ -41,10 +41,10 @@ public final class ClientExchange {
 
     public final Request request;
     public final Wishes wishes;
-    public final CompletableFuture<Response> response = new CallFuture<>();
+    public final CallFuture<Response> response = new CallFuture<>();
 
-    /** Completes when the connection has no more to do with it. */
-    public final CompletableFuture<@Nullable Void> over = new CompletableFuture<>();
+    private final Runnable release;
+    private volatile boolean over;
 
     /** Whether a session has it, and so will end it. */
     public volatile boolean taken;
@@ -61,7 +61,9 @@ public final class ClientExchange {
     /** Whether its connection has gone over to the caller, with another protocol. */
     public volatile boolean switched;
 
-    public ClientExchange(Request request, Wishes wishes) {
+    /** {@code release} runs when the connection has no more to do with it, unless it has {@link #switched}. */
+    public ClientExchange(Request request, Wishes wishes, Runnable release) {
+        this.release = release;
         this.request = request;
         this.wishes = wishes;
     }
@@ -80,12 +82,27 @@ public final class ClientExchange {
         });
     }
 
+    /** Whether the connection has no more to do with it. */
+    public boolean isOver() {
+        return over;
+    }
+
+    /** Notes that it is over. */
+    public void end() {
+        if (!over) {
+            over = true;
+            if (!switched) {
+                release.run();
+            }
+        }
+    }
+
     /** A stream of which nothing was read is left for another request. */
     public void fail(Throwable cause) {
         if (bodyOf(request) instanceof Body.Streamed(BodyPipe stream) && stream.hasBegun()) {
             stream.cancel();
         }
-        over.complete(null);
+        end();
         response.completeExceptionally(cause);
     }
 

@@ -8,7 +8,6 @@ import io.gyre.buffer.Bytes;
 import io.gyre.channel.BadInputException;
 import io.gyre.compression.Compression;
 import io.gyre.compression.Decoder;
-import io.gyre.http.ClientFilter;
 import io.gyre.http.Headers;
 import io.gyre.http.HttpException;
 import io.gyre.http.Request;
@@ -19,15 +18,13 @@ import io.gyre.http.internal.message.BodyViews;
 import io.gyre.http.internal.message.Fields;
 import io.gyre.http.internal.message.Futures;
 import io.gyre.http.internal.message.Producers;
-import io.gyre.spi.loop.CallFuture;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Asks for compressed responses, and inflates them. A request that says what it accepts, or wants a range, is left alone. */
-public final class Inflation implements ClientFilter {
+public final class Inflation {
     /** Past this much output, a collected body is inflated off the loop. */
     private static final int MAX_BYTES_ON_LOOP = 128 * 1024;
 
@@ -48,25 +45,24 @@ public final class Inflation implements ClientFilter {
                 "accept-encoding", formats.stream().map(Compression::coding).collect(Collectors.joining(", ")));
     }
 
-    @Override
-    public CompletableFuture<Response> filter(Request request, Function<Request, CompletableFuture<Response>> next) {
-        Headers own = request.headers();
-        if (own.contains("accept-encoding") || own.contains("range")) {
-            return next.apply(request);
+    /** Whether a request leaves the choice of a coding to the client. */
+    public static boolean appliesTo(Request request) {
+        return !request.headers().contains("accept-encoding")
+                && !request.headers().contains("range");
+    }
+
+    /** The request, asking for compression. */
+    public Request ask(Request request) {
+        return request.headers(Fields.concat(request.headers(), accepted));
+    }
+
+    /** Completes the future with the response, inflated if need be. */
+    void deliver(Response response, CompletableFuture<Response> result) {
+        try {
+            inflate(response, result);
+        } catch (IOException | RuntimeException e) {
+            result.completeExceptionally(e);
         }
-        CompletableFuture<Response> result = new CallFuture<>();
-        CompletableFuture<Response> call = next.apply(request.headers(Fields.concat(own, accepted)));
-        Futures.cancelling(result, call);
-        call.whenComplete((response, failure) -> {
-            try {
-                var _ = failure == null
-                        ? inflate(response, result)
-                        : result.completeExceptionally(Futures.causeOf(failure));
-            } catch (IOException | RuntimeException e) {
-                result.completeExceptionally(e);
-            }
-        });
-        return result;
     }
 
     private boolean inflate(Response response, CompletableFuture<Response> result) throws IOException {

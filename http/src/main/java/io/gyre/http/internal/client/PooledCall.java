@@ -7,9 +7,7 @@ import io.gyre.channel.Channel;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.http.internal.message.Body;
-import io.gyre.http.internal.message.Futures;
 import io.gyre.spi.loop.CallFuture;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** One request of an {@link HttpClient} on its way through a pool, with any retry. Any thread may call it. */
@@ -17,16 +15,23 @@ public final class PooledCall {
     /** How often a request is sent again that a server refuses, unless that is only moving to a new connection. */
     private static final int MAX_REFUSALS = 8;
 
-    public final CompletableFuture<Response> result = new CallFuture<>();
+    public final CallFuture<Response> result = new CallFuture<>();
 
     private final Routes routes;
     private final Routes.Route route;
     private final Request request;
     private final ClientExchange.Wishes wishes;
+    private final @Nullable Inflation inflation;
     private volatile boolean mayHaveArrived;
     private int refusals;
 
-    PooledCall(Routes routes, Routes.Route route, Request request, ClientExchange.Wishes wishes) {
+    PooledCall(
+            Routes routes,
+            Routes.Route route,
+            Request request,
+            ClientExchange.Wishes wishes,
+            @Nullable Inflation inflation) {
+        this.inflation = inflation;
         this.routes = routes;
         this.route = route;
         this.request = request;
@@ -49,16 +54,13 @@ public final class PooledCall {
 
     /** Without a pool, it is the last try. */
     void send(Channel<ClientExchange> channel, Runnable release, @Nullable ServerPool pool) {
-        var exchange = new ClientExchange(request, wishes);
-        exchange.over.thenRun(() -> {
-            if (!exchange.switched) {
-                release.run();
-            }
-        });
-        Futures.cancelling(result, exchange.response);
+        var exchange = new ClientExchange(request, wishes, release);
+        result.waitsFor(exchange.response);
         exchange.response.whenComplete((response, failure) -> {
             if (failure == null) {
-                if (!result.complete(response)) {
+                if (inflation != null) {
+                    inflation.deliver(response, result);
+                } else if (!result.complete(response)) {
                     bodyOf(response).cancel();
                 }
                 return;

@@ -36,7 +36,7 @@ public record Redirects(int most) implements ClientFilter {
 
     @Override
     public CompletableFuture<Response> filter(Request request, Function<Request, CompletableFuture<Response>> next) {
-        CompletableFuture<Response> result = new CallFuture<>();
+        var result = new CallFuture<Response>();
         follow(request, next, most, result);
         return result;
     }
@@ -45,9 +45,9 @@ public record Redirects(int most) implements ClientFilter {
             Request request,
             Function<Request, CompletableFuture<Response>> next,
             int left,
-            CompletableFuture<Response> result) {
+            CallFuture<Response> result) {
         CompletableFuture<Response> call = next.apply(request);
-        Futures.cancelling(result, call);
+        result.waitsFor(call);
         call.thenAccept(response -> {
                     Request onward = redirected(request, response);
                     if (onward != null || !result.complete(response)) {

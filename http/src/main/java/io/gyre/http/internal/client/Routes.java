@@ -11,6 +11,7 @@ import io.gyre.channel.ProxyServer;
 import io.gyre.http.HttpVersion;
 import io.gyre.http.internal.message.Futures;
 import io.gyre.loop.EventLoop;
+import io.gyre.spi.loop.CallFuture;
 import io.gyre.tls.ClientTls;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
@@ -124,10 +125,10 @@ public final class Routes {
     }
 
     /** Opens a connection outside the pools, for the sake of a future: each fails with the other. */
-    void connectAlone(Route route, CompletableFuture<?> result, Consumer<Channel<ClientExchange>> action) {
+    void connectAlone(Route route, CallFuture<?> result, Consumer<Channel<ClientExchange>> action) {
         CompletableFuture<Channel<ClientExchange>> connecting =
                 clientFor(route, true).connect(route.address());
-        Futures.cancelling(result, connecting);
+        result.waitsFor(connecting);
         connecting.whenComplete((channel, failure) -> {
             if (failure != null) {
                 result.completeExceptionally(failure);

@@ -5,7 +5,6 @@ import io.gyre.channel.Connection;
 import io.gyre.client.ChannelPool;
 import io.gyre.client.Lease;
 import io.gyre.client.PoolLimits;
-import io.gyre.http.internal.message.Futures;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
 import java.util.ArrayList;
@@ -112,7 +111,7 @@ final class ServerPool {
             return;
         }
         CompletableFuture<Lease<ClientExchange>> acquiring = pool.acquire();
-        Futures.cancelling(call.result, acquiring);
+        call.result.waitsFor(acquiring);
         acquiring.whenComplete((lease, failure) -> {
             if (failure != null) {
                 call.result.completeExceptionally(failure);

@@ -29,7 +29,7 @@ public final class Switching {
             Request request,
             Function<Response, Initializer.Typed<O>> pipeline,
             Function<ClientExchange.Wishes, CompletableFuture<Response>> send) {
-        CompletableFuture<Channel<O>> result = new CallFuture<>();
+        var result = new CallFuture<Channel<O>>();
         CompletableFuture<Response> answered =
                 send.apply(new ClientExchange.Wishes(Long.MAX_VALUE, null, (response, old) -> {
                     old.connection().set(HttpConnection.SWITCH_RESPONSE, response);
@@ -54,6 +54,7 @@ public final class Switching {
                 result.completeExceptionally(failure != null ? failure : new UpgradeRefusedException(response));
             }
         });
-        return Futures.cancelling(result, answered);
+        result.waitsFor(answered);
+        return result;
     }
 }

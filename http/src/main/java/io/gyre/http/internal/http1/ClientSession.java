@@ -117,18 +117,22 @@ final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implem
     @Override
     protected void onWrite(Channel<Part> channel, ClientExchange exchange) {
         exchange.taken = true;
-        exchange.response.whenComplete((_, failure) -> {
-            if (failure != null && !exchange.over.isDone()) {
+        exchange.response.onFailure(() -> {
+            if (!exchange.isOver()) {
                 Futures.onLoop(this, () -> giveUp(exchange));
             }
         });
-        if (uploading == null
-                && unsent.isEmpty()
-                && bodyOf(exchange.request) instanceof Body.Whole
-                && !expectsContinue(exchange.request)
-                && !awaitsSwitch()) {
+        Body body = bodyOf(exchange.request);
+        boolean first = uploading == null && unsent.isEmpty() && !expectsContinue(exchange.request) && !awaitsSwitch();
+        if (first && body instanceof Body.Whole) {
             start(exchange);
             onWritten(exchange);
+        } else if (first
+                && unanswered.isEmpty()
+                && body instanceof Body.Streamed(BodyPipe source)
+                && source.isRelayable()) {
+            unsent.add(exchange);
+            advance();
         } else {
             unsent.add(exchange);
             Futures.onLoop(this, this::advance);
@@ -137,7 +141,7 @@ final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implem
 
     /** The only way to be rid of a response is to end the connection, unless that has gone on to another caller. */
     private void giveUp(ClientExchange exchange) {
-        if (!exchange.over.isDone()) {
+        if (!exchange.isOver()) {
             abort(CloseReason.of(Kind.ABORTED, "a request on it was cancelled"));
         }
     }
@@ -165,7 +169,7 @@ final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implem
                     onSent(exchange);
                 }
                 if (!unanswered.contains(exchange)) {
-                    exchange.over.complete(null);
+                    exchange.end();
                 }
             });
         }
@@ -202,7 +206,7 @@ final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implem
             if (unanswered.contains(sent)) {
                 onWritten(sent);
             } else {
-                sent.over.complete(null);
+                sent.end();
             }
             return true;
         }
@@ -277,6 +281,7 @@ final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implem
             finish(Headers.NONE);
         } else if (exchange.wishes.streams(length)) {
             var body = new BodyPipe(Math.max(length, Body.UNKNOWN), null);
+            body.allowRelay();
             stream = body;
             body.onCancel(() -> abortFor(body));
             if (!exchange.response.complete(withBody(response, new Body.Streamed(body)))) {
@@ -313,7 +318,7 @@ final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implem
         }
         exchange.switched = true;
         unanswered.clear();
-        exchange.over.complete(null);
+        exchange.end();
         exchange.response.complete(response);
     }
 
@@ -360,7 +365,7 @@ final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implem
         }
         // The connection goes back first, so that the caller's next request finds it.
         if ((uploading != exchange && !unsentBody) || !isOpen()) {
-            exchange.over.complete(null);
+            exchange.end();
         }
         if (body != null) {
             body.finish(trailers);

@@ -267,6 +267,16 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         });
     }
 
+    @Override
+    public boolean runSoon(Runnable change) {
+        if (turns.size() > 1 || held != null || upload != null) {
+            return post(change);
+        }
+        change.run();
+        advance();
+        return true;
+    }
+
     private void advance() {
         try {
             while (codec.isOpen() && !switched && step()) {}

@@ -36,6 +36,9 @@ final class Upload {
         this.maxBodyBytes = maxBodyBytes;
         this.onRoom = onRoom;
         stream = streamed ? new BodyPipe(announcedLength(request), onFirstRead) : null;
+        if (stream != null) {
+            stream.allowRelay();
+        }
         collected = new Collector(maxBodyBytes);
         awaitsContinue = expectsContinue(request);
     }

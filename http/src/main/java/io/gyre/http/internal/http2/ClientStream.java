@@ -32,6 +32,7 @@ import io.gyre.http.internal.message.Fields;
 import io.gyre.http.internal.message.Futures;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -59,9 +60,9 @@ final class ClientStream extends MessageStream implements Http2ClientSession.Out
         this.exchange = exchange;
         protocol = exchange.wishes.switcher() == null ? null : ExtendedConnect.protocolOf(exchange.request);
         sinceNanos = client.clock();
-        exchange.response.whenComplete((_, failure) -> {
-            if (failure != null && !exchange.over.isDone()) {
-                client.post(() -> reset(ErrorCode.CANCEL, failure));
+        exchange.response.onFailure(() -> {
+            if (!exchange.isOver()) {
+                client.post(() -> reset(ErrorCode.CANCEL, new CancellationException("the request was given up")));
             }
         });
     }
@@ -231,7 +232,7 @@ final class ClientStream extends MessageStream implements Http2ClientSession.Out
         Response response = Objects.requireNonNull(head);
         if (isClosed()) {
             // The stream goes back first, so that the caller's next request finds it.
-            exchange.over.complete(null);
+            exchange.end();
         }
         Body.Whole whole = endIncoming(trailers);
         if (whole != null) {
@@ -264,7 +265,7 @@ final class ClientStream extends MessageStream implements Http2ClientSession.Out
         }
         release(failure);
         if (failure == null || isTunnel()) {
-            exchange.over.complete(null);
+            exchange.end();
             return;
         }
         boolean replayable = !(bodyOf(exchange.request) instanceof Body.Streamed(BodyPipe source) && source.hasBegun());

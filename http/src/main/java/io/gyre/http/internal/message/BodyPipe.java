@@ -50,6 +50,7 @@ public final class BodyPipe {
     private @Nullable Connection rawReader;
 
     private long relayedBytes;
+    private boolean sourceRelays;
     private UnaryOperator<Headers> trailerFilter = UnaryOperator.identity();
     private int claims;
 
@@ -148,6 +149,18 @@ public final class BodyPipe {
             rawReader = begun ? null : raw;
             budget = budget != null ? budget : senders;
             recharge();
+        }
+    }
+
+    /** For a source that can pass bytes straight to the {@link #waitingConnection}, before anyone else has the stream. */
+    public void allowRelay() {
+        sourceRelays = true;
+    }
+
+    /** Whether a reader that starts at once may be spared all copying. Its start then runs no user's code. */
+    public boolean isRelayable() {
+        synchronized (pieces) {
+            return sourceRelays && length > 0 && writtenBytes == 0 && !begun && failure == null;
         }
     }
 

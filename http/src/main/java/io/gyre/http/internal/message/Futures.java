@@ -3,10 +3,8 @@ package io.gyre.http.internal.message;
 import io.gyre.channel.Channel;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 
 /** Carries the outcome of a future, which may complete on any thread, to where it is needed. */
@@ -25,16 +23,6 @@ public final class Futures {
             channel.abort(CloseReason.of(Kind.REJECTED, e));
             return false;
         }
-    }
-
-    /** When the first future fails, the second is no longer wanted. */
-    public static <T> CompletableFuture<T> cancelling(CompletableFuture<T> result, Future<?> step) {
-        result.whenComplete((_, failure) -> {
-            if (failure != null) {
-                step.cancel(false);
-            }
-        });
-        return result;
     }
 
     /** A failure without the wrapper that a future puts round it. */

@@ -86,14 +86,12 @@ public final class Target {
     }
 
     public static @Nullable Absolute absolute(String target) {
-        int colon = target.indexOf("://");
-        String scheme = target.substring(0, Math.max(colon, 0)).toLowerCase(Locale.ROOT);
-        if (!scheme.equals("http")
-                && !scheme.equals("https")
-                && !SCHEME.matcher(scheme).matches()) {
+        String scheme =
+                target.startsWith("http://") ? "http" : target.startsWith("https://") ? "https" : otherScheme(target);
+        if (scheme == null) {
             return null;
         }
-        int from = colon + "://".length();
+        int from = scheme.length() + "://".length();
         int to = from;
         while (to < target.length() && Syntax.isInAuthority(target.charAt(to))) {
             to++;
@@ -103,6 +101,11 @@ public final class Target {
             return null;
         }
         return new Absolute(scheme, target.substring(from, to), rest.startsWith("/") ? rest : "/" + rest);
+    }
+
+    private static @Nullable String otherScheme(String target) {
+        String scheme = target.substring(0, Math.max(target.indexOf("://"), 0));
+        return SCHEME.matcher(scheme).matches() ? scheme.toLowerCase(Locale.ROOT) : null;
     }
 
     /** The URL that a {@code Location} names (RFC 3986, 5.2). {@code URI} would refuse the spaces and brackets that servers leave in. */

@@ -116,7 +116,7 @@ public final class Forwarding {
     }
 
     private CompletableFuture<Response> send(Target.Absolute upstream, Request sent, ClientExchange.Wishes wishes) {
-        PooledCall started = client.call(upstream, sent, wishes);
+        PooledCall started = client.call(upstream, sent, wishes, null);
         pooled = started;
         return started.result;
     }

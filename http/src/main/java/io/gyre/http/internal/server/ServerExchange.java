@@ -10,6 +10,7 @@ import io.gyre.http.HttpException;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.http.internal.message.Body;
+import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.http.internal.message.Futures;
 import io.gyre.loop.EventLoop;
 import io.gyre.loop.Timer;
@@ -42,6 +43,11 @@ public final class ServerExchange {
 
         /** Runs a change as a task of the loop, and then polls. Any thread may call it. Returns false if it never will. */
         boolean post(Runnable change);
+
+        /** As {@link #post}, but at once if the connection is only waiting for this. None of its own code is running. */
+        default boolean runSoon(Runnable change) {
+            return post(change);
+        }
     }
 
     private record Pending(Answers.Step step, @Nullable Timer timer) {}
@@ -65,6 +71,9 @@ public final class ServerExchange {
 
     /** A response or a switch. */
     private @Nullable Answer ready;
+
+    /** Whether the call that began to await the last future has returned. */
+    private boolean waiting;
 
     private long chargedBytes;
     private long responseBytes;
@@ -257,23 +266,34 @@ public final class ServerExchange {
 
     private void await(Answer answer, CompletionStage<? extends Answer> future) {
         awaited = answer;
+        waiting = false;
         future.whenComplete((given, thrown) -> {
             Answer result = given != null
                     ? given
                     : new Answers.Failed(
                             thrown != null ? Futures.causeOf(thrown) : new NullPointerException("the answer is null"));
-            boolean posted = host.post(() -> {
+            Runnable change = () -> {
                 if (awaited == answer) {
                     awaited = null;
                     resolve(result);
                 } else {
                     Answers.cancel(result);
                 }
-            });
-            if (!posted) {
+            };
+            if (!(awaited == answer && mayRelay(result) ? host.runSoon(change) : host.post(change))) {
                 Answers.cancel(result);
             }
         });
+        waiting = true;
+    }
+
+    /** By the time of a task, the body's first bytes would have been copied out of the receive memory. */
+    private boolean mayRelay(Answer result) {
+        return result instanceof Response response
+                && bodyOf(response) instanceof Body.Streamed(BodyPipe source)
+                && host.loop().inEventLoop()
+                && waiting
+                && source.isRelayable();
     }
 
     private void expire(int depth, Duration timeout) {
