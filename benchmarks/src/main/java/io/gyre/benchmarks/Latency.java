@@ -29,6 +29,11 @@ record Latency(
     /** Half of what the faster peer answers by the clock, when each connection waits for its last answer. */
     static final double HALF_OF_PEERS_PEAK = 0;
 
+    private static final int MIN_TURN_MILLIS = 50;
+
+    /** A turn has at least so many answers beyond the percentile. */
+    private static final int TAIL_SAMPLES = 5;
+
     @Override
     public Unit unit() {
         return Unit.NANOS;
@@ -61,7 +66,10 @@ record Latency(
                     rate = Math.max(rate, answersPerSecond(busy, targets.get(i).apply(loop), rounds.length) / 2);
                 }
                 double chosen = rate;
-                Duration length = rounds.length.multipliedBy(2);
+                // One stolen time slice decides the tail of a long turn, so turns are short and many.
+                Duration length = Duration.ofMillis(
+                        Math.max(MIN_TURN_MILLIS, (long) (1000 * TAIL_SAMPLES / (rate * (1 - percentile / 100)))));
+                int turns = (int) Math.max(3, rounds.length.multipliedBy(4).dividedBy(length));
                 field.stopAll();
                 field.exerciseUntilSilent(child -> child.alone(() -> measure(
                         targets.get(field.children.indexOf(child)),
@@ -69,7 +77,8 @@ record Latency(
                         backgroundLoop,
                         chosen,
                         ServerRate.WARM_UP_TURN)));
-                rounds.take(
+                rounds.takeInTurns(
+                        turns,
                         contenders,
                         i -> field.children
                                 .get(i)

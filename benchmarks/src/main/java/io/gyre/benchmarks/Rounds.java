@@ -3,10 +3,12 @@ package io.gyre.benchmarks;
 import io.gyre.benchmarks.contenders.Contender;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 
 /** One row's figures. The contenders take turns, so that a noisy moment costs each of them one round at most. */
 final class Rounds {
@@ -37,29 +39,44 @@ final class Rounds {
     }
 
     void take(List<Contender> contenders, Measure measure) throws Exception {
-        take(count, contenders, measure);
+        take(count, 1, contenders, measure);
+    }
+
+    /** As {@link #take}, where a round's figure is the median of so many short turns. */
+    void takeInTurns(int turns, List<Contender> contenders, Measure measure) throws Exception {
+        take(count, turns, contenders, measure);
     }
 
     /** As {@link #take}, for a measure that starts a JVM each time. */
     void takeFew(List<Contender> contenders, Measure measure) throws Exception {
-        take(Math.min(count, 3), contenders, measure);
+        take(Math.min(count, 3), 1, contenders, measure);
     }
 
     List<Figure> figures() {
         return figures.entrySet().stream()
                 .map(each -> {
                     List<Double> sorted = each.getValue().stream().sorted().toList();
-                    double median = (sorted.get(sorted.size() / 2) + sorted.get((sorted.size() - 1) / 2)) / 2;
+                    double median = median(sorted);
                     return new Figure(each.getKey(), median, (sorted.getLast() - sorted.getFirst()) / 2 / median);
                 })
                 .toList();
     }
 
-    private void take(int rounds, List<Contender> contenders, Measure measure) throws Exception {
+    private static double median(List<Double> figures) {
+        List<Double> sorted = figures.stream().sorted().toList();
+        return (sorted.get(sorted.size() / 2) + sorted.get((sorted.size() - 1) / 2)) / 2;
+    }
+
+    private void take(int rounds, int turns, List<Contender> contenders, Measure measure) throws Exception {
         for (int round = 1; round <= rounds; round++) {
             System.err.print("  round " + round);
+            Map<Integer, List<Double>> taken = new HashMap<>();
+            for (int turn = 0; turn < turns * contenders.size(); turn++) {
+                int i = turn % contenders.size();
+                taken.computeIfAbsent(i, _ -> new ArrayList<>()).add(measure.of(i));
+            }
             for (int i = 0; i < contenders.size(); i++) {
-                double figure = measure.of(i);
+                double figure = median(Objects.requireNonNull(taken.get(i)));
                 figures.computeIfAbsent(contenders.get(i), _ -> new ArrayList<>())
                         .add(figure);
                 System.err.print("  " + contenders.get(i).name().toLowerCase(Locale.ROOT) + " " + unit.format(figure));

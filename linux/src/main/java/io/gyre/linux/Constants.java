@@ -1,5 +1,6 @@
 package io.gyre.linux;
 
+import io.gyre.spi.transport.Stream;
 import io.gyre.spi.transport.Transport;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
@@ -107,11 +108,10 @@ final class Constants {
         Kernel kernel = transport.kernel;
         Memory.putLong(kernel.scratch, 0);
         int fd = (int) kernel.call(Kernel.MEMFD_CREATE, kernel.scratch, MFD_CLOEXEC, 0);
-        LinuxTransport.Region memory = transport.sendMemory();
         for (int at = 0; fd >= 0 && at < array.length; ) {
-            int count = Math.min(array.length - at, memory.bytes().capacity());
-            memory.bytes().put(0, array, at, count);
-            if (kernel.call(Kernel.WRITE, fd, memory.address(), count) != count) {
+            int count = Math.min(array.length - at, Stream.MAX_SEND_BYTES);
+            transport.sendMemory.take(count).put(0, array, at, count);
+            if (kernel.call(Kernel.WRITE, fd, transport.sendAddress, count) != count) {
                 kernel.close(fd);
                 return null;
             }

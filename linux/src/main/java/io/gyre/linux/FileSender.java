@@ -84,8 +84,8 @@ final class FileSender {
             source.close();
         }
         int copied = Math.min(count, Stream.MAX_SEND_BYTES);
-        file.read(transport.sendMemory().bytes().slice(0, copied), position);
-        return transport.sockets.send(fd, transport.sendMemory().address(), copied, false);
+        file.read(transport.sendMemory.take(copied).slice(0, copied), position);
+        return transport.sockets.send(fd, transport.sendAddress, copied, false);
     }
 
     /** Closes the files that nobody is sending. */
@@ -114,8 +114,8 @@ final class FileSender {
         if (name.length > MAX_PATH_BYTES) {
             return -1;
         }
-        transport.sendMemory().bytes().put(0, name);
-        long at = transport.sendMemory().address();
-        return (int) transport.kernel.call(Kernel.OPENAT, AT_FDCWD, at, Kernel.CLOEXEC | Kernel.NONBLOCK);
+        transport.sendMemory.take(name.length).put(0, name);
+        return (int)
+                transport.kernel.call(Kernel.OPENAT, AT_FDCWD, transport.sendAddress, Kernel.CLOEXEC | Kernel.NONBLOCK);
     }
 }

@@ -3,6 +3,7 @@ package io.gyre.linux;
 import io.gyre.spi.transport.Datagrams;
 import io.gyre.spi.transport.Dial;
 import io.gyre.spi.transport.Listener;
+import io.gyre.spi.transport.SendMemory;
 import io.gyre.spi.transport.Socket;
 import io.gyre.spi.transport.SocketOptions;
 import io.gyre.spi.transport.Stream;
@@ -10,7 +11,6 @@ import io.gyre.spi.transport.Transport;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
-import java.lang.ref.WeakReference;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.ByteBuffer;
@@ -23,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 abstract sealed class LinuxTransport implements Transport permits EpollTransport, UringTransport {
     private static final long ONE =
             Arena.global().allocateFrom(ValueLayout.JAVA_LONG, 1).address();
-
-    private static final WeakReference<Object> NOTHING_STAGED = new WeakReference<>(null);
 
     final Arena arena = Arena.ofConfined();
     final Kernel kernel = new Kernel(arena);
@@ -43,10 +41,9 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
     final Region receiveMemory;
 
     /** Where bytes are copied to be sent. */
-    private final Region sendMemory;
+    final SendMemory sendMemory;
 
-    /** The value that is in that memory, so that a broadcast is copied once for all its members. */
-    private WeakReference<Object> staged = NOTHING_STAGED;
+    final long sendAddress;
 
     private final List<MessageVector> messages = new ArrayList<>(2);
     private final ArrayDeque<Runnable> cleanups = new ArrayDeque<>();
@@ -57,7 +54,9 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
         try {
             wakeFd = own(Errno.check("eventfd", kernel.call(Kernel.EVENTFD2, 0, Kernel.NONBLOCK | Kernel.CLOEXEC, 0)));
             receiveMemory = allocate(Stream.MAX_WINDOW_BYTES);
-            sendMemory = allocate(Stream.MAX_SEND_BYTES);
+            Region sending = allocate(SendMemory.BYTES);
+            sendMemory = new SendMemory(sending.bytes);
+            sendAddress = sending.address;
         } catch (IOException e) {
             free();
             throw e;
@@ -73,25 +72,9 @@ abstract sealed class LinuxTransport implements Transport permits EpollTransport
         return new Region(address, Memory.view(address, length, arena));
     }
 
-    /** Memory for one call, which the caller will overwrite. */
-    final Region sendMemory() {
-        staged = NOTHING_STAGED;
-        return sendMemory;
-    }
-
-    /** Whether a value is what the last call of {@link #sendNow} sent. */
-    final boolean wasJustSent(@Nullable Object value) {
-        return value != null && value == staged.get();
-    }
-
     /** Sends with a system call of its own. */
     final int sendNow(int fd, Stream.Source source, int length, boolean more) throws IOException {
-        Object value = source.asValue(length);
-        if (!wasJustSent(value)) {
-            source.copyTo(sendMemory().bytes, 0, length);
-            staged = value == null ? NOTHING_STAGED : new WeakReference<>(value);
-        }
-        return sockets.send(fd, sendMemory.address, length, more);
+        return sockets.send(fd, sendAddress + sendMemory.fill(source, length), length, more);
     }
 
     /** Receives with a system call of its own, and returns that call's result. */

@@ -92,9 +92,8 @@ abstract sealed class ReadyStream<T extends LinuxTransport> implements Stream pe
         if (headLength == 0) {
             return transport.sockets.send(fd, rest, length, false);
         }
-        LinuxTransport.Region memory = transport.sendMemory();
-        head.copyTo(memory.bytes(), 0, headLength);
-        return transport.sockets.sendBoth(fd, memory.address(), headLength, rest, length);
+        return transport.sockets.sendBoth(
+                fd, transport.sendAddress + transport.sendMemory.fill(head, headLength), headLength, rest, length);
     }
 
     @Override

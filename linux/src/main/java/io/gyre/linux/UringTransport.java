@@ -3,6 +3,7 @@ package io.gyre.linux;
 import io.gyre.spi.transport.Socket;
 import io.gyre.spi.transport.Stream;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** The transport over io_uring, with one system call in a turn for all its small reads and sends. */
@@ -165,8 +166,9 @@ final class UringTransport extends LinuxTransport implements Ring.Completions {
      * unless it is a broadcast, whose sends share one copy.
      */
     long batch(Stream.Source source, int length) {
-        Object value = length > MAX_BATCHED_SEND_BYTES ? source.asValue(length) : null;
-        if ((length > MAX_BATCHED_SEND_BYTES && !wasJustSent(value))
+        ByteBuffer last = length > MAX_BATCHED_SEND_BYTES ? source.lastValue(length) : null;
+        Object value = last != null && last.remaining() == length ? sendMemory.copyOf(last) : null;
+        if ((length > MAX_BATCHED_SEND_BYTES && value == null)
                 || batchedBytes + length > BATCH_BYTES
                 || batchedSends == maxBatchedSends) {
             return 0;

@@ -74,8 +74,8 @@ final class NioDatagrams extends NioEndpoint implements Datagrams {
             // It would return as if it had, without calling the kernel.
             throw new SocketException("the JDK cannot send an empty datagram on a connected socket; bind instead");
         }
-        ByteBuffer memory =
-                transport.sendMemory.clear().put(payload.asByteBuffer()).flip();
+        ByteBuffer memory = transport.sendMemory.take(payload.size()).slice(0, payload.size());
+        payload.copyTo(memory, 0);
         try {
             // The JDK's answer does not tell an empty datagram that was sent from one that found no room.
             return (target == null ? socket.write(memory) : socket.send(memory, target)) == payload.size() ? 1 : 0;

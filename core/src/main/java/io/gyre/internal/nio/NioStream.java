@@ -47,9 +47,7 @@ final class NioStream extends NioEndpoint implements Stream {
 
     @Override
     public int send(Source source, int length, boolean more) throws IOException {
-        ByteBuffer memory = transport.sendMemory.clear();
-        source.copyTo(memory, 0, length);
-        return sent(socket().write(memory.limit(length)));
+        return sent(socket().write(transport.sendMemory.slice(source, length)));
     }
 
     @Override
@@ -58,9 +56,7 @@ final class NioStream extends NioEndpoint implements Stream {
         if (headLength == 0) {
             return sent(socket().write(rest));
         }
-        ByteBuffer memory = transport.sendMemory.clear();
-        head.copyTo(memory, 0, headLength);
-        return sent((int) socket().write(new ByteBuffer[] {memory.limit(headLength), rest}));
+        return sent((int) socket().write(new ByteBuffer[] {transport.sendMemory.slice(head, headLength), rest}));
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.gyre.internal.nio;
 import io.gyre.spi.transport.Datagrams;
 import io.gyre.spi.transport.Dial;
 import io.gyre.spi.transport.Listener;
+import io.gyre.spi.transport.SendMemory;
 import io.gyre.spi.transport.Socket;
 import io.gyre.spi.transport.SocketOptions;
 import io.gyre.spi.transport.Stream;
@@ -25,7 +26,8 @@ final class NioTransport implements Transport {
     private final GuardedSelector selector;
     private final Arena arena = Arena.ofConfined();
     final ByteBuffer receiveMemory = arena.allocate(Stream.MAX_WINDOW_BYTES).asByteBuffer();
-    final ByteBuffer sendMemory = arena.allocate(Stream.MAX_SEND_BYTES).asByteBuffer();
+    final SendMemory sendMemory =
+            new SendMemory(arena.allocate(SendMemory.BYTES).asByteBuffer());
 
     /** Endpoints with a cancelled key. The JDK keeps their descriptors open until the selector's next poll. */
     private final ArrayDeque<NioEndpoint> leaving = new ArrayDeque<>();

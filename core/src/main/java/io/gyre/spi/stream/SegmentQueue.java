@@ -190,9 +190,14 @@ public class SegmentQueue implements Stream.Source {
     }
 
     @Override
-    public @Nullable Object asValue(int length) {
-        Segment front = backlog == null ? null : backlog.segments.getFirst();
-        return front != null && front.offset == 0 && front.size == length ? front.content : null;
+    public @Nullable ByteBuffer lastValue(int length) {
+        if (backlog == null || length < BY_REFERENCE_BYTES || backlog.segments.size() > 2) {
+            return null;
+        }
+        Segment last = backlog.segments.getLast();
+        return length == backlog.bytes && last.shareable
+                ? BUFFERS.view((Bytes) last.content, (int) last.offset, (int) last.left())
+                : null;
     }
 
     /** Moves some of the first segment, or with no backlog of the tail, to a buffer. */

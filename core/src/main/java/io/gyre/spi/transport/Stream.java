@@ -84,10 +84,8 @@ public interface Stream {
         /** Copies the first {@code length} of them, and keeps them until it is told that they were sent. */
         void copyTo(ByteBuffer target, int offset, int length);
 
-        /**
-         * An immutable value that the first {@code length} of them are exactly, and that others may send too; or null.
-         */
-        default @Nullable Object asValue(int length) {
+        /** A view of a large immutable value that the first {@code length} of them end with, or null. */
+        default @Nullable ByteBuffer lastValue(int length) {
             return null;
         }
     }
