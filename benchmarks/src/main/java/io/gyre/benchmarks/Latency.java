@@ -7,16 +7,20 @@ import io.gyre.benchmarks.load.Script;
 import io.gyre.benchmarks.load.Shape;
 import io.gyre.benchmarks.load.Target;
 import io.gyre.loop.EventLoopGroup;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A percentile of the time to an answer, at a fixed arrival rate.
  *
- * @param perSecond the rate, or {@link #HALF_OF_PEERS_PEAK}
+ * @param perSecond the rate; or if it is below 1, a share of what the faster peer answers by the clock, when each
+ *     connection waits for its last answer
  * @param background other load on the same server
  */
 record Latency(
@@ -26,10 +30,9 @@ record Latency(
         double perSecond,
         double percentile,
         @Nullable Shape background) implements Trial {
-    /** Half of what the faster peer answers by the clock, when each connection waits for its last answer. */
-    static final double HALF_OF_PEERS_PEAK = 0;
-
     private static final int MIN_TURN_MILLIS = 50;
+    private static final int MAX_TRIES = 5;
+    private static final long QUIET_NANOS = 100_000;
 
     /** A turn has at least so many answers beyond the percentile. */
     private static final int TAIL_SAMPLES = 5;
@@ -62,8 +65,10 @@ record Latency(
             try (var loop = Workshop.loadLoop(spins);
                     var backgroundLoop = spins ? loop : Workshop.loadLoop(false)) {
                 double rate = perSecond;
-                for (int i = 1; perSecond == HALF_OF_PEERS_PEAK && i < targets.size(); i++) {
-                    rate = Math.max(rate, answersPerSecond(busy, targets.get(i).apply(loop), rounds.length) / 2);
+                for (int i = 1; perSecond < 1 && i < targets.size(); i++) {
+                    rate = Math.max(
+                            rate,
+                            perSecond * answersPerSecond(busy, targets.get(i).apply(loop), rounds.length));
                 }
                 double chosen = rate;
                 // One stolen time slice decides the tail of a long turn, so turns are short and many.
@@ -77,12 +82,26 @@ record Latency(
                         backgroundLoop,
                         chosen,
                         ServerRate.WARM_UP_TURN)));
-                rounds.takeInTurns(
-                        turns,
-                        contenders,
-                        i -> field.children
-                                .get(i)
-                                .alone(() -> measure(targets.get(i), loop, backgroundLoop, chosen, length)));
+                rounds.takeInTurns(turns, contenders, i -> {
+                    Child child = field.children.get(i);
+                    return child.alone(() -> withoutCompiling(
+                            child, () -> measure(targets.get(i), loop, backgroundLoop, chosen, length)));
+                });
+            }
+        }
+    }
+
+    /** Repeats a turn in which a JIT compiler took the CPU from the contender or from the load. */
+    private static double withoutCompiling(Child child, Callable<Double> turn) throws Exception {
+        CompilationMXBean own = ManagementFactory.getCompilationMXBean();
+        for (int tries = 1; ; tries++) {
+            long loadMillis = own.getTotalCompilationTime();
+            long childNanos = child.compilerNanos();
+            double figure = turn.call();
+            boolean quiet =
+                    own.getTotalCompilationTime() == loadMillis && child.compilerNanos() - childNanos < QUIET_NANOS;
+            if (quiet || tries == MAX_TRIES) {
+                return figure;
             }
         }
     }

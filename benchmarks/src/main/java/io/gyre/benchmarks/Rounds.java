@@ -42,7 +42,7 @@ final class Rounds {
         take(count, 1, contenders, measure);
     }
 
-    /** As {@link #take}, where a round's figure is the median of so many short turns. */
+    /** As {@link #take}, where a round's figure is the lower quartile of so many short turns, for noise that only adds. */
     void takeInTurns(int turns, List<Contender> contenders, Measure measure) throws Exception {
         take(count, turns, contenders, measure);
     }
@@ -56,15 +56,10 @@ final class Rounds {
         return figures.entrySet().stream()
                 .map(each -> {
                     List<Double> sorted = each.getValue().stream().sorted().toList();
-                    double median = median(sorted);
+                    double median = (sorted.get(sorted.size() / 2) + sorted.get((sorted.size() - 1) / 2)) / 2;
                     return new Figure(each.getKey(), median, (sorted.getLast() - sorted.getFirst()) / 2 / median);
                 })
                 .toList();
-    }
-
-    private static double median(List<Double> figures) {
-        List<Double> sorted = figures.stream().sorted().toList();
-        return (sorted.get(sorted.size() / 2) + sorted.get((sorted.size() - 1) / 2)) / 2;
     }
 
     private void take(int rounds, int turns, List<Contender> contenders, Measure measure) throws Exception {
@@ -76,7 +71,10 @@ final class Rounds {
                 taken.computeIfAbsent(i, _ -> new ArrayList<>()).add(measure.of(i));
             }
             for (int i = 0; i < contenders.size(); i++) {
-                double figure = median(Objects.requireNonNull(taken.get(i)));
+                double figure = Objects.requireNonNull(taken.get(i)).stream()
+                        .sorted()
+                        .toList()
+                        .get(turns / 4);
                 figures.computeIfAbsent(contenders.get(i), _ -> new ArrayList<>())
                         .add(figure);
                 System.err.print("  " + contenders.get(i).name().toLowerCase(Locale.ROOT) + " " + unit.format(figure));

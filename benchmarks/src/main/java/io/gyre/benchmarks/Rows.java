@@ -271,7 +271,7 @@ final class Rows {
                         "grpc-p99",
                         1,
                         "p99 of unary calls at half of grpc-netty's peak rate",
-                        new Latency(Layout.ONE_LOOP, 64, unary, Latency.HALF_OF_PEERS_PEAK, 99, null)),
+                        new Latency(Layout.ONE_LOOP, 64, unary, 0.5, 99, null)),
                 client(
                         "grpc-client",
                         2,
@@ -357,11 +357,12 @@ final class Rows {
     private static List<Row> latencies() {
         Script frame = echo(Service.FRAMES, SMALL);
         Script tls = echo(Service.TLS_ECHO, 64);
-        DoubleFunction<Trial> atHalfPeak = percentile ->
-                new Latency(Layout.ONE_LOOP, 64, echo(Service.ECHO, 64), Latency.HALF_OF_PEERS_PEAK, percentile, null);
+        // At half, the load would have as much to do as the server, and its own queue would be the tail.
+        DoubleFunction<Trial> atQuarterPeak =
+                percentile -> new Latency(Layout.ONE_LOOP, 64, echo(Service.ECHO, 64), 0.25, percentile, null);
         return List.of(
-                new Row("p99", 1, "p99 of echo at half of Netty's peak rate", atHalfPeak.apply(99)),
-                new Row("p99.9", 1, "p99.9 of the same", atHalfPeak.apply(99.9)),
+                new Row("p99", 1, "p99 of echo at a quarter of Netty's peak rate", atQuarterPeak.apply(99)),
+                new Row("p99.9", 1, "p99.9 of the same", atQuarterPeak.apply(99.9)),
                 new Row(
                                 "task-flood",
                                 1,
