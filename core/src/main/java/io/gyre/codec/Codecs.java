@@ -35,6 +35,8 @@ public final class Codecs {
         CRLF
     }
 
+    private static final LengthField FOUR_BYTES = LengthField.of(4);
+
     private Codecs() {}
 
     /** Lines of UTF-8 text of up to 64 KiB, read with LF or CRLF and written with LF. */
@@ -74,12 +76,12 @@ public final class Codecs {
 
     /** Frames of up to 1 MiB, each after a four-byte big-endian length that does not count itself. */
     public static Codec<Bytes, Bytes> lengthPrefixed() {
-        return new LengthFieldCodec.FourBytes();
+        return lengthField(FOUR_BYTES);
     }
 
     /** Frames with a length somewhere in their header. */
     public static Codec<Bytes, Bytes> lengthField(LengthField layout) {
-        return new LengthFieldCodec.Custom(layout);
+        return new LengthFieldCodec(layout);
     }
 
     /**

@@ -8,39 +8,18 @@ import java.nio.ByteOrder;
 import java.util.Objects;
 
 /** Frames as a {@link LengthField} lays them out. */
-abstract sealed class LengthFieldCodec extends SizedCodec {
+final class LengthFieldCodec extends SizedCodec {
     /** Above any limit, and far enough below the largest long for adjustments to be safe. */
     private static final long ABSURD_LENGTH = 1L << 40;
 
-    /** Any layout(). */
-    static final class Custom extends LengthFieldCodec {
-        private final LengthField layout;
+    private final LengthField field;
 
-        Custom(LengthField layout) {
-            this.layout = Objects.requireNonNull(layout, "layout");
-        }
-
-        @Override
-        LengthField layout() {
-            return layout;
-        }
+    LengthFieldCodec(LengthField layout) {
+        field = Objects.requireNonNull(layout, "layout");
     }
-
-    /** The usual layout(). As a constant, it lets the compiler fold away all that other layouts need. */
-    static final class FourBytes extends LengthFieldCodec {
-        private static final LengthField LAYOUT = LengthField.of(4);
-
-        @Override
-        LengthField layout() {
-            return LAYOUT;
-        }
-    }
-
-    abstract LengthField layout();
 
     @Override
     int readHeader(Buffer in) throws BadInputException {
-        LengthField field = layout();
         int header = field.offset() + field.fieldBytes();
         if (in.size() < header) {
             return UNKNOWN;
@@ -60,13 +39,11 @@ abstract sealed class LengthFieldCodec extends SizedCodec {
 
     @Override
     protected boolean encodesLike(Codec<?, ?> other) {
-        return other instanceof LengthFieldCodec that
-                && layout().equals(that.layout().maxFrameBytes(layout().maxFrameBytes()));
+        return other instanceof LengthFieldCodec that && field.equals(that.field.maxFrameBytes(field.maxFrameBytes()));
     }
 
     @Override
     protected void encode(Bytes message, Buffer out) {
-        LengthField field = layout();
         Bytes body = field.offset() == 0 && field.strip() == field.fieldBytes() ? message : afterHeader(message, out);
         long value = (long) body.size() - field.adjustment();
         if (value < 0 || (field.fieldBytes() < Long.BYTES && value >>> (Byte.SIZE * field.fieldBytes()) != 0)) {
@@ -79,30 +56,30 @@ abstract sealed class LengthFieldCodec extends SizedCodec {
 
     /** Writes what comes before the field in a whole frame, and returns what comes after it. */
     private Bytes afterHeader(Bytes frame, Buffer out) {
-        int header = layout().offset() + layout().fieldBytes();
+        int header = field.offset() + field.fieldBytes();
         if (frame.size() < header) {
             throw new IllegalArgumentException("in this layout a message is a whole frame, with a header of " + header
                     + " bytes, but it has only " + frame.size());
         }
-        out.write(frame.slice(0, layout().offset()));
+        out.write(frame.slice(0, field.offset()));
         return frame.slice(header, frame.size());
     }
 
     private BadInputException badLength(long value, long frame, long message) {
         if (value < 0 || value > ABSURD_LENGTH) {
-            return tooLarge(Long.toUnsignedString(value), layout().maxFrameBytes());
+            return tooLarge(Long.toUnsignedString(value), field.maxFrameBytes());
         }
-        return message > layout().maxFrameBytes()
-                ? tooLarge(Long.toString(message), layout().maxFrameBytes())
+        return message > field.maxFrameBytes()
+                ? tooLarge(Long.toString(message), field.maxFrameBytes())
                 : new BadInputException(
                         "a length field of " + value + " makes a frame of " + frame + " bytes, less than its header");
     }
 
     /** Converts between big-endian and the field's order; the same step does both. */
     private long inOrder(long value) {
-        return layout().order() == ByteOrder.BIG_ENDIAN
+        return field.order() == ByteOrder.BIG_ENDIAN
                 ? value
-                : Long.reverseBytes(value) >>> (Long.SIZE - Byte.SIZE * layout().fieldBytes());
+                : Long.reverseBytes(value) >>> (Long.SIZE - Byte.SIZE * field.fieldBytes());
     }
 
     private static long get(Buffer in, int index, int bytes) {

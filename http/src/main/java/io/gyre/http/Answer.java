@@ -4,8 +4,8 @@ import static io.gyre.http.internal.message.Messages.isInterim;
 
 import io.gyre.channel.Initializer;
 import io.gyre.channel.Offload;
-import io.gyre.http.internal.message.Checks;
 import io.gyre.http.internal.server.Answers;
+import io.gyre.spi.loop.Checks;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Callable;

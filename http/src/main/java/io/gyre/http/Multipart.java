@@ -70,7 +70,7 @@ public final class Multipart {
 
     /** More parts get a 413. By default 1,000. */
     public Multipart maxParts(int count) {
-        maxParts = (int) Checks.atLeast("maxParts", count, 1);
+        maxParts = Checks.atLeast("maxParts", count, 1);
         return this;
     }
 

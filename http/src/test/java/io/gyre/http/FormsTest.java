@@ -9,8 +9,12 @@ import io.gyre.spi.memory.MemoryBudget;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
@@ -107,5 +111,28 @@ class FormsTest {
         assertThatIllegalArgumentException().isThrownBy(() -> Cookie.of("a", "1; Domain=evil"));
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Cookie.of("a", "1").path("/; Secure"));
+    }
+
+    @Test
+    void anyCookieLinesReadAsSplittingThemWould() {
+        var random = new Random(1);
+        for (int i = 0; i < 5000; i++) {
+            Request request = Request.get("/");
+            Map<String, String> expected = new LinkedHashMap<>();
+            for (int lines = random.nextInt(3); lines > 0; lines--) {
+                String line = random.ints(random.nextInt(24), 0, 8)
+                        .mapToObj(at -> "aab\u00e9=; \t".substring(at, at + 1))
+                        .collect(Collectors.joining());
+                request = request.header("cookie", line).header("other", "z=1");
+                Stream.of(line.split(";"))
+                        .map(pair -> pair.split("=", 2))
+                        .filter(pair -> pair.length == 2 && !pair[0].isBlank())
+                        .forEach(pair -> expected.putIfAbsent(pair[0].trim(), pair[1].trim()));
+            }
+            assertThat(request.cookies()).containsExactlyEntriesOf(expected);
+            for (String name : List.of("a", "ab", "\u00e9", "z", "")) {
+                assertThat(request.cookie(name)).isEqualTo(expected.get(name));
+            }
+        }
     }
 }

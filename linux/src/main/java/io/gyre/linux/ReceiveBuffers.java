@@ -4,9 +4,6 @@ import java.io.IOException;
 
 /** The memory that a turn's batch of small reads goes into. A buffer is in use from one turn to the next. */
 final class ReceiveBuffers {
-    /** Most messages use only the start of a buffer. Staggering those keeps them from sharing one set of the cache. */
-    private static final int STAGGER_BYTES = 256;
-
     final LinuxTransport.Region memory;
     final int bufferBytes;
 
@@ -25,7 +22,7 @@ final class ReceiveBuffers {
     }
 
     int offset(int id) {
-        return id * (bufferBytes + STAGGER_BYTES);
+        return id * bufferBytes;
     }
 
     boolean hasFree() {

@@ -16,9 +16,6 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
     private static final int RECEIVE = 27;
     private static final int SOCKET_NOT_EMPTY = 4;
 
-    /** A short connection ends within these, and so leaves no multishot poll whose cancelling would cost a turn. */
-    private static final int ONE_SHOT_POLLS = 3;
-
     private static final int BULK_READS = 3;
 
     private final Requests requests;
@@ -34,7 +31,6 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
     /** So many more reads are expected to be too large for a buffer. One short read among large ones says little. */
     private byte bulkReads;
 
-    private byte polls;
     private boolean sending;
     private boolean endWaits;
 
@@ -52,9 +48,7 @@ final class UringStream extends ReadyStream<UringTransport> implements Watch.Eve
 
         @Override
         void arm(long tag) {
-            boolean established = polls == ONE_SHOT_POLLS;
-            polls += (byte) (established ? 0 : 1);
-            transport.preparePoll(fd, tag, INPUT, established);
+            transport.preparePoll(fd, tag, INPUT, true);
         }
 
         @Override

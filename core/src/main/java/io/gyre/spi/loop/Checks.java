@@ -7,6 +7,9 @@ import java.util.concurrent.TimeUnit;
 
 /** Checks the values of settings, with messages that name the setting. */
 public final class Checks {
+    /** For ever, as far as anyone can tell, and safe to add to a time in nanoseconds. */
+    private static final Duration LONGEST = Duration.ofDays(36_500);
+
     private Checks() {}
 
     /** Returns {@code value} if it is from {@code min} to {@code max}. */
@@ -25,9 +28,14 @@ public final class Checks {
         return value;
     }
 
+    /** The same for an int. */
+    public static int atLeast(String setting, int value, int min) {
+        return (int) atLeast(setting, (long) value, min);
+    }
+
     /** Returns {@code value} if it is positive. */
     public static int positive(String setting, int value) {
-        return (int) atLeast(setting, value, 1);
+        return atLeast(setting, value, 1);
     }
 
     /** Returns an address that has a host and a port. */
@@ -44,6 +52,11 @@ public final class Checks {
             throw new IllegalArgumentException(setting + " must be positive, but is " + value);
         }
         return TimeUnit.NANOSECONDS.convert(value);
+    }
+
+    /** Returns a positive duration, or a century if it is longer. */
+    public static Duration timeout(String setting, Duration value) {
+        return positiveNanos(setting, value) < LONGEST.toNanos() ? value : LONGEST;
     }
 
     /** As {@link #positiveNanos}, but zero is allowed. */

@@ -4,7 +4,7 @@ import io.grpc.Attributes;
 import io.grpc.Grpc;
 import io.grpc.SecurityLevel;
 import io.gyre.channel.Connection;
-import io.gyre.http.internal.message.Checks;
+import io.gyre.spi.loop.Checks;
 import io.gyre.stage.ProxyHeader;
 import io.gyre.tls.TlsSession;
 import java.time.Duration;

@@ -22,14 +22,11 @@ import org.jspecify.annotations.Nullable;
  * bodies. Bad input becomes a {@link Part.Failure}, after which the rest is dropped. It belongs to the loop.
  */
 abstract sealed class HttpCodec extends Codec<Part, Part> implements Relay permits ClientCodec, ServerCodec {
-    // The field's name as two numbers, which take a fraction of the time of a call that copies sixteen bytes.
-    private static final long CONTENT = Long.reverseBytes(Syntax.word("content-"));
-    private static final long LENGTH = Long.reverseBytes(Syntax.word("length: "));
+    private static final Bytes CONTENT_LENGTH = Bytes.of("content-length: ");
 
     private static final Bytes CHUNKED = Bytes.of("transfer-encoding: chunked\r\n\r\n");
     private static final int CRLF_TWICE = Syntax.CRLF << 16 | Syntax.CRLF;
     private static final int MIN_RELAYED_BYTES = 8 * 1024;
-    private static final int MIN_LONG_LENGTH = 10_000;
 
     /** What the layer above keeps of the messages that are under way. */
     interface Session {
@@ -234,23 +231,11 @@ abstract sealed class HttpCodec extends Codec<Part, Part> implements Relay permi
     static void endHead(long length, Buffer out) {
         if (length == Body.UNKNOWN) {
             out.write(CHUNKED);
-            return;
+        } else {
+            out.write(CONTENT_LENGTH)
+                    .writeString(Long.toString(length), US_ASCII)
+                    .writeInt(CRLF_TWICE);
         }
-        out.writeLong(CONTENT).writeLong(LENGTH);
-        if (length >= MIN_LONG_LENGTH) {
-            out.writeString(Long.toString(length), US_ASCII).writeInt(CRLF_TWICE);
-            return;
-        }
-        // Up to four digits and the two line ends make one word, which is filled from its end.
-        long word = (long) CRLF_TWICE << Integer.SIZE;
-        int end = out.size() + Integer.BYTES;
-        int rest = (int) length;
-        do {
-            word = (long) ('0' + rest % 10) << (Long.SIZE - Byte.SIZE) | word >>> Byte.SIZE;
-            end++;
-            rest /= 10;
-        } while (rest > 0);
-        out.writeLong(word).truncate(end);
     }
 
     /** Writes a body that is all there. A stream is the session's to send. */

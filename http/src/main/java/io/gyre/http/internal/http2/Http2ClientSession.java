@@ -11,7 +11,7 @@ import io.gyre.channel.Connection;
 import io.gyre.http.internal.client.ClientExchange;
 import io.gyre.http.internal.client.ClientSettings;
 import io.gyre.http.internal.client.Multiplexed;
-import io.gyre.http.internal.message.Checks;
+import io.gyre.spi.loop.Checks;
 import io.gyre.tls.TlsSession;
 import java.net.ProtocolException;
 import java.time.Duration;

@@ -280,7 +280,8 @@ public final class ServerExchange {
                     Answers.cancel(result);
                 }
             };
-            if (!(awaited == answer && mayRelay(result) ? host.runSoon(change) : host.post(change))) {
+            boolean relays = awaited == answer && mayRelay(result);
+            if (!(relays ? host.runSoon(change) : host.post(change))) {
                 Answers.cancel(result);
             }
         });

@@ -32,7 +32,6 @@ import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Setup;
 import io.gyre.contract.support.Wire;
 import io.gyre.fixtures.XorStage;
-import io.gyre.spi.transport.OpenFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.net.Socket;
@@ -251,22 +250,31 @@ class FileRegionTest {
         assertThat(FileRegion.of(file.path())).isNotEqualTo(file);
     }
 
-    @Test
-    void aFileThatIsReplacedJustAsATransportOpensItIsNotSent() throws Exception {
-        FileRegion region = file(Bytes.of("abc"));
-        try (var file = new OpenFile(region)) {
-            replace(region.path());
-            var unused = new OpenFile.Descriptor() {
-                @Override
-                public int number() {
-                    return -1;
-                }
-
-                @Override
-                public void close() {}
-            };
-            assertThatThrownBy(() -> file.descriptor(_ -> unused)).hasMessageContaining("replaced");
+    @OnEveryTransport
+    void aRegionThatManySendAtOnceOutlastsTheFirstToEnd(Rig rig) throws Exception {
+        FileRegion file = sparse(Bytes.of("end"));
+        FileRegion end = file.slice(HUGE - 50_000, file.size());
+        var group = rig.group(builder -> builder);
+        var first = staged(rig, rig.server(group, group), 0);
+        var second = staged(rig, rig.server(group, group), 0);
+        first.onLoop(() -> {
+            first.channel().write(end);
+            first.channel().write(file);
+            for (int i = 0; i < 3; i++) {
+                second.channel().write(end);
+            }
+        });
+        assertThat(first.peer().getInputStream().readNBytes(60_000)).hasSize(60_000);
+        first.channel().abort();
+        for (int i = 0; i < 3; i++) {
+            assertThat(second.peer().getInputStream().readNBytes((int) end.size()))
+                    .endsWith('e', 'n', 'd');
         }
+        Rig.await("the file is closed", () -> openFiles() == 0);
+
+        Files.delete(file.path());
+        second.channel().write(end);
+        assertThat(second.handler().reason().toString()).contains("NoSuchFileException");
     }
 
     private void assertAborts(Rig rig, int stages, int size, Mishap mishap, String why) throws Exception {

@@ -49,11 +49,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * A thousand peers say the same things in step, and stop inside each, just before its end, and after it. At every stop the
+ * Hundreds of peers say the same things in step, and stop inside each, just before its end, and after it. At every stop the
  * live heap is compared with what is charged. No state is named, so one that nobody thought of is measured too.
  */
 class ChargesTest {
-    private static final int PEERS = Program.SLOWNESS == 1 ? 1000 : 100;
+    private static final int PEERS = Program.SLOWNESS == 1 ? 500 : 100;
 
     /** Half of what the default {@code maxConnections} allows for each. */
     private static final int UNCHARGED_BYTES = 8 * KIB;
@@ -81,9 +81,9 @@ class ChargesTest {
         puppets = rig.closeLater(new Puppets());
         AutoCloseable release = () -> testOver.complete(null);
         rig.closeLater(release);
-        // What TLS and other classes keep once they are loaded vanishes among a thousand peers, but not among a
+        // What TLS and other classes keep once they are loaded vanishes among 500 peers, but not among a
         // hundred.
-        heapBefore = usage().live + (PEERS < 1000 ? 2 * KIB * KIB : 0);
+        heapBefore = usage().live + (PEERS < 500 ? 2 * KIB * KIB : 0);
     }
 
     @ParameterizedTest

@@ -76,7 +76,12 @@ class ErrorsTest {
             Socket orders = child.connect();
             Wire.write(orders, "hog\n");
             try {
-                while (child.log().stream().noneMatch(ChildServer.HEAP_FREED::equals)) {
+                for (int visits = 0;
+                        child.log().stream().noneMatch(it -> it.contains(ChildServer.HEAP_FREED));
+                        visits++) {
+                    assertThat(visits)
+                            .as(() -> "visits to a child that logged " + child.log())
+                            .isLessThan(4000);
                     try (Socket visitor = child.connect()) {
                         Wire.write(visitor, "x".repeat(5000) + "\n");
                     }

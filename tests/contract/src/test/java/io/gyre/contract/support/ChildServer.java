@@ -54,6 +54,15 @@ public final class ChildServer {
     }
 
     private static void fillTheHeapForAMoment() {
+        try {
+            fillTheHeap();
+        } finally {
+            // Linking the code that catches the error may itself run out of memory.
+            System.err.println(HEAP_FREED);
+        }
+    }
+
+    private static void fillTheHeap() {
         Object[] chain = null;
         for (int size = 1 << 16, failures = 0; failures < 20; ) {
             try {
@@ -65,7 +74,5 @@ public final class ChildServer {
                 failures++;
             }
         }
-        chain = null;
-        System.err.println(HEAP_FREED);
     }
 }
