@@ -59,6 +59,9 @@ final class ServerCodec extends HttpCodec {
         boolean owesAnswer();
 
         boolean isPaused();
+
+        /** The connection has been lost while a body is due. */
+        void onLostInsideBody();
     }
 
     private final ServerSettings settings;
@@ -125,7 +128,9 @@ final class ServerCodec extends HttpCodec {
     /** Requests that nobody could be answered for are not worth reading. */
     @Override
     protected void onConnectionLost(Channel<Payload> channel) {
-        if (reader != null && (reader.isPaused() || reader.owesAnswer()) && !isInsideBody()) {
+        if (reader != null && isInsideBody()) {
+            reader.onLostInsideBody();
+        } else if (reader != null && (reader.isPaused() || reader.owesAnswer())) {
             close();
         }
     }

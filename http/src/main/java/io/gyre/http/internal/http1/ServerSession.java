@@ -478,6 +478,15 @@ final class ServerSession implements ChannelHandler<Part, Part>, ServerCodec.Rea
         }
     }
 
+    /** A handler may still get the body that it is reading, but nothing may wait for the response to move. */
+    @Override
+    public void onLostInsideBody() {
+        if (sender != null) {
+            sender.cancel();
+        }
+        advance();
+    }
+
     @Override
     public boolean owesAnswer() {
         return !turns.isEmpty();

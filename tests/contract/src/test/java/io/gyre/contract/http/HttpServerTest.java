@@ -9,7 +9,9 @@ import io.gyre.contract.support.OnEveryTransport;
 import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Wire;
 import io.gyre.http.Answer;
+import io.gyre.http.BodyWriter;
 import io.gyre.http.HttpServer;
+import io.gyre.http.Outcome;
 import io.gyre.http.Response;
 import java.io.IOException;
 import java.net.Socket;
@@ -25,6 +27,21 @@ class HttpServerTest {
     private static final Pattern STATUS = Pattern.compile("HTTP/1.1 (\\d{3}) ");
 
     private final List<String> handled = new CopyOnWriteArrayList<>();
+
+    @OnEveryTransport
+    void aResetEndsAStreamedResponseWhileTheNextRequestsBodyIsDue(Rig rig) throws Exception {
+        var body = new BodyWriter();
+        var outcome = new CompletableFuture<Outcome>();
+        Socket client = rig.connect(rig.serve(HttpServer.of(request -> {
+            request.outcome().thenAccept(outcome::complete);
+            return Response.ok().body(body.stream());
+        })));
+        Wire.write(client, get("/first") + "POST /second" + HOST + "Content-Length: 5\r\n\r\nab");
+        assertThat(Wire.readLine(client)).contains("200");
+        Wire.reset(client);
+        assertThat(Rig.await(outcome).completed()).isFalse();
+        assertThat(body.write("unwanted")).isCompletedExceptionally();
+    }
 
     @OnEveryTransport
     void ambiguousFramingAndBadFieldsGetA400AndNothingAfterThemIsHandled(Rig rig) throws Exception {
