@@ -19,15 +19,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * A percentile of the time to an answer, at a fixed arrival rate.
  *
- * @param perSecond the rate; or if it is below 1, a share of what the faster peer answers by the clock, when each
- *     connection waits for its last answer
  * @param background other load on the same server
  */
 record Latency(
         Layout layout,
         int connections,
         Script script,
-        double perSecond,
+        Rate arrivals,
         double percentile,
         @Nullable Shape background) implements Trial {
     private static final int MIN_TURN_MILLIS = 50;
@@ -36,6 +34,20 @@ record Latency(
 
     /** A turn has at least so many answers beyond the percentile. */
     private static final int TAIL_SAMPLES = 5;
+
+    /**
+     * The larger of a fixed rate and a share of the peak. That is what the faster peer answers by the clock, when each
+     * connection waits for its last answer.
+     */
+    record Rate(double perSecond, double shareOfPeak) {
+        static Rate fixed(double perSecond) {
+            return new Rate(perSecond, 0);
+        }
+
+        static Rate ofPeak(double share) {
+            return new Rate(0, share);
+        }
+    }
 
     @Override
     public Unit unit() {
@@ -64,11 +76,12 @@ record Latency(
             // Two loops on one CPU would delay each other by whole time slices.
             try (var loop = Workshop.loadLoop(spins);
                     var backgroundLoop = spins ? loop : Workshop.loadLoop(false)) {
-                double rate = perSecond;
-                for (int i = 1; perSecond < 1 && i < targets.size(); i++) {
+                double rate = arrivals.perSecond;
+                for (int i = 1; arrivals.shareOfPeak > 0 && i < targets.size(); i++) {
                     rate = Math.max(
                             rate,
-                            perSecond * answersPerSecond(busy, targets.get(i).apply(loop), rounds.length));
+                            arrivals.shareOfPeak
+                                    * answersPerSecond(busy, targets.get(i).apply(loop), rounds.length));
                 }
                 double chosen = rate;
                 // One stolen time slice decides the tail of a long turn, so turns are short and many.

@@ -3,6 +3,7 @@ package io.gyre.benchmarks;
 import static io.gyre.benchmarks.load.Script.echo;
 import static io.gyre.benchmarks.load.Shape.batches;
 
+import io.gyre.benchmarks.Latency.Rate;
 import io.gyre.benchmarks.contenders.Calling;
 import io.gyre.benchmarks.contenders.Calling.Style;
 import io.gyre.benchmarks.contenders.Contender;
@@ -271,7 +272,7 @@ final class Rows {
                         "grpc-p99",
                         1,
                         "p99 of unary calls at half of grpc-netty's peak rate",
-                        new Latency(Layout.ONE_LOOP, 64, unary, 0.5, 99, null)),
+                        new Latency(Layout.ONE_LOOP, 64, unary, Rate.ofPeak(0.5), 99, null)),
                 client(
                         "grpc-client",
                         2,
@@ -358,8 +359,8 @@ final class Rows {
         Script frame = echo(Service.FRAMES, SMALL);
         Script tls = echo(Service.TLS_ECHO, 64);
         // At half, the load would have as much to do as the server, and its own queue would be the tail.
-        DoubleFunction<Trial> atQuarterPeak =
-                percentile -> new Latency(Layout.ONE_LOOP, 64, echo(Service.ECHO, 64), 0.25, percentile, null);
+        DoubleFunction<Trial> atQuarterPeak = percentile ->
+                new Latency(Layout.ONE_LOOP, 64, echo(Service.ECHO, 64), Rate.ofPeak(0.25), percentile, null);
         return List.of(
                 new Row("p99", 1, "p99 of echo at a quarter of Netty's peak rate", atQuarterPeak.apply(99)),
                 new Row("p99.9", 1, "p99.9 of the same", atQuarterPeak.apply(99.9)),
@@ -367,18 +368,20 @@ final class Rows {
                                 "task-flood",
                                 1,
                                 "p99 of echo while 5 µs tasks flood the loop",
-                                new Latency(Layout.ONE_LOOP, 4, echo(Service.TASK_FLOOD, 64), 2000, 99, null))
+                                new Latency(
+                                        Layout.ONE_LOOP, 4, echo(Service.TASK_FLOOD, 64), Rate.fixed(2000), 99, null))
                         .below(1e6),
                 new Row(
                         "fairness",
                         2,
                         "p99 of 16 light connections beside one that floods",
-                        new Latency(Layout.ONE_LOOP, 16, frame, 2000, 99, Shape.flood(frame))),
+                        new Latency(Layout.ONE_LOOP, 16, frame, Rate.fixed(2000), 99, Shape.flood(frame))),
                 new Row(
                         "tls-storm",
                         2,
                         "p99 of 16 TLS connections during 128 handshakes at once",
-                        new Latency(Layout.BOSS_AND_WORKER_APART, 16, tls, 1000, 99, Shape.churn(128, tls))));
+                        new Latency(
+                                Layout.BOSS_AND_WORKER_APART, 16, tls, Rate.fixed(1000), 99, Shape.churn(128, tls))));
     }
 
     private static List<Row> loops() {

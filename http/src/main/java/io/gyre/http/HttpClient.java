@@ -76,10 +76,11 @@ public final class HttpClient implements AutoCloseable {
 
     private Function<Request, CompletableFuture<Response>> inside(
             List<ClientFilter> filters, ClientExchange.Wishes wishes) {
+        ClientExchange.Wishes inflated = wishes.inflatedBy(inflation);
         Function<Request, CompletableFuture<Response>> call =
                 request -> inflation != null && Inflation.appliesTo(request)
-                        ? call(inflation.ask(request), wishes, inflation)
-                        : call(request, wishes, null);
+                        ? call(inflation.ask(request), inflated)
+                        : call(request, wishes);
         for (ClientFilter filter : filters.reversed()) {
             var next = call;
             call = request -> filter.filter(request, next);
@@ -126,7 +127,7 @@ public final class HttpClient implements AutoCloseable {
     /** As {@link HttpConnection#upgrade}, on a new connection to the request's URL. */
     public <O> CompletableFuture<Channel<O>> upgrade(
             Request request, Function<Response, Initializer.Typed<O>> pipeline) {
-        return Switching.start(request, pipeline, wishes -> call(request, wishes, null));
+        return Switching.start(request, pipeline, wishes -> call(request, wishes));
     }
 
     /**
@@ -138,9 +139,8 @@ public final class HttpClient implements AutoCloseable {
         core.close();
     }
 
-    private CompletableFuture<Response> call(
-            Request request, ClientExchange.Wishes wishes, @Nullable Inflation inflating) {
-        return core.call(Origin.urlOf(request), withDefaults(request, userAgent), wishes, inflating).result;
+    private CompletableFuture<Response> call(Request request, ClientExchange.Wishes wishes) {
+        return core.call(Origin.urlOf(request), withDefaults(request, userAgent), wishes).result;
     }
 
     /** A client's settings. For one thread at a time. */

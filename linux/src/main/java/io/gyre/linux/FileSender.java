@@ -8,7 +8,6 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 
 /** Sends from files with {@code sendfile}, or by copying where that cannot work or does not pay. For the loop. */
 final class FileSender {
@@ -22,58 +21,18 @@ final class FileSender {
     private final LinuxTransport transport;
 
     /** The regions that were opened in this turn, so that one that goes to many channels is opened once. */
-    private final Map<FileRegion, Shared> opened = new HashMap<>();
-
-    /** A descriptor, or a negative number, and how many need it. */
-    private static final class Shared {
-        final int number;
-        int users;
-
-        Shared(int number) {
-            this.number = number;
-        }
-
-        void release() {
-            if (--users == 0 && number >= 0) {
-                Kernel.UNCHECKED.close(number);
-            }
-        }
-    }
-
-    /** One user's share. */
-    private static final class Share implements OpenFile.Descriptor {
-        private @Nullable Shared shared;
-
-        Share(Shared shared) {
-            this.shared = shared;
-            shared.users++;
-        }
-
-        @Override
-        public int number() {
-            return shared == null ? -1 : shared.number;
-        }
-
-        @Override
-        public void close() {
-            if (shared != null) {
-                shared.release();
-                shared = null;
-            }
-        }
-    }
+    private final Map<FileRegion, OpenFile> opened = new HashMap<>();
 
     FileSender(LinuxTransport transport) {
         this.transport = transport;
     }
 
     int send(int fd, OpenFile file, long position, int count) throws IOException {
-        if (count >= MIN_SENDFILE_BYTES && file.descriptor() == null) {
+        if (count >= MIN_SENDFILE_BYTES && !file.hasAdopted()) {
             open(file);
         }
-        OpenFile.Descriptor source = file.descriptor();
-        if (source != null && source.number() >= 0) {
-            long result = transport.kernel.sendfile(fd, source.number(), position, count);
+        if (file.descriptor() >= 0) {
+            long result = transport.kernel.sendfile(fd, file.descriptor(), position, count);
             if (result > 0 || result == -Errno.EAGAIN) {
                 return (int) Math.max(result, 0);
             }
@@ -81,7 +40,7 @@ final class FileSender {
                 throw file.shrank();
             }
             // The error does not say whose it is. Copying either works, or shows whether the file or the socket failed.
-            source.close();
+            file.dropDescriptor();
         }
         int copied = Math.min(count, Stream.MAX_SEND_BYTES);
         file.read(transport.sendMemory.take(copied).slice(0, copied), position);
@@ -91,21 +50,20 @@ final class FileSender {
     /** Closes the files that nobody is sending. */
     void endTurn() {
         if (!opened.isEmpty()) {
-            opened.values().forEach(Shared::release);
+            opened.values().forEach(OpenFile::close);
             opened.clear();
         }
     }
 
     private void open(OpenFile file) throws FileSystemException {
-        Shared known = opened.get(file.region());
-        Shared shared = known != null ? known : new Shared(open(file.region().path()));
-        file.adopt(new Share(shared));
-        if (known == null) {
-            file.checkSameFile();
-            if (opened.size() < MAX_KEPT_FILES) {
-                opened.put(file.region(), shared);
-                shared.users++;
-            }
+        OpenFile known = opened.get(file.region());
+        if (known != null) {
+            file.adopt(known);
+            return;
+        }
+        file.adopt(open(file.region().path()), Kernel.UNCHECKED::close);
+        if (opened.size() < MAX_KEPT_FILES) {
+            opened.computeIfAbsent(file.region(), OpenFile::new).adopt(file);
         }
     }
 

@@ -7,9 +7,6 @@ import java.nio.ByteBuffer;
 final class MessageVector {
     private static final int HEADER_BYTES = 64;
     private static final int NAME_LENGTH = 8;
-    private static final int VECTOR = 16;
-    private static final int VECTOR_COUNT = 24;
-    private static final int CONTROL = 32;
     private static final int CONTROL_LENGTH = 40;
     private static final int RESULT = 56;
 
@@ -33,10 +30,8 @@ final class MessageVector {
         LinuxTransport.Region region = transport.allocate(offset(Datagrams.BATCH));
         slots = region.bytes();
         for (int i = 0; i < Datagrams.BATCH; i++) {
-            Memory.putLong(header(i) + VECTOR, vector(i));
-            Memory.putLong(header(i) + VECTOR_COUNT, 1);
-            Memory.putLong(vector(i), region.address() + offset(i));
-            Memory.putLong(header(i) + CONTROL, control(i));
+            Kernel.putMessage(header(i), vector(i), 1, control(i), 0);
+            Kernel.putVector(vector(i), region.address() + offset(i), 0);
             prepareToReceive(i);
         }
     }

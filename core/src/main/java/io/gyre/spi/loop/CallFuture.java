@@ -1,7 +1,9 @@
 package io.gyre.spi.loop;
 
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CallFuture<T extends @Nullable Object> extends GuardedFuture<T> {
     private final Future<?> call;
-    private volatile @Nullable Runnable onFailure;
+    private volatile @Nullable Consumer<Throwable> onFailure;
 
     public CallFuture() {
         call = this;
@@ -21,10 +23,10 @@ public final class CallFuture<T extends @Nullable Object> extends GuardedFuture<
     }
 
     /**
-     * Has an action run if this is cancelled or fails, in place of any earlier one. It costs far less than a dependent
+     * Has an action get the cause if this is cancelled or fails, in place of any earlier one. It costs far less than a dependent
      * future. If another thread fails this meanwhile, the action may run twice.
      */
-    public void onFailure(Runnable action) {
+    public void onFailure(Consumer<Throwable> action) {
         onFailure = action;
         if (isDone()) {
             conclude(action);
@@ -33,14 +35,14 @@ public final class CallFuture<T extends @Nullable Object> extends GuardedFuture<
 
     /** The call has come to this step, which is no longer wanted if the call fails. */
     public void waitsFor(Future<?> step) {
-        onFailure(() -> step.cancel(false));
+        onFailure(_ -> step.cancel(false));
     }
 
-    private void conclude(@Nullable Runnable action) {
+    private void conclude(@Nullable Consumer<Throwable> action) {
         if (action != null) {
             onFailure = null;
             if (isCompletedExceptionally()) {
-                action.run();
+                action.accept(isCancelled() ? new CancellationException("the call was given up") : exceptionNow());
             }
         }
     }

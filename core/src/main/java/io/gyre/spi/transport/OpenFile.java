@@ -12,6 +12,7 @@ import java.nio.file.ClosedFileSystemException;
 import java.nio.file.FileSystemException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,12 +21,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class OpenFile implements AutoCloseable {
     /** A native transport's own descriptor for the file, since the JDK does not tell its. */
-    public interface Descriptor {
-        /** The number, or a negative one if the kernel cannot send from this file. */
-        int number();
+    private static final class Descriptor {
+        final int number;
+        final IntConsumer closer;
+        int users = 1;
 
-        /** Closes it. */
-        void close();
+        Descriptor(int number, IntConsumer closer) {
+            this.number = number;
+            this.closer = closer;
+        }
     }
 
     /** Throws if a region's path no longer names the file that it was made from. */
@@ -39,6 +43,7 @@ public final class OpenFile implements AutoCloseable {
     private final FileRegion region;
     private @Nullable FileChannel channel;
     private @Nullable Descriptor descriptor;
+    private boolean adopted;
 
     /** How a file that is not on a disk is read. Asked for a channel, a zip file system would first unpack it all. */
     private @Nullable InputStream stream;
@@ -59,23 +64,46 @@ public final class OpenFile implements AutoCloseable {
         return region;
     }
 
-    /** The descriptor that a native transport has given it, if any. */
-    public @Nullable Descriptor descriptor() {
-        return descriptor;
+    /** Whether a native transport has tried to give it a descriptor. */
+    public boolean hasAdopted() {
+        return adopted;
     }
 
-    /** Takes a descriptor for the region's path, which it closes in the end. */
-    public void adopt(Descriptor opened) {
-        descriptor = opened;
+    /** The descriptor that the kernel can send from, or a negative number. */
+    public int descriptor() {
+        return descriptor == null ? -1 : descriptor.number;
     }
 
-    /** Throws if the path no longer names the file that the region was made from. */
-    public void checkSameFile() throws FileSystemException {
+    /**
+     * Takes a descriptor that was just opened by the region's path, or a negative number if that failed. Throws if the path no
+     * longer names the file that the region was made from.
+     */
+    public void adopt(int number, IntConsumer closer) throws FileSystemException {
+        adopted = true;
+        descriptor = number < 0 ? null : new Descriptor(number, closer);
         try {
             CHECK.sameFile(region);
         } catch (IOException e) {
+            dropDescriptor();
             throw failure(e);
         }
+    }
+
+    /** Shares the descriptor of another for the same region. The last to drop it closes it. */
+    public void adopt(OpenFile same) {
+        adopted = true;
+        descriptor = same.descriptor;
+        if (descriptor != null) {
+            descriptor.users++;
+        }
+    }
+
+    /** Goes on without a descriptor. */
+    public void dropDescriptor() {
+        if (descriptor != null && --descriptor.users == 0) {
+            descriptor.closer.accept(descriptor.number);
+        }
+        descriptor = null;
     }
 
     /** Fills a buffer from a position in the file, and returns it ready to be read. */
@@ -123,9 +151,7 @@ public final class OpenFile implements AutoCloseable {
 
     @Override
     public void close() {
-        if (descriptor != null) {
-            descriptor.close();
-        }
+        dropDescriptor();
         try {
             if (channel != null) {
                 channel.close();

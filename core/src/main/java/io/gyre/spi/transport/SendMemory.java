@@ -42,10 +42,13 @@ public final class SendMemory {
             return 0;
         }
         int head = length - value.remaining();
-        boolean there = copyOf(value) != null;
-        kept = there ? kept : null;
-        source.copyTo(memory, HEAD_BYTES - head, there ? head : length);
-        kept = there ? kept : new Kept(value);
+        if (copyOf(value) != null) {
+            source.copyTo(memory, HEAD_BYTES - head, head);
+        } else {
+            kept = null;
+            source.copyTo(memory, HEAD_BYTES - head, length);
+            kept = new Kept(value);
+        }
         return HEAD_BYTES - head;
     }
 

@@ -32,14 +32,13 @@ public final class ClientCore {
     }
 
     /** Sends a request as it is, to the given URL in place of its target. */
-    public PooledCall call(
-            Target.Absolute url, Request request, ClientExchange.Wishes wishes, @Nullable Inflation inflation) {
+    public PooledCall call(Target.Absolute url, Request request, ClientExchange.Wishes wishes) {
         Server server = serverOf(url);
         boolean switching = wishes.switcher() != null;
         Routes.Route route = routes.to(server.origin, switching);
         Request sent =
                 route.forwarding() ? forProxy(request, url, route) : forWire(request, url.rest(), server.hostField);
-        var call = new PooledCall(routes, route, sent, wishes, inflation);
+        var call = new PooledCall(routes, route, sent, wishes);
         ClientExchange.guardBody(sent, call.result, routes::anyLoop, responseTimeout);
         if (pools.isClosed()) {
             call.result.completeExceptionally(Pools.refusal());

@@ -29,9 +29,14 @@ public final class ClientExchange {
     public record Wishes(
             long mostCollectedBytes,
             @Nullable Consumer<Response> onInterim,
-            @Nullable BiConsumer<Response, Channel<?>> switcher) {
-        public static final Wishes WHOLE = new Wishes(Long.MAX_VALUE, null, null);
-        public static final Wishes STREAMED = new Wishes(0, null, null);
+            @Nullable BiConsumer<Response, Channel<?>> switcher,
+            @Nullable Inflation inflation) {
+        public static final Wishes WHOLE = new Wishes(Long.MAX_VALUE, null, null, null);
+        public static final Wishes STREAMED = new Wishes(0, null, null, null);
+
+        public Wishes inflatedBy(@Nullable Inflation inflater) {
+            return new Wishes(mostCollectedBytes, onInterim, switcher, inflater);
+        }
 
         /** Whether a body of this length, or with a negative number of an unknown one, is given as a stream. */
         public boolean streams(long length) {

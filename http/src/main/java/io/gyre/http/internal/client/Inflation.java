@@ -65,7 +65,7 @@ public final class Inflation {
         }
     }
 
-    private boolean inflate(Response response, CompletableFuture<Response> result) throws IOException {
+    private void inflate(Response response, CompletableFuture<Response> result) throws IOException {
         String coding = response.header("content-encoding");
         Body body = bodyOf(response);
         Compression format = coding == null
@@ -77,12 +77,14 @@ public final class Inflation {
                         .findFirst()
                         .orElse(null);
         if (format == null) {
-            return give(response, result);
+            give(response, result);
+            return;
         }
         Response headed =
                 response.headers(response.headers().without("content-encoding").without("content-length"));
         if (!(body instanceof Body.Whole)) {
-            return give(withBody(headed, new Body.Streamed(stream(body, format))), result);
+            give(withBody(headed, new Body.Streamed(stream(body, format))), result);
+            return;
         }
         var small = new Buffer();
         try (Decoder decoder = format.decoder()) {
@@ -92,7 +94,8 @@ public final class Inflation {
                     small,
                     out -> out.size() <= Math.min(MAX_BYTES_ON_LOOP, maxBodyBytes))) {
                 checkWhole(decoder);
-                return give(withBody(headed, new Body.Whole(small.readBytes(small.size()), body.trailers())), result);
+                result.complete(withBody(headed, new Body.Whole(small.readBytes(small.size()), body.trailers())));
+                return;
             }
         }
         CompletableFuture<Bytes> large = stream(body, format).stream().collect(maxBodyBytes);
@@ -105,15 +108,13 @@ public final class Inflation {
                                     ? BadInputException.tooLarge("inflated, " + cause.getMessage())
                                     : cause);
         });
-        return true;
     }
 
-    private static boolean give(Response response, CompletableFuture<Response> result) {
-        boolean wanted = result.complete(response);
-        if (!wanted) {
+    /** Completes the future, or lets the response go if nobody wants it any more. */
+    static void give(Response response, CompletableFuture<Response> result) {
+        if (!result.complete(response)) {
             bodyOf(response).cancel();
         }
-        return wanted;
     }
 
     private static BodyPipe stream(Body body, Compression format) {

@@ -21,17 +21,10 @@ public final class PooledCall {
     private final Routes.Route route;
     private final Request request;
     private final ClientExchange.Wishes wishes;
-    private final @Nullable Inflation inflation;
     private volatile boolean mayHaveArrived;
     private int refusals;
 
-    PooledCall(
-            Routes routes,
-            Routes.Route route,
-            Request request,
-            ClientExchange.Wishes wishes,
-            @Nullable Inflation inflation) {
-        this.inflation = inflation;
+    PooledCall(Routes routes, Routes.Route route, Request request, ClientExchange.Wishes wishes) {
         this.routes = routes;
         this.route = route;
         this.request = request;
@@ -58,10 +51,10 @@ public final class PooledCall {
         result.waitsFor(exchange.response);
         exchange.response.whenComplete((response, failure) -> {
             if (failure == null) {
-                if (inflation != null) {
-                    inflation.deliver(response, result);
-                } else if (!result.complete(response)) {
-                    bodyOf(response).cancel();
+                if (wishes.inflation() != null) {
+                    wishes.inflation().deliver(response, result);
+                } else {
+                    Inflation.give(response, result);
                 }
                 return;
             }

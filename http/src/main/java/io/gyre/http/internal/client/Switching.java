@@ -30,8 +30,10 @@ public final class Switching {
             Function<Response, Initializer.Typed<O>> pipeline,
             Function<ClientExchange.Wishes, CompletableFuture<Response>> send) {
         var result = new CallFuture<Channel<O>>();
-        CompletableFuture<Response> answered =
-                send.apply(new ClientExchange.Wishes(Long.MAX_VALUE, null, (response, old) -> {
+        CompletableFuture<Response> answered = send.apply(new ClientExchange.Wishes(
+                Long.MAX_VALUE,
+                null,
+                (response, old) -> {
                     old.connection().set(HttpConnection.SWITCH_RESPONSE, response);
                     if (isConnect(request)) {
                         // TLS in the tunnel must check the name of the server at its end, not the proxy's.
@@ -48,7 +50,8 @@ public final class Switching {
                             upgraded.abort();
                         }
                     });
-                }));
+                },
+                null));
         answered.whenComplete((response, failure) -> {
             if (failure != null || !switches(response, request)) {
                 result.completeExceptionally(failure != null ? failure : new UpgradeRefusedException(response));

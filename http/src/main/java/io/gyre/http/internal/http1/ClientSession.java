@@ -117,7 +117,7 @@ final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implem
     @Override
     protected void onWrite(Channel<Part> channel, ClientExchange exchange) {
         exchange.taken = true;
-        exchange.response.onFailure(() -> {
+        exchange.response.onFailure(_ -> {
             if (!exchange.isOver()) {
                 Futures.onLoop(this, () -> giveUp(exchange));
             }

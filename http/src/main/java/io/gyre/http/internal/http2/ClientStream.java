@@ -32,7 +32,6 @@ import io.gyre.http.internal.message.Fields;
 import io.gyre.http.internal.message.Futures;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
@@ -60,9 +59,9 @@ final class ClientStream extends MessageStream implements Http2ClientSession.Out
         this.exchange = exchange;
         protocol = exchange.wishes.switcher() == null ? null : ExtendedConnect.protocolOf(exchange.request);
         sinceNanos = client.clock();
-        exchange.response.onFailure(() -> {
+        exchange.response.onFailure(cause -> {
             if (!exchange.isOver()) {
-                client.post(() -> reset(ErrorCode.CANCEL, new CancellationException("the request was given up")));
+                client.post(() -> reset(ErrorCode.CANCEL, cause));
             }
         });
     }

@@ -103,7 +103,7 @@ public final class Forwarding {
             switchTo(upstream);
         } else {
             CompletableFuture<Response> answered =
-                    send(upstream, onward, new ClientExchange.Wishes(COLLECTED_BYTES, this::onInterim, null));
+                    send(upstream, onward, new ClientExchange.Wishes(COLLECTED_BYTES, this::onInterim, null, null));
             watch(answered);
             answered.whenComplete((response, failure) -> {
                 if (failure == null) {
@@ -116,7 +116,7 @@ public final class Forwarding {
     }
 
     private CompletableFuture<Response> send(Target.Absolute upstream, Request sent, ClientExchange.Wishes wishes) {
-        PooledCall started = client.call(upstream, sent, wishes, null);
+        PooledCall started = client.call(upstream, sent, wishes);
         pooled = started;
         return started.result;
     }

@@ -32,6 +32,7 @@ import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Setup;
 import io.gyre.contract.support.Wire;
 import io.gyre.fixtures.XorStage;
+import io.gyre.spi.transport.OpenFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.net.Socket;
@@ -39,6 +40,7 @@ import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -248,6 +250,18 @@ class FileRegionTest {
         } while (Files.getAttribute(file.path(), "creationTime").equals(created));
         assertThatThrownBy(() -> file.open().close()).hasMessageContaining("replaced");
         assertThat(FileRegion.of(file.path())).isNotEqualTo(file);
+    }
+
+    @Test
+    void aFileThatIsReplacedJustAsATransportOpensItIsNotSent() throws Exception {
+        FileRegion region = file(Bytes.of("abc"));
+        var closed = new ArrayList<Integer>();
+        try (var file = new OpenFile(region)) {
+            replace(region.path());
+            assertThatThrownBy(() -> file.adopt(7, closed::add)).hasMessageContaining("replaced");
+            assertThat(file.descriptor()).isNegative();
+        }
+        assertThat(closed).containsExactly(7);
     }
 
     @OnEveryTransport
