@@ -20,7 +20,11 @@ record Footprint(Part part, boolean burst) implements Trial {
 
     private static final int CONNECTIONS = 15_000;
     private static final int BURSTING = 1_000;
-    private static final Duration REST = Duration.ofMillis(1200);
+
+    /** The JVM frees its compiler's scratch memory every five seconds, and until then that outweighs all the rest. */
+    private static final Duration REST = Duration.ofSeconds(7);
+
+    private static final String TRIM = "-XX:TrimNativeHeapInterval=1000";
 
     /** What is measured. */
     enum Part {
@@ -47,8 +51,8 @@ record Footprint(Part part, boolean burst) implements Trial {
     private double measure(Contender contender, Workshop workshop, EventLoopGroup loop) throws Exception {
         List<String> heap = switch (part) {
             case HEAP -> EXACT_HEAP;
-            case NATIVE -> List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch");
-            case RESIDENT -> List.of("-XX:+UseG1GC", "-Xms16m", "-Xmx512m");
+            case NATIVE -> List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch", TRIM);
+            case RESIDENT -> List.of("-XX:+UseG1GC", "-Xms16m", "-Xmx512m", TRIM);
         };
         Script small = Script.echo(Service.FRAMES, Service.SMALL_BYTES);
         try (var child = new Child(contender, 1, heap)) {

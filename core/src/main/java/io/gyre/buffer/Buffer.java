@@ -272,7 +272,11 @@ public final class Buffer implements Payload, ByteInput {
 
     /** Drops all bytes. */
     public Buffer clear() {
-        return truncate(0);
+        checkOwner();
+        start = 0;
+        end = 0;
+        lent = 0;
+        return this;
     }
 
     /** Appends the low eight bits of {@code value}. */

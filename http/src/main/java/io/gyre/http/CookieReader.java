@@ -66,6 +66,6 @@ final class CookieReader {
     }
 
     private String text(int from, int to) {
-        return Syntax.text(bytes, from, to).trim();
+        return Syntax.trimmed(bytes, from, to);
     }
 }

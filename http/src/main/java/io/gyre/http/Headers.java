@@ -233,7 +233,7 @@ public final class Headers {
     }
 
     private String value(int colon) {
-        return Syntax.text(bytes, colon + 1, next(colon) - 2).trim();
+        return Syntax.trimmed(bytes, colon + 1, next(colon) - 2);
     }
 
     /** The text itself is left out, since it may be a user's. */

@@ -155,8 +155,22 @@ public final class Syntax {
         return to;
     }
 
+    @SuppressWarnings("deprecation") // it is right for ISO 8859-1, and small enough to be inlined
     public static String text(byte[] bytes, int from, int to) {
-        return new String(bytes, from, to - from, ISO_8859_1);
+        return new String(bytes, 0, from, to - from);
+    }
+
+    /** As {@link #text}, without the blanks at either end. */
+    public static String trimmed(byte[] bytes, int from, int to) {
+        int start = from;
+        int end = to;
+        while (start < end && isBlank(bytes[start])) {
+            start++;
+        }
+        while (end > start && isBlank(bytes[end - 1])) {
+            end--;
+        }
+        return text(bytes, start, end);
     }
 
     private static int lower(int character) {
