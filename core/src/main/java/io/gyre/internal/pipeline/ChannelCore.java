@@ -67,6 +67,10 @@ public final class ChannelCore extends LoopResource
     private static final CloseReason SHUTDOWN = CloseReason.of(Kind.SHUTDOWN, "the server or its loop shut down");
     private static final long PROGRESS_CHECK_NANOS = MILLISECONDS.toNanos(500);
     private static final long STALE_POLL_NANOS = MILLISECONDS.toNanos(100);
+
+    /** For shorter replies, going on past the high mark takes longer than the copy that it saves. */
+    private static final int MIN_LONG_REPLY_BYTES = 512;
+
     private static final int FLUSHES_PER_TURN = 8;
     private static final AtomicLong IDS = new AtomicLong();
     private static final VarHandle COMMANDS = Fields.handle(MethodHandles.lookup(), "commands", CommandQueue.class);
@@ -925,7 +929,11 @@ public final class ChannelCore extends LoopResource
             boolean granted = !attached || grant(length) > 0;
             output.expectReplies();
             pipeline.receive(memory, offset, length);
+            pipeline.gate().beginRead(length);
             deliver(granted, length);
+            if (pipeline.gate().endRead() && (state == Lifecycle.OPEN || state == Lifecycle.SHUTTING)) {
+                setGate(ReadGate.Reason.OUTPUT_FULL, true);
+            }
             pipeline.gate().adjustWindow(length, keepsUp(length));
         } catch (Throwable thrown) {
             abort(explain(thrown));
@@ -1117,10 +1125,26 @@ public final class ChannelCore extends LoopResource
     }
 
     /** Output is over its high mark. That pauses reading only if an accepted channel's own input caused it. */
-    void onOutputFull() {
-        if (pipeline.isReading() && isAccepted()) {
+    void onOutputFull(long messageBytes) {
+        if (!pipeline.isReading() || !isAccepted()) {
+            return;
+        }
+        if (messageBytes >= MIN_LONG_REPLY_BYTES && mayFinishRead()) {
+            pipeline.gate().pauseAfterRead();
+        } else {
             setGate(ReadGate.Reason.OUTPUT_FULL, true);
         }
+    }
+
+    /**
+     * Whether the output is still no longer than the read that it answers. A pause would save little memory then, and the rest
+     * of that read would have to be copied out of the receive memory. It ends before anything is sent, so a turn stays short.
+     */
+    private boolean mayFinishRead() {
+        long most = Math.min(ChannelWriter.EAGER_BYTES, limits.maxQueuedOutputBytes() / 2);
+        return output.totalBytes() <= Math.min(most, pipeline.gate().largeReadBytes())
+                && !output.isBlocked()
+                && !budget().isTight();
     }
 
     @Override

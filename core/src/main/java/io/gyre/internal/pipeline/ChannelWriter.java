@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ChannelWriter {
     /** A queue this long is sent without waiting for the end of the turn, while it is still in the CPU's cache. */
-    private static final int EAGER_BYTES = 256 * 1024;
+    static final int EAGER_BYTES = 256 * 1024;
 
     /** So is any but a short one, if the loop's channels have this much between them. */
     private static final int STRAINED_POOL_BYTES = 4 * 1024 * 1024;
@@ -269,10 +269,10 @@ public final class ChannelWriter {
 
     private void onBacklog() {
         Limits limits = core.limits();
-        queue.noteMessage(bytesInMemory());
+        long messageBytes = queue.noteMessage(bytesInMemory());
         if (queue.totalBytes() > limits.highWaterBytes() || isHeldBack()) {
             becomeFull();
-            core.onOutputFull();
+            core.onOutputFull(messageBytes);
         }
         if (queue.totalBytes() > EAGER_BYTES || core.pool().bytesInUse() > STRAINED_POOL_BYTES) {
             core.send();

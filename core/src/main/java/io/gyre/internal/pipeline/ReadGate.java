@@ -12,6 +12,8 @@ import io.gyre.spi.transport.Stream;
 final class ReadGate {
     static final int MIN_WINDOW_BYTES = 2048;
 
+    private static final int READ_UNIT_BYTES = 32 * 1024;
+
     enum Reason {
         /** The replies to its input have filled the output. */
         OUTPUT_FULL,
@@ -36,6 +38,11 @@ final class ReadGate {
 
     /** It doubles while the pipeline keeps up, and halves when not, so that a flood stays in the kernel. */
     private int windowBytes = MIN_WINDOW_BYTES;
+
+    /** The size of the read that is being delivered, in whole units. Two bytes are all the room that a gate has spare. */
+    private byte readUnits;
+
+    private boolean pausesAfterRead;
 
     /** When the peer was last heard of; or, while that clock is stopped, for how long it had not been. */
     private long heardNanos;
@@ -99,6 +106,27 @@ final class ReadGate {
 
     boolean endsAt(int depth) {
         return depth == openDepth;
+    }
+
+    void beginRead(int receivedBytes) {
+        readUnits = (byte) (receivedBytes < READ_UNIT_BYTES ? 0 : Math.ceilDiv(receivedBytes, READ_UNIT_BYTES));
+    }
+
+    /** The size of the read that is being delivered, rounded up. It is 0 for a small one, and between reads. */
+    int largeReadBytes() {
+        return readUnits * READ_UNIT_BYTES;
+    }
+
+    void pauseAfterRead() {
+        pausesAfterRead = true;
+    }
+
+    /** Returns whether a pause is due. */
+    boolean endRead() {
+        boolean due = pausesAfterRead;
+        pausesAfterRead = false;
+        readUnits = 0;
+        return due;
     }
 
     int windowBytes() {

@@ -75,10 +75,12 @@ final class WriteQueue extends SegmentQueue {
         return lostMessages || totalBytes() > 0;
     }
 
-    /** A message has brought the output's memory to so many bytes. */
-    void noteMessage(long memoryBytes) {
-        largestMessageBytes = Math.clamp(memoryBytes - measuredBytes, largestMessageBytes, Integer.MAX_VALUE);
+    /** A message has brought the output's memory to so many bytes. Returns how many it took. */
+    long noteMessage(long memoryBytes) {
+        long messageBytes = memoryBytes - measuredBytes;
+        largestMessageBytes = Math.clamp(messageBytes, largestMessageBytes, Integer.MAX_VALUE);
         measuredBytes = Math.clamp(memoryBytes, 0, Integer.MAX_VALUE);
+        return messageBytes;
     }
 
     int largestMessageBytes() {

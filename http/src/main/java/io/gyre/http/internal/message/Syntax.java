@@ -1,6 +1,5 @@
 package io.gyre.http.internal.message;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.gyre.http.HttpException;

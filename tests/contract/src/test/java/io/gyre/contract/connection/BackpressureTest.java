@@ -3,6 +3,7 @@ package io.gyre.contract.connection;
 import static io.gyre.contract.support.Bulk.KIB;
 import static io.gyre.contract.support.Bulk.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.Payload;
@@ -40,6 +41,31 @@ class BackpressureTest {
         Wire.write(other.peer(), "hello\n");
         assertThat(Wire.readLine(other.peer())).isEqualTo("hello");
         Bulk.expect(end.peer(), Bytes.of((answer + "\n").repeat(requests)));
+    }
+
+    @OnEveryIo
+    void aLargeReadIsNotAnsweredFarPastTheHighMark(Rig rig) throws Exception {
+        int requests = 1000;
+        String request = "?".repeat(KIB - 1);
+        String batch = (request + "\n").repeat(requests);
+        var repeats = new AtomicInteger(1);
+        var pastTheMark = new AtomicInteger();
+        var most = new AtomicInteger();
+        var end = Accepted.lines(rig, new Probe<>((channel, line) -> {
+            pastTheMark.set(channel.isWritable() ? 0 : pastTheMark.get() + 1);
+            most.accumulateAndGet(pastTheMark.get(), Math::max);
+            channel.write(line.repeat(repeats.get()));
+        }));
+        // The first two batches open the receive window.
+        for (int times : new int[] {1, 1, 16}) {
+            repeats.set(times);
+            most.set(0);
+            var written = CompletableFuture.runAsync(
+                    () -> assertThatCode(() -> Wire.write(end.peer(), batch)).doesNotThrowAnyException());
+            Bulk.expect(end.peer(), Bytes.of((request.repeat(times) + "\n").repeat(requests)));
+            Rig.await(written);
+        }
+        assertThat(most).hasValueLessThanOrEqualTo(256 / 16);
     }
 
     @OnEveryIo
