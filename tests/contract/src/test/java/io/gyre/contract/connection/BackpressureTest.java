@@ -43,9 +43,9 @@ class BackpressureTest {
         Bulk.expect(end.peer(), Bytes.of((answer + "\n").repeat(requests)));
     }
 
-    @OnEveryIo
+    @OnEveryTransport
     void aLargeReadIsNotAnsweredFarPastTheHighMark(Rig rig) throws Exception {
-        int requests = 1000;
+        int requests = Bulk.scaled(rig, MIB) / KIB;
         String request = "?".repeat(KIB - 1);
         String batch = (request + "\n").repeat(requests);
         var repeats = new AtomicInteger(1);
