@@ -36,7 +36,7 @@ public final class Buffer implements Payload, ByteInput {
     static final int LARGE_BYTES = 2048;
     private static final int MEDIUM_BYTES = 3;
     private static final long ONES = 0x0101010101010101L;
-    private static final long LOW_BITS = 0x7f7f7f7f7f7f7f7fL;
+    private static final long HIGH_BITS = 0x8080808080808080L;
 
     static {
         Bridge.offer(BufferAccess.class, new Storage());
@@ -135,11 +135,11 @@ public final class Buffer implements Payload, ByteInput {
         int at = from;
         long pattern = (value & 0xff) * ONES;
         for (; at <= stop - Long.BYTES; at += Long.BYTES) {
-            long differences = (long) LONG.get(array, at) ^ pattern;
-            // Sets the top bit of exactly those bytes that are zero; no carry crosses from one byte to the next.
-            long matches = ~(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+            long differences = (long) LITTLE_LONG.get(array, at) ^ pattern;
+            // The lowest bit that this sets is in the first byte that is zero.
+            long matches = (differences - ONES) & ~differences & HIGH_BITS;
             if (matches != 0) {
-                return at + Long.numberOfLeadingZeros(matches) / Byte.SIZE;
+                return at + Long.numberOfTrailingZeros(matches) / Byte.SIZE;
             }
         }
         for (; at < stop; at++) {

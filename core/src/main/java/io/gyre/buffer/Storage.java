@@ -103,6 +103,11 @@ final class Storage implements BufferAccess {
     }
 
     @Override
+    public int indexOf(byte[] array, byte value, int from, int to) {
+        return Buffer.indexOf(array, value, from, to);
+    }
+
+    @Override
     public int sizeOnHeap(Buffer buffer) {
         return buffer.end - buffer.start;
     }

@@ -1,5 +1,6 @@
 package io.gyre.http;
 
+import io.gyre.spi.memory.BufferAccess;
 import io.gyre.http.internal.message.Syntax;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -59,10 +60,15 @@ final class CookieReader {
             while (Syntax.isBlank(bytes[start])) {
                 start++;
             }
-            end = Syntax.indexOf(bytes, ';', start, lineEnd);
-            equals = Syntax.indexOf(bytes, '=', start, end);
+            end = endOf(';', start, lineEnd);
+            equals = endOf('=', start, end);
         } while (equals == start || equals == end);
         return true;
+    }
+
+    private int endOf(char separator, int from, int to) {
+        int found = BufferAccess.BUFFERS.indexOf(bytes, (byte) separator, from, to);
+        return found < 0 ? to : found;
     }
 
     private String text(int from, int to) {

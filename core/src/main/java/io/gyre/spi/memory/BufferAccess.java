@@ -53,6 +53,9 @@ public interface BufferAccess {
     /** A view of part of a value, which must not be written to. */
     ByteBuffer view(Bytes value, int from, int count);
 
+    /** The first index of a value in part of an array, or -1. */
+    int indexOf(byte[] array, byte value, int from, int to);
+
     /** How many of a buffer's first bytes are not in the receive memory. */
     int sizeOnHeap(Buffer buffer);
 

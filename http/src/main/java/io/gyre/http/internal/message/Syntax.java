@@ -142,18 +142,6 @@ public final class Syntax {
         return true;
     }
 
-    /** Where a character first is in part of a padded array, or else the end of that part. */
-    public static int indexOf(byte[] bytes, char wanted, int from, int to) {
-        for (int at = from; at < to; at += Long.BYTES) {
-            long differences = word(bytes, at) ^ wanted * ONES;
-            long matches = (differences - ONES) & ~differences & HIGH_BITS;
-            if (matches != 0) {
-                return Math.min(to, at + Long.numberOfTrailingZeros(matches) / Byte.SIZE);
-            }
-        }
-        return to;
-    }
-
     @SuppressWarnings("deprecation") // it is right for ISO 8859-1, and small enough to be inlined
     public static String text(byte[] bytes, int from, int to) {
         return new String(bytes, 0, from, to - from);
