@@ -5,6 +5,7 @@ import io.gyre.http.internal.message.Body;
 import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.http.internal.message.MessageAccess;
 import io.gyre.http.internal.message.RequestContext;
+import io.gyre.http.internal.message.Target;
 import org.jspecify.annotations.Nullable;
 
 /** Shows the values' parts to the internal packages. */
@@ -45,7 +46,12 @@ final class Access implements MessageAccess {
             long length,
             Body body,
             @Nullable RequestContext context) {
-        return new Request(method, target, from, to, headers, flags, length, body, context);
+        return new Request(method, target, from, to, null, headers, flags, length, body, context);
+    }
+
+    @Override
+    public Target.@Nullable Absolute urlOf(Request request) {
+        return request.url != null ? request.url : Target.absolute(request.target());
     }
 
     @Override
@@ -56,6 +62,7 @@ final class Access implements MessageAccess {
                 request.line,
                 request.targetFrom,
                 request.targetTo,
+                request.url,
                 headers,
                 flags,
                 length,

@@ -1,7 +1,7 @@
 package io.gyre.http;
 
-import io.gyre.spi.memory.BufferAccess;
 import io.gyre.http.internal.message.Syntax;
+import io.gyre.spi.memory.BufferAccess;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

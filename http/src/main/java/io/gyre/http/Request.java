@@ -41,6 +41,10 @@ public final class Request {
     final byte[] line;
     final int targetFrom;
     final int targetTo;
+
+    /** The target's parts, if it is a URL that {@link #of} has checked. A client then need not find them again. */
+    final Target.@Nullable Absolute url;
+
     final int flags;
     final long length;
     final Body body;
@@ -51,6 +55,7 @@ public final class Request {
             byte[] line,
             int targetFrom,
             int targetTo,
+            Target.@Nullable Absolute url,
             Headers headers,
             int flags,
             long length,
@@ -60,6 +65,7 @@ public final class Request {
         this.line = line;
         this.targetFrom = targetFrom;
         this.targetTo = targetTo;
+        this.url = url;
         this.headers = headers;
         this.flags = flags;
         this.length = length;
@@ -87,11 +93,12 @@ public final class Request {
             throw new IllegalArgumentException("a method must be " + Token.RULE);
         }
         String sent = Target.encode(target);
-        if (!sent.startsWith("/") && Target.absolute(sent) == null && !Target.isOtherForm(method, sent)) {
+        Target.Absolute url = sent.startsWith("/") ? null : Target.absolute(sent);
+        if (!sent.startsWith("/") && url == null && !Target.isOtherForm(method, sent)) {
             throw new IllegalArgumentException("a target must be a path, or a URL with a host and without a user name");
         }
         byte[] line = sent.getBytes(US_ASCII);
-        return new Request(method, line, 0, line.length, Headers.NONE, 0, 0, Body.Whole.NONE, null);
+        return new Request(method, line, 0, line.length, url, Headers.NONE, 0, 0, Body.Whole.NONE, null);
     }
 
     /** The method, such as {@code GET}. */
@@ -313,8 +320,8 @@ public final class Request {
 
     /** This request with another target, which is checked as by {@link #of}. */
     public Request target(String target) {
-        byte[] other = of(method, target).line;
-        return new Request(method, other, 0, other.length, headers, flags, length, body, context);
+        Request other = of(method, target);
+        return new Request(method, other.line, 0, other.targetTo, other.url, headers, flags, length, body, context);
     }
 
     /**
@@ -338,6 +345,7 @@ public final class Request {
                 line,
                 targetFrom,
                 targetTo,
+                url,
                 Objects.requireNonNull(fields, "headers"),
                 flags,
                 length,

@@ -1,6 +1,7 @@
 package io.gyre.http.internal.client;
 
 import io.gyre.http.Request;
+import io.gyre.http.internal.message.Messages;
 import io.gyre.http.internal.message.Target;
 import java.net.InetSocketAddress;
 import java.util.Locale;
@@ -10,7 +11,7 @@ public record Origin(boolean secure, String host, int port) {
     private static final int MAX_PORT = 0xffff;
 
     public static Target.Absolute urlOf(Request request) {
-        Target.Absolute url = Target.absolute(request.target());
+        Target.Absolute url = Messages.PARTS.urlOf(request);
         if (url == null) {
             throw new IllegalArgumentException("a client needs a URL, such as http://host/path, but has " + request);
         }

@@ -39,6 +39,9 @@ public interface MessageAccess {
     /** Its method and target, with all else replaced. */
     Request copy(Request request, Headers headers, int flags, long length, Body body, @Nullable RequestContext context);
 
+    /** The parts of its target, or null if that is not a URL. */
+    Target.@Nullable Absolute urlOf(Request request);
+
     void writeTarget(Request request, Buffer out);
 
     boolean hasPathTarget(Request request);
