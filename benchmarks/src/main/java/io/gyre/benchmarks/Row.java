@@ -30,19 +30,19 @@ record Row(String name, String work, Trial trial, List<Contender> contenders, do
 
     /** This row with Gyre in a JVM that has no native access. Netty keeps its own. */
     Row withoutFlag(double newLead) {
-        return variant("-no-flag", "the same, without the flag", Contender.GYRE_NO_FLAG, newLead);
+        return variant("-no-flag", "`" + name + "` without the flag", Contender.GYRE_NO_FLAG, newLead);
     }
 
     /** This row with Gyre on epoll. Netty keeps the better of its transports. */
     Row onEpoll(double newLead) {
-        return variant("-epoll", "the same, on epoll", Contender.GYRE_EPOLL, newLead);
+        return variant("-epoll", "`" + name + "` on epoll", Contender.GYRE_EPOLL, newLead);
     }
 
     /** The same TLS work, with the JDK's engine on both sides. */
     Row onJdkTls() {
         return new Row(
                 name + "-jdk",
-                "the same, both on the JDK's engine",
+                "`" + name + "`, both on the JDK's engine",
                 trial,
                 List.of(Contender.GYRE_JDK_TLS, Contender.NETTY_JDK_TLS),
                 1,

@@ -263,7 +263,7 @@ final class Rows {
                 rate(
                         "grpc-offload",
                         5,
-                        "the same, on the default executor",
+                        "`grpc` on the default executor",
                         Shape.streams(16, 64, Script.grpc(Service.GRPC_OFFLOAD, 100))),
                 rate("grpc-tls", 1, "on the loop, over TLS", Shape.streams(16, 64, Script.grpc(Service.GRPC_TLS, 100))),
                 rate("grpc-1m", 1, "4 × 1 × 1 MiB", Shape.calls(4, 1, KIB * KIB, false)),
@@ -416,7 +416,7 @@ final class Rows {
                         new Row(
                                 "idle-native",
                                 1,
-                                "memory outside the heap with them",
+                                "memory outside the heap with 15,000 idle connections",
                                 new Footprint(Footprint.Part.NATIVE, false)),
                         new Row(
                                 "idle-rss",

@@ -45,7 +45,8 @@ class TableTest {
     void ofBytesAndTimesLessIsBetterAndACeilingReplacesTheLead() {
         var heap = new Row("heap", 3, "idle", new Footprint(Footprint.Part.HEAP, false));
         assertThat(enter(heap, 500, 4000, 2000)).endsWith("| 500 B ±5% | 2 kB ±5% |  | 4.00× |");
-        Row delay = new Row("delay", 1, "p99", new Latency(Layout.ONE_LOOP, 1, null, 1, 99, null)).below(1e6);
+        Row delay = new Row("delay", 1, "p99", new Latency(Layout.ONE_LOOP, 1, null, Latency.Rate.fixed(1), 99, null))
+                .below(1e6);
         assertThat(enter(delay, 5e5, 2.5e5, 1e6)).endsWith("| 0.50× |");
         assertThat(enter(delay, 1e6, 9e6, 8e6)).endsWith("| 8.00× | misses its target of under 1 ms");
     }

@@ -66,7 +66,8 @@ public final class Inflation {
     }
 
     private void inflate(Response response, CompletableFuture<Response> result) throws IOException {
-        String coding = response.header("content-encoding");
+        String named = response.header("content-encoding");
+        String coding = "x-gzip".equalsIgnoreCase(named) ? Compression.GZIP.coding() : named;
         Body body = bodyOf(response);
         Compression format = coding == null
                         || body.length() == 0

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gyre.buffer.Buffer;
+import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.compression.Compression;
 import io.gyre.contract.support.Rig;
@@ -29,6 +31,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -102,6 +105,18 @@ class StreamedCompressionTest {
         Request request = serve(_ -> Response.ofText("0".repeat(5 << 20)));
         assertThatThrownBy(() -> Rig.await(client(version, Compression.GZIP).send(request)))
                 .hasMessageContaining("inflated");
+    }
+
+    @Test
+    void theOldNameOfGzipIsInflatedToo() throws Exception {
+        var packed = new Buffer();
+        try (var gzip = new GZIPOutputStream(packed.outputStream())) {
+            gzip.write(Bytes.of("hello").toArray());
+        }
+        Response page =
+                Response.ofText("").body(packed.readBytes(packed.size())).header("content-encoding", "X-Gzip");
+        Response got = Rig.await(client(HttpVersion.HTTP_1_1, Compression.GZIP).send(serve(_ -> page)));
+        assertThat(got.body().text()).isEqualTo("hello");
     }
 
     @Test
