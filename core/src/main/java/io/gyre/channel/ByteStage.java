@@ -122,10 +122,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         try {
             // What was decoded before a pause goes first, and may pause again.
             passUp();
-            while (layer.mayDecode()
-                    && !broken
-                    && decodeSome(in)
-                    && layer.core().mayDecodeMore(bytes().decoded().size())) {
+            while (layer.mayDecode() && !broken && decodeSome(in)) {
                 passUp();
             }
         } finally {
@@ -188,6 +185,7 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
         }
     }
 
+    /** Returns whether to pass that up, and go on. */
     private boolean decodeSome(Buffer in) {
         Buffer decoded = bytes().decoded();
         int unread = in.size();
@@ -198,8 +196,10 @@ public abstract class ByteStage extends Stage<Buffer, Payload, Buffer, Payload> 
             breakDown(thrown);
             return false;
         }
-        bytes().noteDecoded(decoded.size() - before);
-        return in.size() != unread || decoded.size() != before;
+        int consumed = unread - in.size();
+        int produced = decoded.size() - before;
+        bytes().noteDecoded(produced);
+        return (consumed != 0 || produced != 0) && layer.core().mayDecodeMore(decoded.size(), produced > consumed);
     }
 
     private void breakDown(Throwable thrown) {

@@ -74,7 +74,12 @@ public final class BodyStream {
     /** The rest in one piece. If that is longer than the limit, the future fails with an {@link HttpException} of 413. */
     public CompletableFuture<Bytes> collect(int maxBytes) {
         var whole = new Collector(maxBytes);
-        return forEach(whole::add).thenApply(_ -> whole.bytes());
+        return forEach(piece -> {
+                    whole.add(piece);
+                    pipe.noteGathered(whole.capacity());
+                })
+                .whenComplete((_, _) -> pipe.noteGathered(0))
+                .thenApply(_ -> whole.bytes());
     }
 
     /** The rest, for code that may block. Closing it early cancels the body. */

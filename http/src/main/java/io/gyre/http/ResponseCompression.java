@@ -1,5 +1,6 @@
 package io.gyre.http;
 
+import static io.gyre.http.internal.message.Messages.PARTS;
 import static io.gyre.http.internal.message.Messages.bodyOf;
 import static io.gyre.http.internal.message.Messages.budgetOf;
 import static io.gyre.http.internal.message.Messages.isHead;
@@ -23,6 +24,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -40,7 +42,9 @@ public final class ResponseCompression implements HttpFilter {
             new ResponseCompression(List.of(Compression.GZIP), TEXT.asMatchPredicate());
 
     private static final int MIN_BYTES = 256;
-    private static final int THREAD_BYTES = 8 * 1024;
+
+    /** A thread, and the pieces that it works on. */
+    private static final int WORK_BYTES = 72 * 1024;
 
     /** About a tenth of a millisecond's work. */
     private static final int MAX_BYTES_ON_LOOP = 16 * 1024;
@@ -98,7 +102,7 @@ public final class ResponseCompression implements HttpFilter {
                 .without("content-digest")
                 .without("repr-digest")
                 .with("content-encoding", format.coding()));
-        return withBody(headed, body.length() == 0 ? body : compress(body, format, budget));
+        return withBody(headed, body.length() == 0 ? body : compress(request, body, format));
     }
 
     private boolean isWorthIt(Request request, Response response) {
@@ -124,7 +128,7 @@ public final class ResponseCompression implements HttpFilter {
         return body instanceof Body.Whole && body.length() <= MAX_BYTES_ON_LOOP;
     }
 
-    private static Body compress(Body body, Compression format, MemoryBudget budget) {
+    private static Body compress(Request request, Body body, Compression format) {
         if (isShort(body)) {
             try (Encoder encoder = format.encoder()) {
                 var out = new Buffer();
@@ -132,11 +136,27 @@ public final class ResponseCompression implements HttpFilter {
                 return new Body.Whole(out.readBytes(out.size()), body.trailers());
             }
         }
+        MemoryBudget budget = budgetOf(request);
+        Runnable release = reserve(request, budget);
         return new Body.Streamed(Producers.from(body, out -> {
             try (var work = new Work(format.encoder(), budget, out)) {
                 return work.compress(body);
+            } finally {
+                release.run();
             }
         }));
+    }
+
+    /** Charges now for work that begins later, or all requests of a burst would find room. Returns what releases that. */
+    private static Runnable reserve(Request request, MemoryBudget budget) {
+        if (PARTS.contextOf(request) == null) {
+            return () -> {};
+        }
+        var reserved = new AtomicLong(WORK_BYTES);
+        Runnable release = () -> budget.charge(-reserved.getAndSet(0));
+        budget.charge(WORK_BYTES);
+        request.outcome().whenComplete((_, _) -> release.run());
+        return release;
     }
 
     /** One body's compression, off the loop. What it holds is charged. */
@@ -158,11 +178,20 @@ public final class ResponseCompression implements HttpFilter {
                     add(region);
                     yield Headers.NONE;
                 }
+                case Body.Whole(Bytes bytes, Headers last) -> {
+                    budget.share(bytes, bytes.size());
+                    try {
+                        add(bytes, 0);
+                    } finally {
+                        budget.unshare(bytes, bytes.size());
+                    }
+                    yield last;
+                }
                 default -> {
                     BodyPipe source = body.pipe();
                     source.chargeTo(budget);
                     for (Bytes piece; (piece = BodyViews.await(source.next())) != null; ) {
-                        add(piece);
+                        add(piece, piece.size());
                     }
                     yield source.trailers();
                 }
@@ -189,9 +218,9 @@ public final class ResponseCompression implements HttpFilter {
             }
         }
 
-        private void add(Bytes piece) throws IOException {
+        private void add(Bytes piece, int ownBytes) throws IOException {
             for (int at = 0; at < piece.size(); at += PIECE_BYTES) {
-                send(encode(piece.slice(at, Math.min(at + PIECE_BYTES, piece.size()))), piece.size());
+                send(encode(piece.slice(at, Math.min(at + PIECE_BYTES, piece.size()))), ownBytes);
             }
             charge(encoder.heldBytes());
         }
@@ -204,7 +233,7 @@ public final class ResponseCompression implements HttpFilter {
 
         /** It may wait for the client, and meanwhile keeps nothing else but so much of the source. */
         private void send(Buffer made, int sourceBytes) throws IOException {
-            charge(encoder.heldBytes() + sourceBytes + THREAD_BYTES);
+            charge(encoder.heldBytes() + sourceBytes);
             Producers.write(made, out);
         }
 

@@ -56,19 +56,22 @@ abstract class UringEndpoint {
 
     private void complete(int kind, int result, int flags) {
         completing = true;
-        switch (kind) {
-            case STANDING -> {
-                armed = (flags & UringTransport.MORE) != 0;
-                onStanding(result, flags);
+        try {
+            switch (kind) {
+                case STANDING -> {
+                    armed = (flags & UringTransport.MORE) != 0;
+                    onStanding(result, flags);
+                }
+                case READ, WRITE -> {
+                    briefs--;
+                    onBrief(kind, result, flags);
+                }
+                // Whatever a cancel says, only its target's last completion counts. Until that comes, it is repeated.
+                default -> cancelling = false;
             }
-            case READ, WRITE -> {
-                briefs--;
-                onBrief(kind, result, flags);
-            }
-            // Whatever a cancel says, only its target's last completion counts. Until that comes, it is repeated.
-            default -> cancelling = false;
+        } finally {
+            completing = false;
         }
-        completing = false;
         reconcile();
         if (release()) {
             onDetached();

@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 /** Holds a loop back while the heap is full. Cleaning up after the error needs memory too, and must not fail half-way. */
 public final class HeapRecovery {
     private static final int PROBE_BYTES = 256 * 1024;
+    private static final int MIN_RESERVE_BYTES = 768 * 1024;
+    private static final int MAX_RESERVE_BYTES = 24 * 1024 * 1024;
     private static final int MAX_PROBES = 100;
     private static final long PAUSE_NANOS = 50_000_000;
 
@@ -13,17 +15,35 @@ public final class HeapRecovery {
     @SuppressWarnings("unused")
     private static volatile byte @Nullable [] probe;
 
+    /** Enough for a loop to close its channels with. With G1, it must be more than half a region to make any room. */
+    private static volatile byte @Nullable [] reserve;
+
+    private static volatile long gaveUpAtNanos = System.nanoTime() - MAX_PROBES * PAUSE_NANOS;
+
     private HeapRecovery() {}
 
-    /** Loads this class, which could not be done when it is needed. */
+    /** Loads this class, and sets memory aside. Neither could be done when it is needed. */
     public static void prepare() {
         LockSupport.parkNanos(0);
         awaitAfter(new OutOfMemoryError());
+        if (reserve == null) {
+            reserve =
+                    new byte[Math.clamp(Runtime.getRuntime().maxMemory() / 2048, MIN_RESERVE_BYTES, MAX_RESERVE_BYTES)];
+        }
+    }
+
+    /** For a loop that cannot go on. It may be its own channels that fill the heap, so waiting alone is no use. */
+    public static void spendReserve() {
+        reserve = null;
     }
 
     /** If that error was for want of memory, waits for some seconds or until there is some. */
     public static void awaitAfter(Throwable thrown) {
-        for (int i = 0; thrown instanceof OutOfMemoryError && i < MAX_PROBES; i++) {
+        // The same error passes several callers on its way up, and only the first need wait.
+        if (!(thrown instanceof OutOfMemoryError) || System.nanoTime() - gaveUpAtNanos < MAX_PROBES * PAUSE_NANOS) {
+            return;
+        }
+        for (int i = 0; i < MAX_PROBES; i++) {
             try {
                 probe = new byte[PROBE_BYTES];
                 probe = null;
@@ -32,5 +52,6 @@ public final class HeapRecovery {
                 LockSupport.parkNanos(PAUSE_NANOS);
             }
         }
+        gaveUpAtNanos = System.nanoTime();
     }
 }

@@ -2,7 +2,6 @@ package io.gyre.internal.loop;
 
 import io.gyre.internal.log.FlightEvents;
 import io.gyre.internal.log.Log;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -86,8 +85,12 @@ public final class Watchdog {
     private void watch() {
         try {
             while (true) {
-                Thread.sleep(Duration.ofNanos(intervalNanos));
-                loops.forEach(Watched::sample);
+                try {
+                    TimeUnit.NANOSECONDS.sleep(intervalNanos);
+                    loops.forEach(Watched::sample);
+                } catch (OutOfMemoryError full) {
+                    HeapRecovery.awaitAfter(full);
+                }
             }
         } catch (InterruptedException stopped) {
             // The group has ended, and may be kept for longer than its application.

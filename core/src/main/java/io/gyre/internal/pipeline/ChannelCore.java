@@ -315,11 +315,15 @@ public final class ChannelCore extends LoopResource
 
     /** For the loop: carries out what other threads have asked for so far. */
     public void runPostedCommands() {
+        if (hasPostedCommands()) {
+            writer.take(commands());
+        }
+    }
+
+    boolean hasPostedCommands() {
         // A plain read sees all that happened before, and unlike a volatile one leaves the compiler free.
         var seen = (CommandQueue) COMMANDS.get(this);
-        if (seen != null && seen.isDue()) {
-            writer.take(seen);
-        }
+        return seen != null && seen.isDue();
     }
 
     /** As {@link #runPostedCommands}, and also what was posted without having happened before. */
@@ -937,9 +941,10 @@ public final class ChannelCore extends LoopResource
             pipeline.gate().adjustWindow(length, keepsUp(length));
         } catch (Throwable thrown) {
             abort(explain(thrown));
-        }
-        if (settles) {
-            settleNow();
+        } finally {
+            if (settles) {
+                settleNow();
+            }
         }
     }
 
@@ -964,9 +969,10 @@ public final class ChannelCore extends LoopResource
         }
     }
 
-    /** For a byte stage that has decoded so much which nothing has consumed. It may be inflating a few bytes to very many. */
-    public boolean mayDecodeMore(int unreadBytes) {
-        if (unreadBytes > Stream.MAX_WINDOW_BYTES) {
+    /** For a byte stage that has decoded so much which nothing has consumed. A grant to read does not cover inflating. */
+    public boolean mayDecodeMore(int unreadBytes, boolean inflating) {
+        if (unreadBytes > Stream.MAX_WINDOW_BYTES
+                || (inflating && budget().isTight() && pipeline.keptBytes() > MemoryAccount.FREE_BYTES)) {
             recharge();
             return checkUnread(unreadBytes) && grant(1) > 0;
         }
@@ -1275,11 +1281,13 @@ public final class ChannelCore extends LoopResource
         boolean peersTurn = output.isBlocked()
                 || (output.isFull() && output.heldBytes() > 0)
                 || (input > MemoryAccount.FREE_BYTES && !pipeline.gate().isPaused());
-        if (pipeline.gate().isPaused()) {
-            account().notePaused();
-        }
         reactor.meters.queuedBytes += account().noteQueued(output.totalBytes());
         account().update(input, own - excused, shared, output.isBlocked() ? writer.backlogBytes() : 0, peersTurn);
+        if (pipeline.gate().hasAnyReason()) {
+            account().giveWay();
+        } else if (pipeline.gate().isPaused()) {
+            account().notePaused();
+        }
     }
 
     @Override
@@ -1303,7 +1311,7 @@ public final class ChannelCore extends LoopResource
     @Override
     public void endMessage() {
         if (account != null) {
-            account.notePaused();
+            account.giveWay();
         }
     }
 

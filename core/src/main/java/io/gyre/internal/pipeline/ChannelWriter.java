@@ -10,6 +10,7 @@ import io.gyre.channel.CloseReason.Kind;
 import io.gyre.internal.loop.CommandQueue;
 import io.gyre.spi.loop.GuardedFuture;
 import io.gyre.spi.stream.SegmentQueue;
+import io.gyre.spi.stream.Sequencer;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -85,7 +86,9 @@ public final class ChannelWriter {
         if (encoding) {
             return writeFromStage(layer, message, receipt);
         }
-        core.runPostedCommands();
+        if (core.hasPostedCommands() && !(layer.next() instanceof Sequencer)) {
+            core.runPostedCommands();
+        }
         Lifecycle state = core.state();
         boolean open = state == Lifecycle.OPEN
                 || (state.isEndingOutput() && layer != core.pipeline().top());

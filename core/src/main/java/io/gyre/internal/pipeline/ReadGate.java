@@ -63,6 +63,10 @@ final class ReadGate {
         return (reasons & reason.bit) != 0;
     }
 
+    boolean hasAnyReason() {
+        return reasons != 0;
+    }
+
     void pause(boolean on) {
         pauses += (short) (on ? 1 : -1);
         shut();

@@ -15,7 +15,7 @@ public final class MemoryAccount {
     /** The least rate, at which a peer earns time. */
     private static final long NANOS_PER_BYTE = SECONDS.toNanos(1) / 4096;
 
-    private static final long GRACE_NANOS = SECONDS.toNanos(3);
+    static final long GRACE_NANOS = SECONDS.toNanos(3);
 
     /** A slow reader's progress shows only in steps of about 64 KiB, so it can earn the time for one. */
     private static final long READERS_CREDIT_NANOS = SECONDS.toNanos(16);
@@ -63,6 +63,11 @@ public final class MemoryAccount {
 
     long waitBeganNanos;
 
+    /** Whether it has stayed the senior through a pause, and since when. */
+    boolean pausedAsSenior;
+
+    long pausedAtNanos;
+
     /** That of the connection on whose stream it runs. Its peer cannot be heard while that waits. */
     final @Nullable MemoryAccount carrier;
 
@@ -79,6 +84,8 @@ public final class MemoryAccount {
     private long outputBytes;
     private long waitedNanos;
     private boolean awaitsPeer;
+    private boolean wasBlocked;
+    private boolean hasTaken;
 
     /** When it counts as stalled, unless its peer moves more bytes; or, while it is not the peer's turn, how soon. */
     private long dueNanos;
@@ -117,7 +124,12 @@ public final class MemoryAccount {
         if (input <= Math.max(inputBytes / 2, FREE_BYTES)) {
             ledger.endSeniority(this);
         }
-        long left = heldBytes == 0 ? GRACE_NANOS : leftNanos();
+        long left = heldBytes == 0 ? Math.max(GRACE_NANOS, leftNanos()) : leftNanos();
+        if (!wasBlocked && peersTurn && queued + shared > FREE_BYTES) {
+            // Until a reader's first step, nothing tells it from one that never reads.
+            wasBlocked = true;
+            left = READERS_CREDIT_NANOS;
+        }
         awaitsPeer = peersTurn || holdsForStreams();
         setLeft(left);
         inputBytes = input;
@@ -171,16 +183,23 @@ public final class MemoryAccount {
     /** Input has been delivered, which uses up a grant. {@code count} bytes of it are the peer's progress. */
     public void noteDelivered(int count) {
         granted = false;
+        pausedAsSenior = false;
         earn(count, GRACE_NANOS);
     }
 
     /** It does not read for now, or has one of several messages whole, so others need not wait for it. */
-    public void notePaused() {
+    public void giveWay() {
         ledger.endSeniority(this);
+    }
+
+    /** A stage has paused it, perhaps for a moment and in the midst of a message, as a rate limit does. */
+    public void notePaused() {
+        ledger.onPaused(this);
     }
 
     /** The peer has taken bytes of a backlog. */
     public void noteTaken(int count) {
+        hasTaken |= count > 0;
         earn(count, READERS_CREDIT_NANOS);
     }
 
@@ -240,7 +259,7 @@ public final class MemoryAccount {
 
     /** Whether its peer has moved enough to earn more than the time that any new holder gets. */
     boolean hasCredit() {
-        return leftNanos() > GRACE_NANOS;
+        return hasTaken && leftNanos() > GRACE_NANOS;
     }
 
     private void noteOutput(long bytes) {

@@ -186,8 +186,24 @@ public final class MemoryLedger {
         }
     }
 
+    /** If every short pause gave the next waiter a turn, all their messages would grow, so far past the limit it does not. */
+    void onPaused(MemoryAccount account) {
+        if (account.inputBytes <= MemoryAccount.FREE_BYTES || mayChangeSeniors()) {
+            endSeniority(account);
+        } else if (seniors[side(account.ceiling)] == account && !account.pausedAsSenior) {
+            account.pausedAsSenior = true;
+            account.pausedAtNanos = now();
+        }
+    }
+
+    /** Whether there is room for another message to grow before the senior's is whole. */
+    private boolean mayChangeSeniors() {
+        return excessOver(OVERDRAFT - 2) < 0;
+    }
+
     void endSeniority(MemoryAccount account) {
         if (seniors[side(account.ceiling)] == account && !account.granted) {
+            account.pausedAsSenior = false;
             seniors[side(account.ceiling)] = null;
             alert();
         }
@@ -318,7 +334,12 @@ public final class MemoryLedger {
         largestStalledBytes = stalled.isEmpty() || excessOver(4) <= 0 ? 0 : stalled.element().heldBytes;
         for (MemoryAccount senior : seniors) {
             // One whose peer is silent keeps what it holds until it is evicted. Meanwhile the next may try.
-            if (senior != null && senior.isQuiet(REVIEW_NANOS) && excessOver(OVERDRAFT - 2) < 0) {
+            if (senior != null && senior.isQuiet(REVIEW_NANOS) && mayChangeSeniors()) {
+                endSeniority(senior);
+            } else if (senior != null
+                    && senior.pausedAsSenior
+                    && now() - senior.pausedAtNanos > MemoryAccount.GRACE_NANOS) {
+                // Its pause may last until another's message is whole.
                 endSeniority(senior);
             }
         }

@@ -25,6 +25,7 @@ import io.gyre.http.internal.message.Collector;
 import io.gyre.http.internal.message.Fields;
 import io.gyre.http.internal.message.Futures;
 import io.gyre.spi.loop.LoopAccess;
+import io.gyre.spi.stream.Sequencer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -42,7 +43,8 @@ import org.jspecify.annotations.Nullable;
  * responses answer them in that order. It belongs to the loop. Events change the state, and {@link #advance} sends what
  * follows.
  */
-final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implements ClientExchange.Reusable {
+final class ClientSession extends Stage<Part, Part, Void, ClientExchange>
+        implements ClientExchange.Reusable, Sequencer {
     /** How long a request with {@code Expect} holds its body back from a server that ignores that. */
     private static final Duration CONTINUE_WAIT = Duration.ofSeconds(1);
 
@@ -87,7 +89,7 @@ final class ClientSession extends Stage<Part, Part, Void, ClientExchange> implem
             public long heldBytes() {
                 return (head == null ? 0 : Fields.retainedBytes(head.headers(), null))
                         + (collected == null ? 0 : collected.capacity())
-                        + (stream == null ? 0 : stream.queuedBytes())
+                        + (stream == null ? 0 : stream.queuedBytes() + stream.gatheredBytes())
                         + (sender == null ? 0 : sender.heldBytes());
             }
 

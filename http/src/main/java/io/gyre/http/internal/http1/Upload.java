@@ -54,7 +54,7 @@ final class Upload {
 
     long heldBytes() {
         return Fields.retainedBytes(request.headers(), null)
-                + (stream != null ? stream.queuedBytes() : collected.capacity());
+                + (stream != null ? stream.queuedBytes() + stream.gatheredBytes() : collected.capacity());
     }
 
     int spareBytes() {

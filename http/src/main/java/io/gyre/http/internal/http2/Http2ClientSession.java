@@ -12,6 +12,7 @@ import io.gyre.http.internal.client.ClientExchange;
 import io.gyre.http.internal.client.ClientSettings;
 import io.gyre.http.internal.client.Multiplexed;
 import io.gyre.spi.loop.Checks;
+import io.gyre.spi.stream.Sequencer;
 import io.gyre.tls.TlsSession;
 import java.net.ProtocolException;
 import java.time.Duration;
@@ -24,7 +25,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A client's end of a connection: it numbers the streams, keeps to the server's limit, and finds out if that has died. */
-public final class Http2ClientSession extends Session<ClientExchange> implements Multiplexed, ClientExchange.Reusable {
+public final class Http2ClientSession extends Session<ClientExchange>
+        implements Multiplexed, ClientExchange.Reusable, Sequencer {
     /** A server may allow any number, but each makes a look at the deadlines longer. */
     private static final int MAX_STREAMS = 10_000;
 

@@ -22,6 +22,10 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
     private @Nullable BodyPipe incoming;
     private @Nullable BodySender sender;
     private long unreadCharge;
+
+    /** What the reader of a streamed body keeps of it, until it has all. */
+    private int gatheredCharge;
+
     private long sentBytes;
     private long heardNanos;
     private boolean awaitsReader;
@@ -74,6 +78,11 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
 
     @Override
     protected final boolean isCollecting() {
+        return collected != null || gatheredCharge > 0;
+    }
+
+    /** Whether nobody gets the incoming body until it is whole. */
+    final boolean collectsWhole() {
         return collected != null;
     }
 
@@ -112,6 +121,7 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
     }
 
     private @Nullable Collector stopCollecting() {
+        chargeGathered(0);
         Collector whole = collected;
         if (whole != null) {
             collected = null;
@@ -120,7 +130,18 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
         return whole;
     }
 
+    private void chargeGathered(int bytes) {
+        int before = gatheredCharge;
+        gatheredCharge = bytes;
+        if (bytes > 0) {
+            session.keep((long) bytes - before);
+        } else if (before > 0) {
+            session.onCollected(before);
+        }
+    }
+
     private void recharge() {
+        chargeGathered(incoming != null && isReceiving() && !readerGone ? incoming.gatheredBytes() : 0);
         long unread = incoming == null || isClosed() ? 0 : incoming.queuedBytes();
         session.charge(unread - unreadCharge);
         unreadCharge = unread;
@@ -143,7 +164,7 @@ abstract class MessageStream extends Stream implements BodySender.Sink {
 
     @Override
     protected final long unreadBytes() {
-        if (collected != null) {
+        if (isCollecting()) {
             return mustWaitToCollect() ? UNWANTED : 0;
         }
         if (incoming == null || readerGone) {

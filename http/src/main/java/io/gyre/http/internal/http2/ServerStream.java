@@ -281,7 +281,7 @@ final class ServerStream extends MessageStream implements ServerExchange.Host, S
         if (!isWindowOpen()) {
             dueNanos = nowNanos + Math.max(dueNanos - nowNanos, idle);
         }
-        long forRate = isCollecting() && settings.minBodyRate() > 0 ? dueNanos - nowNanos : NEVER;
+        long forRate = collectsWhole() && settings.minBodyRate() > 0 ? dueNanos - nowNanos : NEVER;
         if (silent >= idle || forRate <= 0) {
             String why = silent >= idle
                     ? "no more of the body came within idleTimeout (" + settings.idleTimeout() + ")"

@@ -46,6 +46,8 @@ public final class BodyPipe {
 
     private long chargedBytes;
 
+    private volatile int gatheredBytes;
+
     /** The connection that writes its pieces as they are, if one does, and how many bytes have gone there another way. */
     private @Nullable Connection rawReader;
 
@@ -302,6 +304,16 @@ public final class BodyPipe {
         synchronized (pieces) {
             return pieces.isEmpty() ? 0 : queuedBytes;
         }
+    }
+
+    /** For a reader that keeps the pieces until it has them all: how much memory they take. */
+    public void noteGathered(int bytes) {
+        gatheredBytes = bytes;
+    }
+
+    /** A source that is a connection counts this as part of a message that has not all come. */
+    public int gatheredBytes() {
+        return gatheredBytes;
     }
 
     /** Counts the requests that it has been given to, and returns this one's number. */

@@ -8,12 +8,14 @@ import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.compression.Compression;
+import io.gyre.contract.support.Internals;
 import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Setup;
 import io.gyre.contract.support.Wire;
 import io.gyre.http.BodyWriter;
 import io.gyre.http.EventStream;
 import io.gyre.http.HttpClient;
+import io.gyre.http.HttpConnection;
 import io.gyre.http.HttpHandler;
 import io.gyre.http.HttpServer;
 import io.gyre.http.HttpVersion;
@@ -117,6 +119,28 @@ class StreamedCompressionTest {
                 Response.ofText("").body(packed.readBytes(packed.size())).header("content-encoding", "X-Gzip");
         Response got = Rig.await(client(HttpVersion.HTTP_1_1, Compression.GZIP).send(serve(_ -> page)));
         assertThat(got.body().text()).isEqualTo("hello");
+    }
+
+    @Test
+    void aBurstOfRequestsIsCompressedOnlyAsFarAsThereIsRoom() throws Exception {
+        Response page = Response.ofText("").body(Bytes.copyOf(Wire.random(2 << 20, 1)));
+        var small = rig.group(settings -> settings.loops(1).maxBufferedBytes(16 << 20));
+        var http = HttpServer.builder(_ -> page).filter(ResponseCompression.DEFAULT);
+        String url = "http://127.0.0.1:"
+                + Rig.bind(rig.server(small, small).pipeline(http.build())).port();
+        HttpConnection connection =
+                Rig.await(client(HttpVersion.HTTP_2, Compression.GZIP).connect(url));
+        Request request = Request.get("/").header("accept-encoding", "gzip");
+        var calls = Rig.callOn(
+                connection.connection().loop(),
+                () -> IntStream.range(0, 90)
+                        .mapToObj(_ -> connection.stream(request))
+                        .toList());
+        assertThat(calls)
+                .filteredOn(call -> call.join().header("content-encoding") != null)
+                .hasSizeBetween(1, 60);
+        calls.forEach(call -> call.join().stream().cancel());
+        Rig.await("all is released", () -> Internals.chargedBytes(small.next()) < 16 << 10);
     }
 
     @Test

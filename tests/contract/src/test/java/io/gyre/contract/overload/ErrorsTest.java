@@ -1,11 +1,13 @@
 package io.gyre.contract.overload;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.gyre.channel.Channel;
 import io.gyre.channel.Server;
 import io.gyre.codec.Codecs;
 import io.gyre.contract.support.Accepted;
+import io.gyre.contract.support.Bulk;
 import io.gyre.contract.support.ChildJvm;
 import io.gyre.contract.support.ChildServer;
 import io.gyre.contract.support.Loops;
@@ -16,9 +18,11 @@ import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Wire;
 import io.gyre.fixtures.Program;
 import io.gyre.loop.TransportKind;
+import java.net.ConnectException;
 import java.net.Socket;
 import java.net.SocketException;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -66,6 +70,18 @@ class ErrorsTest {
         assertThat(Wire.readLine(culprit)).isNull();
         Loops.assertEchoes(bystander);
         assertThat(rig.warnings).anyMatch(warning -> warning.getThrown() instanceof OutOfMemoryError);
+    }
+
+    @Test
+    void aLoopWhoseOwnChannelsFillTheHeapClosesThem() throws Exception {
+        try (var child =
+                new ChildJvm(List.of(), false, TransportKind.AUTO, ChildJvm.NATIVE_ACCESS, "-Xmx24m", "-XX:+UseG1GC")) {
+            Socket hoarder = child.connect();
+            Wire.write(hoarder, "hoard\n");
+            assertThat(Bulk.readToReset(hoarder)).isEmpty();
+            Rig.await("it says so", () -> child.log().stream().anyMatch(line -> line.contains("cannot go on")));
+            assertThatThrownBy(child::connect).isInstanceOf(ConnectException.class);
+        }
     }
 
     @ParameterizedTest

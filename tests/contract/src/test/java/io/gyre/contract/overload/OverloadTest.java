@@ -6,22 +6,33 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
+import io.gyre.buffer.Payload;
 import io.gyre.channel.Channel;
 import io.gyre.channel.ChannelHandler;
+import io.gyre.channel.ChannelPipeline;
 import io.gyre.channel.CloseReason;
 import io.gyre.channel.CloseReason.Kind;
 import io.gyre.channel.Server;
 import io.gyre.codec.Codecs;
+import io.gyre.compression.Compression;
 import io.gyre.contract.support.Bulk;
 import io.gyre.contract.support.Internals;
 import io.gyre.contract.support.OffLoop;
 import io.gyre.contract.support.OnEveryTransport;
 import io.gyre.contract.support.Rig;
+import io.gyre.contract.support.Setup;
 import io.gyre.contract.support.Wire;
+import io.gyre.http.Answer;
+import io.gyre.http.BodyWriter;
+import io.gyre.http.HttpClient;
 import io.gyre.http.HttpServer;
+import io.gyre.http.HttpVersion;
+import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.stage.RateLimit;
 import java.net.Socket;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -30,6 +41,11 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAccumulator;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** What happens when peers want more memory than there is. */
 class OverloadTest {
@@ -69,6 +85,40 @@ class OverloadTest {
     }
 
     @OnEveryTransport
+    void messagesThatInflateDoNotAllGrowAtOnce(Rig rig) throws Exception {
+        var packed = new Buffer();
+        try (var gzip = new GZIPOutputStream(packed.outputStream())) {
+            gzip.write(ByteBuffer.allocate(4 + BUDGET / 4).putInt(BUDGET / 4).array());
+        }
+        assertTakeTurns(rig, p -> p.add(Compression.GZIP.stage()), packed.readBytes(packed.size()));
+    }
+
+    @OnEveryTransport
+    void messagesUnderARateLimitDoNotAllGrowAtOnce(Rig rig) throws Exception {
+        assertTakeTurns(rig, p -> p.add(RateLimit.perSecond(8 * MIB).reads()), frame(MESSAGE));
+    }
+
+    /** For stages that pause for a moment, again and again, in the midst of a message. */
+    private static void assertTakeTurns(Rig rig, UnaryOperator<ChannelPipeline<Buffer, Payload>> stage, Bytes message)
+            throws Exception {
+        EventLoopGroup group = rig.group(builder -> builder.loops(1).maxBufferedBytes(BUDGET));
+        var most = new LongAccumulator(Math::max, 0);
+        var whole = new AtomicLong();
+        Server server = Rig.bind(rig.server(group, group)
+                .pipeline(p -> stage.apply(p).add(Codecs.lengthPrefixed()).handle((_, _) -> {
+                    most.accumulate(Internals.chargedBytes(group.next()));
+                    whole.incrementAndGet();
+                })));
+        List<Socket> clients = new ArrayList<>();
+        for (int i = 0; i < CROWD / 2; i++) {
+            clients.add(rig.connect(server));
+        }
+        clients.forEach(client -> Bulk.upload(client, message));
+        Rig.await("all are whole", () -> whole.get() == clients.size());
+        assertThat(most.get()).isLessThan(BUDGET * 7 / 4);
+    }
+
+    @OnEveryTransport
     void aSmallRequestIsServedWhileLargeOnesWaitAndThoseThatStalledGo(Rig rig) throws Exception {
         EventLoopGroup group = rig.group(builder -> builder.maxBufferedBytes(BUDGET));
         Server server = Rig.bind(rig.server(group, group)
@@ -97,6 +147,33 @@ class OverloadTest {
                     .allMatch(reason -> reason.kind() == Kind.LIMIT_EXCEEDED
                             && reason.message().contains("maxBufferedBytes"));
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void streamedBodiesThatHandlersCollectAreChargedAndAllFinish(HttpVersion version) throws Exception {
+        var rig = new Rig(Setup.NIO);
+        EventLoopGroup group = rig.group(builder -> builder.loops(1).maxBufferedBytes(BUDGET));
+        var http = HttpServer.builder(request -> Answer.later(
+                        request.stream().collect(MESSAGE).thenApply(body -> Response.ofText("" + body.size()))))
+                .streaming(_ -> true);
+        String url = "http://127.0.0.1:"
+                + Rig.bind(rig.server(group, group).pipeline(http.build())).port();
+        HttpClient client =
+                rig.closeLater(HttpClient.builder(rig.client()).only(version).build());
+        var writers = Stream.generate(BodyWriter::new).limit(CROWD / 4).toList();
+        var responses = writers.stream()
+                .map(writer -> client.send(Request.post(url).body(writer.stream())))
+                .toList();
+        writers.forEach(writer -> writer.write(Bulk.noise(MESSAGE)));
+        Rig.await("memory is short", () -> Internals.chargedBytes(group.next()) > BUDGET / 2);
+        Thread.sleep(200);
+        assertThat(Internals.chargedBytes(group.next())).isBetween(BUDGET / 2L, BUDGET * 2L);
+        writers.forEach(BodyWriter::finish);
+        for (var response : responses) {
+            assertThat(Rig.await(response).body().text()).isEqualTo("" + MESSAGE);
+        }
+        Rig.await("all is released", () -> Internals.chargedBytes(group.next()) < 16 * KIB);
     }
 
     @OnEveryTransport

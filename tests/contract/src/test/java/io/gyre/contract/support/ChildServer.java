@@ -1,6 +1,7 @@
 package io.gyre.contract.support;
 
 import io.gyre.channel.Channel;
+import io.gyre.channel.Connection;
 import io.gyre.channel.ServerBootstrap;
 import io.gyre.codec.Codecs;
 import io.gyre.loop.EventLoopGroup;
@@ -45,6 +46,7 @@ public final class ChildServer {
                                 (tcp, udp) -> channel.write(((InetSocketAddress) tcp.localAddress()).getAddress() + " "
                                         + udp.localAddress().getAddress()));
             case "hog" -> new Thread(ChildServer::fillTheHeapForAMoment).start();
+            case "hoard" -> hoard(channel.connection());
             case "exit" -> {
                 Runtime.getRuntime().addShutdownHook(new Thread(group::close));
                 System.exit(3);
@@ -53,22 +55,29 @@ public final class ChildServer {
         }
     }
 
+    /** Fills the heap with what only the end of this connection can free. */
+    private static void hoard(Connection connection) {
+        var kept = new Object[1];
+        connection.closed().thenRun(() -> kept[0] = null);
+        fillTheHeap(kept);
+        kept[0] = new Object[] {kept[0], new byte[1024]};
+    }
+
     private static void fillTheHeapForAMoment() {
         try {
-            fillTheHeap();
+            fillTheHeap(new Object[1]);
         } finally {
             // Linking the code that catches the error may itself run out of memory.
             System.err.println(HEAP_FREED);
         }
     }
 
-    private static void fillTheHeap() {
-        Object[] chain = null;
+    private static void fillTheHeap(Object[] chain) {
         for (int size = 1 << 16, failures = 0; failures < 20; ) {
             try {
                 var link = new Object[size];
-                link[0] = chain;
-                chain = link;
+                link[0] = chain[0];
+                chain[0] = link;
             } catch (OutOfMemoryError full) {
                 size = Math.max(1, size / 4);
                 failures++;
