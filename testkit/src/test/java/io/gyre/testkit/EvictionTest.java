@@ -67,6 +67,19 @@ class EvictionTest {
     }
 
     @Test
+    void aNewReaderHasTheTimeForItsFirstStep() {
+        Simulation.run(5, simulation -> {
+            var spouts = new Spouts(simulation);
+            simulation.connect(spouts.server).write("3000\n");
+            simulation.connect(spouts.server).write("2000\n");
+            simulation.advance(Duration.ofSeconds(15));
+            assertThat(spouts.closes).isEmpty();
+            simulation.advance(Duration.ofSeconds(2));
+            assertThat(spouts.closes).hasSize(1);
+        });
+    }
+
+    @Test
     void aStalledBacklogGoesBeforeALargerOneThatMoves() {
         Simulation.run(5, simulation -> {
             var spouts = new Spouts(simulation);

@@ -95,7 +95,7 @@ class OverloadTest {
 
     @OnEveryTransport
     void messagesUnderARateLimitDoNotAllGrowAtOnce(Rig rig) throws Exception {
-        assertTakeTurns(rig, p -> p.add(RateLimit.perSecond(8 * MIB).reads()), frame(MESSAGE));
+        assertTakeTurns(rig, p -> p.add(RateLimit.perSecond(24 * MIB).reads()), frame(BUDGET / 4));
     }
 
     /** For stages that pause for a moment, again and again, in the midst of a message. */
