@@ -95,7 +95,8 @@ class OverloadTest {
 
     @OnEveryTransport
     void messagesUnderARateLimitDoNotAllGrowAtOnce(Rig rig) throws Exception {
-        assertTakeTurns(rig, p -> p.add(RateLimit.perSecond(24 * MIB).reads()), frame(BUDGET / 4));
+        var shared = RateLimit.perSecond(16 * MIB);
+        assertTakeTurns(rig, p -> p.add(shared.reads()), frame(MESSAGE));
     }
 
     /** For stages that pause for a moment, again and again, in the midst of a message. */
