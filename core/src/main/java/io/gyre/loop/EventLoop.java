@@ -88,8 +88,7 @@ public final class EventLoop implements Executor {
                 turn();
             }
         } catch (Throwable thrown) {
-            HeapRecovery.spendReserve();
-            HeapRecovery.awaitAfter(thrown);
+            HeapRecovery.awaitBeforeEnding(thrown);
             failure = thrown;
             Log.log(Level.ERROR, this + " cannot go on, and closes its channels", thrown);
         }

@@ -32,9 +32,17 @@ public final class HeapRecovery {
         }
     }
 
-    /** For a loop that cannot go on. It may be its own channels that fill the heap, so waiting alone is no use. */
-    public static void spendReserve() {
-        reserve = null;
+    /**
+     * For a loop that cannot go on: waits for the memory to close its channels with, however long that takes. They may be what
+     * fills the heap, so in the end it spends the reserve.
+     */
+    public static void awaitBeforeEnding(Throwable thrown) {
+        awaitAfter(thrown);
+        while (thrown instanceof OutOfMemoryError && !hasRoom()) {
+            reserve = null;
+            // Code that is still filling the heap should take it now, and not in the midst of the closing.
+            LockSupport.parkNanos(10 * PAUSE_NANOS);
+        }
     }
 
     /** If that error was for want of memory, waits for some seconds or until there is some. */
@@ -44,14 +52,21 @@ public final class HeapRecovery {
             return;
         }
         for (int i = 0; i < MAX_PROBES; i++) {
-            try {
-                probe = new byte[PROBE_BYTES];
-                probe = null;
+            if (hasRoom()) {
                 return;
-            } catch (OutOfMemoryError stillFull) {
-                LockSupport.parkNanos(PAUSE_NANOS);
             }
+            LockSupport.parkNanos(PAUSE_NANOS);
         }
         gaveUpAtNanos = System.nanoTime();
+    }
+
+    private static boolean hasRoom() {
+        try {
+            probe = new byte[PROBE_BYTES];
+            probe = null;
+            return true;
+        } catch (OutOfMemoryError stillFull) {
+            return false;
+        }
     }
 }
