@@ -94,7 +94,8 @@ public abstract sealed class Settings<B> permits Bootstrap, ServerBootstrap {
 
     /**
      * A channel stops being writable when more than {@code highBytes} are queued, and is writable again at
-     * {@code lowBytes}. The defaults are 32 KiB and 64 KiB.
+     * {@code lowBytes}. The defaults are 32 KiB and 64 KiB. While a server's channel answers one large read, the high mark
+     * rises to that read's size, up to 256 KiB.
      */
     public final B waterMarks(int lowBytes, int highBytes) {
         lowWaterBytes = Checks.inRange("lowBytes", lowBytes, 0, Checks.positive("highBytes", highBytes));

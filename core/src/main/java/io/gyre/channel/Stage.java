@@ -134,7 +134,7 @@ public abstract class Stage<I, O, I2, O2> implements Channel<O2>, ChannelHandler
     /** Says that the message which it is about to pass up takes so much more memory than it did on the wire. */
     protected final void countInflated(int bytes) {
         if (layer.isPlaced()) {
-            onLoop().pipeline().noteInflated(bytes);
+            onLoop().onInflated(bytes);
         }
     }
 

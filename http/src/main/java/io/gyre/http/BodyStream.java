@@ -74,6 +74,7 @@ public final class BodyStream {
     /** The rest in one piece. If that is longer than the limit, the future fails with an {@link HttpException} of 413. */
     public CompletableFuture<Bytes> collect(int maxBytes) {
         var whole = new Collector(maxBytes);
+        pipe.noteGathered(0);
         return forEach(piece -> {
                     whole.add(piece);
                     pipe.noteGathered(whole.capacity());

@@ -936,6 +936,7 @@ public final class ChannelCore extends LoopResource
             pipeline.gate().beginRead(length);
             deliver(granted, length);
             if (pipeline.gate().endRead() && (state == Lifecycle.OPEN || state == Lifecycle.SHUTTING)) {
+                writer.becomeFull();
                 setGate(ReadGate.Reason.OUTPUT_FULL, true);
             }
             pipeline.gate().adjustWindow(length, keepsUp(length));
@@ -966,6 +967,14 @@ public final class ChannelCore extends LoopResource
         }
         if (kept > MemoryAccount.FREE_BYTES) {
             account();
+        }
+    }
+
+    /** A stage has made a message so much larger than its input. One read can hold many such, so others get a turn between. */
+    public void onInflated(int bytes) {
+        if (pipeline.noteInflated(bytes)) {
+            pause(true);
+            post(() -> pause(false));
         }
     }
 
@@ -1131,21 +1140,25 @@ public final class ChannelCore extends LoopResource
     }
 
     /** Output is over its high mark. That pauses reading only if an accepted channel's own input caused it. */
-    void onOutputFull(long messageBytes) {
-        if (!pipeline.isReading() || !isAccepted()) {
-            return;
-        }
-        if (messageBytes >= MIN_LONG_REPLY_BYTES && mayFinishRead()) {
-            pipeline.gate().pauseAfterRead();
-        } else {
+    void onOutputFull() {
+        if (pipeline.isReading() && isAccepted()) {
             setGate(ReadGate.Reason.OUTPUT_FULL, true);
         }
     }
 
     /**
-     * Whether the output is still no longer than the read that it answers. A pause would save little memory then, and the rest
-     * of that read would have to be copied out of the receive memory. It ends before anything is sent, so a turn stays short.
+     * Whether output that a reply has taken past the high mark counts as full only when the read ends. It does while it is no
+     * longer than that read: a pause would save little memory, and the rest would have to be copied out of the receive memory.
+     * That ends before anything is sent, so a turn stays short.
      */
+    boolean putsOffFullness(long replyBytes) {
+        boolean later = replyBytes >= MIN_LONG_REPLY_BYTES && isAccepted() && !output.isFull() && mayFinishRead();
+        if (later) {
+            pipeline.gate().pauseAfterRead();
+        }
+        return later;
+    }
+
     private boolean mayFinishRead() {
         long most = Math.min(ChannelWriter.EAGER_BYTES, limits.maxQueuedOutputBytes() / 2);
         return output.totalBytes() <= Math.min(most, pipeline.gate().largeReadBytes())

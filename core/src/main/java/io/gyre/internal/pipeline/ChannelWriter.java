@@ -273,9 +273,9 @@ public final class ChannelWriter {
     private void onBacklog() {
         Limits limits = core.limits();
         long messageBytes = queue.noteMessage(bytesInMemory());
-        if (queue.totalBytes() > limits.highWaterBytes() || isHeldBack()) {
+        if ((queue.totalBytes() > limits.highWaterBytes() && !core.putsOffFullness(messageBytes)) || isHeldBack()) {
             becomeFull();
-            core.onOutputFull(messageBytes);
+            core.onOutputFull();
         }
         if (queue.totalBytes() > EAGER_BYTES || core.pool().bytesInUse() > STRAINED_POOL_BYTES) {
             core.send();
@@ -293,7 +293,7 @@ public final class ChannelWriter {
         }
     }
 
-    private void becomeFull() {
+    void becomeFull() {
         queue.startClock(core.reactor().now());
         queue.setFull(true);
     }

@@ -34,6 +34,8 @@ public final class Pipeline {
     /** From this size, the room in a buffer is worth filling ahead of other channels. */
     private static final int LARGE_INPUT_BYTES = 32 * 1024;
 
+    private static final int INFLATED_BYTES_PER_TURN = 128 * 1024;
+
     private static final ChannelHandler<Buffer, Payload> NOBODY = (_, _) -> {};
 
     /** It captures nothing, so that a read allocates nothing. */
@@ -356,8 +358,11 @@ public final class Pipeline {
                 + (base() instanceof ByteLayer bytes ? bytes.consumedBytes() : receivedBytes - input.size());
     }
 
-    public void noteInflated(int bytes) {
+    /** Returns whether that has used up a turn's share. */
+    boolean noteInflated(int bytes) {
+        int share = inflatedBytes & (INFLATED_BYTES_PER_TURN - 1);
         inflatedBytes += bytes;
+        return bytes >= INFLATED_BYTES_PER_TURN - share;
     }
 
     /** The memory that input takes. */

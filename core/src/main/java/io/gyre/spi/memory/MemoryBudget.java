@@ -87,6 +87,12 @@ public final class MemoryBudget {
         }
     }
 
+    /** As {@link #charge}, for what holds clients' reads back too. It must be freed without any more of those. */
+    public void chargeClients(long bytes) {
+        clientsBytes.addAndGet(bytes);
+        charge(bytes);
+    }
+
     /** Charges a value that others may hold too, and that counts once. No one value fills more than half the budget. */
     public void share(Object value, long bytes) {
         if (sharers.merge(new Identity(value), 1, Integer::sum) == 1) {

@@ -18,9 +18,11 @@ import io.gyre.http.internal.message.BodyViews;
 import io.gyre.http.internal.message.Fields;
 import io.gyre.http.internal.message.Futures;
 import io.gyre.http.internal.message.Producers;
+import io.gyre.spi.memory.MemoryBudget;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Collectors;
 
 /** Asks for compressed responses, and inflates them. A request that says what it accepts, or wants a range, is left alone. */
@@ -31,6 +33,10 @@ public final class Inflation {
     private final List<Compression> formats;
     private final Headers accepted;
     private final int maxBodyBytes;
+
+    // Apart, since a streamed body may be waiting for the memory that whole ones hold.
+    private final Semaphore wholeTurns = new Semaphore(1, true);
+    private final Semaphore streamedTurns = new Semaphore(1, true);
 
     @FunctionalInterface
     private interface Sink {
@@ -57,15 +63,16 @@ public final class Inflation {
     }
 
     /** Completes the future with the response, inflated if need be. */
-    void deliver(Response response, CompletableFuture<Response> result) {
+    void deliver(Response response, CompletableFuture<Response> result, MemoryBudget budget) {
         try {
-            inflate(response, result);
+            inflate(response, result, budget);
         } catch (IOException | RuntimeException e) {
             result.completeExceptionally(e);
         }
     }
 
-    private void inflate(Response response, CompletableFuture<Response> result) throws IOException {
+    private void inflate(Response response, CompletableFuture<Response> result, MemoryBudget budget)
+            throws IOException {
         String named = response.header("content-encoding");
         String coding = "x-gzip".equalsIgnoreCase(named) ? Compression.GZIP.coding() : named;
         Body body = bodyOf(response);
@@ -84,7 +91,7 @@ public final class Inflation {
         Response headed =
                 response.headers(response.headers().without("content-encoding").without("content-length"));
         if (!(body instanceof Body.Whole)) {
-            give(withBody(headed, new Body.Streamed(stream(body, format))), result);
+            give(withBody(headed, new Body.Streamed(stream(body, format, budget))), result);
             return;
         }
         var small = new Buffer();
@@ -99,8 +106,11 @@ public final class Inflation {
                 return;
             }
         }
-        CompletableFuture<Bytes> large = stream(body, format).stream().collect(maxBodyBytes);
+        // Its connection is free again, and must not bring in more of these than there is room for.
+        budget.chargeClients(body.length());
+        CompletableFuture<Bytes> large = stream(body, format, budget).stream().collect(maxBodyBytes);
         large.whenComplete((bytes, failure) -> {
+            budget.chargeClients(-body.length());
             Throwable cause = failure == null ? null : Futures.causeOf(failure);
             var _ = cause == null
                     ? result.complete(withBody(headed, new Body.Whole(bytes, body.trailers())))
@@ -118,21 +128,25 @@ public final class Inflation {
         }
     }
 
-    private static BodyPipe stream(Body body, Compression format) {
+    private BodyPipe stream(Body body, Compression format, MemoryBudget budget) {
         return Producers.from(body, out -> {
             BodyPipe source = body.pipe();
             var in = new Buffer();
             var inflated = new Buffer();
             boolean empty = true;
-            try (Decoder decoder = format.decoder()) {
-                for (Bytes piece; (piece = BodyViews.await(source.next())) != null; empty = false) {
-                    run(decoder, in.write(piece), inflated, made -> {
-                        Producers.write(made, out);
-                        return true;
-                    });
-                }
-                if (!empty) {
-                    checkWhole(decoder);
+            try (var turn = new InflationTurn(budget, body instanceof Body.Whole ? wholeTurns : streamedTurns, out)) {
+                turn.await();
+                try (Decoder decoder = format.decoder()) {
+                    for (Bytes piece; (piece = BodyViews.await(source.next())) != null; empty = false) {
+                        run(decoder, in.write(piece), inflated, made -> {
+                            Producers.write(made, out);
+                            turn.await();
+                            return true;
+                        });
+                    }
+                    if (!empty) {
+                        checkWhole(decoder);
+                    }
                 }
             }
             return source.trailers();

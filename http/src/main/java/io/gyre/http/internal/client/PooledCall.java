@@ -8,6 +8,7 @@ import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.http.internal.message.Body;
 import io.gyre.spi.loop.CallFuture;
+import io.gyre.spi.stream.Carrier;
 import org.jspecify.annotations.Nullable;
 
 /** One request of an {@link HttpClient} on its way through a pool, with any retry. Any thread may call it. */
@@ -52,7 +53,11 @@ public final class PooledCall {
         exchange.response.whenComplete((response, failure) -> {
             if (failure == null) {
                 if (wishes.inflation() != null) {
-                    wishes.inflation().deliver(response, result);
+                    wishes.inflation()
+                            .deliver(
+                                    response,
+                                    result,
+                                    Carrier.of(channel.connection()).budget());
                 } else {
                     Inflation.give(response, result);
                 }

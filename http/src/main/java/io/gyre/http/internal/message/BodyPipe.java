@@ -46,6 +46,7 @@ public final class BodyPipe {
 
     private long chargedBytes;
 
+    private volatile boolean gathered;
     private volatile int gatheredBytes;
 
     /** The connection that writes its pieces as they are, if one does, and how many bytes have gone there another way. */
@@ -308,7 +309,12 @@ public final class BodyPipe {
 
     /** For a reader that keeps the pieces until it has them all: how much memory they take. */
     public void noteGathered(int bytes) {
+        gathered = true;
         gatheredBytes = bytes;
+    }
+
+    public boolean isGathered() {
+        return gathered;
     }
 
     /** A source that is a connection counts this as part of a message that has not all come. */

@@ -49,11 +49,12 @@ class BackpressureTest {
         String request = "?".repeat(KIB - 1);
         String batch = (request + "\n").repeat(requests);
         var repeats = new AtomicInteger(1);
-        var pastTheMark = new AtomicInteger();
+        var inOneTurn = new AtomicInteger();
         var most = new AtomicInteger();
         var end = Accepted.lines(rig, new Probe<>((channel, line) -> {
-            pastTheMark.set(channel.isWritable() ? 0 : pastTheMark.get() + 1);
-            most.accumulateAndGet(pastTheMark.get(), Math::max);
+            assertThat(channel.isWritable()).isTrue();
+            channel.loop().execute(() -> inOneTurn.set(0));
+            most.accumulateAndGet(inOneTurn.incrementAndGet(), Math::max);
             channel.write(line.repeat(repeats.get()));
         }));
         // The first two batches open the receive window.
@@ -65,7 +66,7 @@ class BackpressureTest {
             Bulk.expect(end.peer(), Bytes.of((request.repeat(times) + "\n").repeat(requests)));
             Rig.await(written);
         }
-        assertThat(most).hasValueLessThanOrEqualTo(256 / 16);
+        assertThat(most).hasValueLessThanOrEqualTo(3 * 256 / 16);
     }
 
     @OnEveryIo

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
+import io.gyre.channel.Bootstrap;
 import io.gyre.compression.Compression;
 import io.gyre.contract.support.Internals;
 import io.gyre.contract.support.Rig;
@@ -31,12 +32,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.LongAccumulator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** What is compressed and inflated off the loop, and what waits for the real clock. */
@@ -119,6 +122,37 @@ class StreamedCompressionTest {
                 Response.ofText("").body(packed.readBytes(packed.size())).header("content-encoding", "X-Gzip");
         Response got = Rig.await(client(HttpVersion.HTTP_1_1, Compression.GZIP).send(serve(_ -> page)));
         assertThat(got.body().text()).isEqualTo("hello");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"HTTP_1_1, false", "HTTP_1_1, true", "HTTP_2, false", "HTTP_2, true"})
+    void responsesThatAreGatheredAsTheyInflateTakeTurns(HttpVersion version, boolean streamed) throws Exception {
+        int size = 1 << 20;
+        var packed = new Buffer();
+        try (var gzip = new GZIPOutputStream(packed.outputStream())) {
+            gzip.write(new byte[size]);
+        }
+        Response page = Response.ok().body(packed.readBytes(packed.size())).header("content-encoding", "gzip");
+        Request request = serve(_ -> page);
+        var small = rig.group(settings -> settings.loops(1).maxBufferedBytes(4L * size));
+        HttpClient client = rig.closeLater(
+                HttpClient.builder(new Bootstrap(small)).only(version).build());
+        var most = new LongAccumulator(Math::max, 0);
+        var calls = IntStream.range(0, 50)
+                .mapToObj(_ -> (streamed
+                                ? client.stream(request)
+                                        .thenCompose(it -> it.stream().collect(size))
+                                : client.send(request).thenApply(Response::body))
+                        .thenApply(body -> {
+                            most.accumulate(Internals.chargedBytes(small.next()));
+                            return body.size();
+                        }))
+                .toList();
+        for (var call : calls) {
+            assertThat(Rig.await(call)).isEqualTo(size);
+        }
+        assertThat(most.get()).isBetween(size / 2L, 6L * size);
+        Rig.await("all is released", () -> Internals.chargedBytes(small.next()) == 0);
     }
 
     @Test

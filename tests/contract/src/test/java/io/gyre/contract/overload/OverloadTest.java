@@ -30,12 +30,14 @@ import io.gyre.http.HttpVersion;
 import io.gyre.http.Request;
 import io.gyre.http.Response;
 import io.gyre.loop.EventLoopGroup;
+import io.gyre.stage.PassThrough;
 import io.gyre.stage.RateLimit;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
@@ -97,6 +99,27 @@ class OverloadTest {
     void messagesUnderARateLimitDoNotAllGrowAtOnce(Rig rig) throws Exception {
         var shared = RateLimit.perSecond(16 * MIB);
         assertTakeTurns(rig, p -> p.add(shared.reads()), frame(MESSAGE));
+    }
+
+    @OnEveryTransport
+    void messagesThatInflateGreatlyEachGetATurnOfTheirOwn(Rig rig) throws Exception {
+        var turns = new ConcurrentLinkedQueue<Long>();
+        Socket client = rig.connect(Rig.bind(rig.server()
+                .pipeline(p -> p.add(Codecs.lines())
+                        .add(new PassThrough<String, String>() {
+                            @Override
+                            public void onRead(Channel<String> channel, String line) throws Exception {
+                                countInflated(MIB);
+                                super.onRead(channel, line);
+                            }
+                        })
+                        .handle((channel, line) -> {
+                            turns.add(Internals.turns(channel.loop()));
+                            channel.write(line);
+                        }))));
+        Wire.write(client, "x\n".repeat(100));
+        Bulk.expect(client, Bytes.of("x\n".repeat(100)));
+        assertThat(Set.copyOf(turns)).hasSizeGreaterThanOrEqualTo(50);
     }
 
     /** For stages that pause for a moment, again and again, in the midst of a message. */
