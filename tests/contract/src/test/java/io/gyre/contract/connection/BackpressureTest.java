@@ -45,7 +45,7 @@ class BackpressureTest {
 
     @OnEveryTransport
     void aLargeReadIsNotAnsweredFarPastTheHighMark(Rig rig) throws Exception {
-        int requests = Bulk.scaled(rig, MIB) / KIB;
+        int requests = rig.setup.cramped ? 32 : 1024;
         String request = "?".repeat(KIB - 1);
         String batch = (request + "\n").repeat(requests);
         var repeats = new AtomicInteger(1);
