@@ -60,7 +60,8 @@ class BackpressureTest {
         // The first two batches open the receive window.
         for (int times : new int[] {1, 1, 16}) {
             repeats.set(times);
-            most.set(0);
+            // As a task, it follows those that end the last batch's count.
+            end.onLoop(() -> most.set(0));
             var written = CompletableFuture.runAsync(
                     () -> assertThatCode(() -> Wire.write(end.peer(), batch)).doesNotThrowAnyException());
             Bulk.expect(end.peer(), Bytes.of((request.repeat(times) + "\n").repeat(requests)));

@@ -129,6 +129,8 @@ class FileRegionTest {
 
             channel.abort();
             accepted.handler().assertEnded(Kind.ABORTED, true);
+            // The loop shares a descriptor until its turn ends, which may be just after the close.
+            accepted.onLoop(() -> {});
             assertThat(openFiles()).isZero();
             assertThatThrownBy(() -> await(receipt)).hasCauseInstanceOf(ChannelClosedException.class);
         }
