@@ -7,6 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.http.internal.message.BodyViews;
+import io.gyre.http.internal.message.Charge;
 import io.gyre.http.internal.message.Parameters;
 import io.gyre.spi.loop.Checks;
 import io.gyre.spi.memory.MemoryBudget;
@@ -211,22 +212,19 @@ public final class Multipart {
         /** Its content. More than {@code most} gets a 413, and a long one a 503 while memory is short. */
         public Bytes bytes(int most) throws IOException {
             var all = new Buffer();
-            long charged = 0;
-            try {
+            try (var charge = new Charge(budget)) {
                 for (int count; (count = nextBytes()) > 0; contentBytes = 0) {
                     if (count > most - all.size()) {
                         throw new HttpException(413, "a part is longer than " + most + " bytes");
-                    } else if (all.size() > SMALL_PART_BYTES && budget.totalBytes() - charged > budget.eighths(3)) {
+                    } else if (all.size() > SMALL_PART_BYTES
+                            && budget.totalBytes() - charge.bytes() > budget.eighths(3)) {
                         // Waiting would not help: nothing can take memory back from a handler whose peer has stalled.
                         throw new HttpException(503, "memory is too short to collect a long part");
                     }
                     all.write(in, count);
-                    budget.charge(all.capacity() - charged);
-                    charged = all.capacity();
+                    charge.set(all.capacity());
                 }
                 return all.readBytes(all.size());
-            } finally {
-                budget.charge(-charged);
             }
         }
 

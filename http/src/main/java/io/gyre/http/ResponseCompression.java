@@ -15,6 +15,7 @@ import io.gyre.compression.Encoder;
 import io.gyre.http.internal.message.Body;
 import io.gyre.http.internal.message.BodyPipe;
 import io.gyre.http.internal.message.BodyViews;
+import io.gyre.http.internal.message.Charge;
 import io.gyre.http.internal.message.Parameters;
 import io.gyre.http.internal.message.Preferences;
 import io.gyre.http.internal.message.Producers;
@@ -164,12 +165,13 @@ public final class ResponseCompression implements HttpFilter {
         private final Encoder encoder;
         private final MemoryBudget budget;
         private final BodyPipe out;
-        private long chargedBytes;
+        private final Charge charge;
 
         Work(Encoder encoder, MemoryBudget budget, BodyPipe out) {
             this.encoder = encoder;
             this.budget = budget;
             this.out = out;
+            charge = new Charge(budget);
         }
 
         Headers compress(Body body) throws IOException {
@@ -222,7 +224,7 @@ public final class ResponseCompression implements HttpFilter {
             for (int at = 0; at < piece.size(); at += PIECE_BYTES) {
                 send(encode(piece.slice(at, Math.min(at + PIECE_BYTES, piece.size()))), ownBytes);
             }
-            charge(encoder.heldBytes());
+            charge.set(encoder.heldBytes());
         }
 
         private Buffer encode(Bytes piece) {
@@ -233,19 +235,14 @@ public final class ResponseCompression implements HttpFilter {
 
         /** It may wait for the client, and meanwhile keeps nothing else but so much of the source. */
         private void send(Buffer made, int sourceBytes) throws IOException {
-            charge(encoder.heldBytes() + sourceBytes);
+            charge.set(encoder.heldBytes() + sourceBytes);
             Producers.write(made, out);
-        }
-
-        private void charge(long bytes) {
-            budget.charge(bytes - chargedBytes);
-            chargedBytes = bytes;
         }
 
         @Override
         public void close() {
             encoder.close();
-            charge(0);
+            charge.close();
         }
     }
 }

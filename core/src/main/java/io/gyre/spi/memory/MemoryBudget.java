@@ -87,7 +87,7 @@ public final class MemoryBudget {
         }
     }
 
-    /** As {@link #charge}, for what holds clients' reads back too. It must be freed without any more of those. */
+    /** As {@link #charge}, for what clients hold. What has no account must be freed without any more of their reads. */
     public void chargeClients(long bytes) {
         clientsBytes.addAndGet(bytes);
         charge(bytes);

@@ -109,9 +109,8 @@ public final class MemoryLedger {
             depend(account, account.carrier);
         }
         if (growth != 0 && !account.holder.isAccepted()) {
-            budget.clientsBytes.addAndGet(growth);
-        }
-        if (growth != 0) {
+            budget.chargeClients(growth);
+        } else if (growth != 0) {
             budget.charge(growth);
         }
         if (account.waiting && account.holdsForStreams()) {

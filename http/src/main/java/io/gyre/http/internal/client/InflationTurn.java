@@ -3,6 +3,7 @@ package io.gyre.http.internal.client;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.gyre.http.internal.message.BodyPipe;
+import io.gyre.http.internal.message.Charge;
 import io.gyre.spi.memory.MemoryBudget;
 import java.io.InterruptedIOException;
 import java.util.concurrent.Semaphore;
@@ -18,13 +19,14 @@ final class InflationTurn implements AutoCloseable {
     private final MemoryBudget budget;
     private final Semaphore turns;
     private final BodyPipe out;
-    private long chargedBytes;
+    private final Charge charge;
     private boolean hasTurn;
 
     InflationTurn(MemoryBudget budget, Semaphore turns, BodyPipe out) {
         this.budget = budget;
         this.turns = turns;
         this.out = out;
+        charge = new Charge(budget);
     }
 
     /** Waits until the body may grow by another step. */
@@ -40,17 +42,12 @@ final class InflationTurn implements AutoCloseable {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("interrupted while it waited for memory");
         }
-        charge(DECODER_BYTES + out.gatheredBytes() + out.queuedBytes());
-    }
-
-    private void charge(long bytes) {
-        budget.charge(bytes - chargedBytes);
-        chargedBytes = bytes;
+        charge.set(DECODER_BYTES + out.gatheredBytes() + out.queuedBytes());
     }
 
     @Override
     public void close() {
-        charge(0);
+        charge.close();
         if (hasTurn) {
             turns.release();
         }

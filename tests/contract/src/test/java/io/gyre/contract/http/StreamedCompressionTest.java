@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import io.gyre.buffer.FileRegion;
 import io.gyre.channel.Bootstrap;
 import io.gyre.compression.Compression;
+import io.gyre.contract.support.Bulk;
 import io.gyre.contract.support.Internals;
 import io.gyre.contract.support.Rig;
 import io.gyre.contract.support.Setup;
@@ -35,7 +35,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.LongAccumulator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -114,12 +113,9 @@ class StreamedCompressionTest {
 
     @Test
     void theOldNameOfGzipIsInflatedToo() throws Exception {
-        var packed = new Buffer();
-        try (var gzip = new GZIPOutputStream(packed.outputStream())) {
-            gzip.write(Bytes.of("hello").toArray());
-        }
-        Response page =
-                Response.ofText("").body(packed.readBytes(packed.size())).header("content-encoding", "X-Gzip");
+        Response page = Response.ofText("")
+                .body(Bulk.gzipped(Bytes.of("hello").toArray()))
+                .header("content-encoding", "X-Gzip");
         Response got = Rig.await(client(HttpVersion.HTTP_1_1, Compression.GZIP).send(serve(_ -> page)));
         assertThat(got.body().text()).isEqualTo("hello");
     }
@@ -128,11 +124,7 @@ class StreamedCompressionTest {
     @CsvSource({"HTTP_1_1, false", "HTTP_1_1, true", "HTTP_2, false", "HTTP_2, true"})
     void responsesThatAreGatheredAsTheyInflateTakeTurns(HttpVersion version, boolean streamed) throws Exception {
         int size = 1 << 20;
-        var packed = new Buffer();
-        try (var gzip = new GZIPOutputStream(packed.outputStream())) {
-            gzip.write(new byte[size]);
-        }
-        Response page = Response.ok().body(packed.readBytes(packed.size())).header("content-encoding", "gzip");
+        Response page = Response.ok().body(Bulk.gzipped(new byte[size])).header("content-encoding", "gzip");
         Request request = serve(_ -> page);
         var small = rig.group(settings -> settings.loops(1).maxBufferedBytes(4L * size));
         HttpClient client = rig.closeLater(

@@ -45,7 +45,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAccumulator;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -88,11 +87,8 @@ class OverloadTest {
 
     @OnEveryTransport
     void messagesThatInflateDoNotAllGrowAtOnce(Rig rig) throws Exception {
-        var packed = new Buffer();
-        try (var gzip = new GZIPOutputStream(packed.outputStream())) {
-            gzip.write(ByteBuffer.allocate(4 + BUDGET / 4).putInt(BUDGET / 4).array());
-        }
-        assertTakeTurns(rig, p -> p.add(Compression.GZIP.stage()), packed.readBytes(packed.size()));
+        byte[] frame = ByteBuffer.allocate(4 + BUDGET / 4).putInt(BUDGET / 4).array();
+        assertTakeTurns(rig, p -> p.add(Compression.GZIP.stage()), Bulk.gzipped(frame));
     }
 
     @OnEveryTransport

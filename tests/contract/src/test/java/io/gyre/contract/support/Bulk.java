@@ -3,6 +3,7 @@ package io.gyre.contract.support;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.gyre.buffer.Buffer;
 import io.gyre.buffer.Bytes;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -11,6 +12,7 @@ import java.net.SocketException;
 import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.zip.GZIPOutputStream;
 
 /** Sizes, data and blocking transfers for tests that move more than the kernel's buffers hold. */
 public final class Bulk {
@@ -38,6 +40,14 @@ public final class Bulk {
 
     public static void expect(Socket socket, Bytes expected) throws IOException {
         assertSame(socket.getInputStream().readNBytes(expected.size()), expected);
+    }
+
+    public static Bytes gzipped(byte[] plain) throws IOException {
+        var packed = new Buffer();
+        try (var gzip = new GZIPOutputStream(packed.outputStream())) {
+            gzip.write(plain);
+        }
+        return packed.readBytes(packed.size());
     }
 
     public static void expectThenEof(Socket socket, Bytes expected) throws IOException {
